@@ -1,0 +1,90 @@
+"""The operations that the prelude is written in. The compiler knows them by name.
+
+A `dtype` is an `np.dtype` or a scalar class. "Literal" arguments must be known at compile time.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+
+def _compiled_only() -> RuntimeError:
+    return RuntimeError("intrinsics work only in compiled code")
+
+
+def cast(value: Any, dtype: Any) -> Any:
+    """Convert a number as C does, with no check. A complex number loses its imaginary part."""
+    raise _compiled_only()
+
+
+def bitcast(value: Any, dtype: Any) -> Any:
+    """Read an integer's or a float's bits as another of the same width."""
+    raise _compiled_only()
+
+
+def select(condition: bool, if_true: Any, if_false: Any) -> Any:
+    """Choose between two values without a branch; their types are unified."""
+    raise _compiled_only()
+
+
+def math(name: str, *operands: Any) -> Any:
+    """Apply the literal `name` from FR_MATH in `ir/ops.h` to operands of one type."""
+    raise _compiled_only()
+
+
+def call_c(symbol: str, result: Any, *arguments: Any) -> Any:
+    """Call the literal `symbol`. `result` is a dtype or None; an array passes its data pointer."""
+    raise _compiled_only()
+
+
+def require(condition: bool, exception: type, message: str, *values: Any) -> None:
+    """Raise `exception(message.format(*values))` unless `condition`; `message` is literal."""
+    raise _compiled_only()
+
+
+def allocate(shape: tuple[int, ...], dtype: Any, layout: str, zeroed: bool) -> Any:
+    """Make an array, refusing negative dimensions. `layout` ("C", "F") and `zeroed` are literal."""
+    raise _compiled_only()
+
+
+def view(
+    base: Any, offset: int, shape: tuple[int, ...], strides: Any, dtype: Any, layout: str
+) -> Any:
+    """See `base`'s memory from `offset` bytes on, with no check. `layout` is literal.
+
+    `strides` is a tuple, or None for the dense strides of `layout`.
+    """
+    raise _compiled_only()
+
+
+def indices(count: int) -> Any:
+    """Give the int64 array 0, 1, ... `count` - 1, which fuses like any elementwise result."""
+    raise _compiled_only()
+
+
+def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
+    """Make the array of `function(*items)`, broadcasting the arrays and passing the rest whole.
+
+    The item type is the function's result type. The layout is F if every array of rank 2 or more
+    is F and there is one, else C. With no array of rank 1 or more, the result is a scalar.
+    """
+    raise _compiled_only()
+
+
+def reduce(function: Callable[..., Any], array: Any, identity: Any) -> Any:
+    """Combine all items in any order. The items, `identity` and the result have one type."""
+    raise _compiled_only()
+
+
+def add_up(array: Any) -> Any:
+    """Sum all items in their own type; floats at least as accurately as a pairwise sum."""
+    raise _compiled_only()
+
+
+def code_points(text: str) -> Any:
+    """See a string as a read-only uint32 array."""
+    raise _compiled_only()
+
+
+def string_of(points: Any) -> str:
+    """See a contiguous uint32 array, which must not change afterwards, as a string."""
+    raise _compiled_only()

@@ -1,0 +1,28 @@
+/* Scalar IR to machine code. The only layer that includes LLVM. */
+#pragma once
+
+#include "ir/ir.h"
+#include "runtime/runtime.h"
+
+typedef struct FrCode FrCode;
+
+typedef enum { FR_LISTING_LLVM, FR_LISTING_ASSEMBLY } FrListing;
+
+/* Makes further C functions callable by CALL_C; the table ends with a NULL name and must last.
+ * The runtime's, libm's and the exported functions of loaded units need no call. */
+void fr_codegen_define(const FrSymbol *symbols);
+
+/* Optimises the unit, makes its machine code and links it. NULL with *error (in the unit's arena)
+ * on failure. */
+FrCode *fr_codegen_load(const FrUnit *unit, const char **error);
+FrEntry *fr_codegen_entry(const FrCode *code, const char *symbol);
+void fr_codegen_unload(FrCode *code);
+
+/* What fr_codegen_load would make of the unit, as text in its arena; loads nothing. */
+const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char **error);
+
+typedef struct {
+    const char *llvm_version, *triple, *cpu, *features;
+} FrHostMachine;
+
+FrHostMachine fr_codegen_machine(FrArena *arena);

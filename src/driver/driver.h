@@ -1,0 +1,34 @@
+/* From a specialisation to code that can be called. Each function sets its own fr_guarded. */
+#pragma once
+
+#include "lower/typed.h"
+
+typedef struct FrProgram FrProgram;
+
+typedef struct {
+    FrEntry *entry;
+    bool uses_threads; /* the caller must let go of the GIL, since a task may print */
+    FrDiag *const *warnings;
+    uint32_t nwarnings;
+    FrProgram *program;
+} FrCompiled;
+
+typedef enum { FR_OK, FR_REFUSED, FR_OUT_OF_MEMORY } FrStatus;
+
+/* Infers the types if they are not known yet. FR_REFUSED leaves the reason in typed->error. */
+FrStatus fr_type(FrTyped *typed);
+
+/* Types, lowers, optimises and loads. The program must be freed before `typed`'s arena. */
+FrStatus fr_compile(FrTyped *typed, FrCompiled *compiled);
+void fr_free_program(FrProgram *program);
+
+typedef enum {
+    FR_STAGE_LOWERED,
+    FR_STAGE_FUSED,
+    FR_STAGE_SCALAR,
+    FR_STAGE_LLVM,
+    FR_STAGE_ASSEMBLY,
+} FrStage;
+
+/* Compiles again as far as `stage`, and gives that as text in `arena`. */
+FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **text);

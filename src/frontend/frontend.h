@@ -1,0 +1,12 @@
+/* Bytecode to untyped SSA. The only layer that knows Python's versions. */
+#pragma once
+
+#include <Python.h>
+
+#include "ir/ir.h"
+
+/* Translates a Python function. Parameters follow co_varnames: positional ones, keyword-only ones,
+ * then *args as one tuple. Globals and cells are read now; every object that the IR refers to is
+ * appended to the list `keep`. What cannot be compiled becomes a PY_REFUSE, so that it matters only
+ * if inference reaches it. NULL means that a Python exception is set. */
+FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, PyObject *keep);

@@ -1,0 +1,142 @@
+/* One SSA form serves every stage; ops.h says which operations belong to which. */
+#pragma once
+
+#include "base/diag.h"
+#include "base/map.h"
+#include "ir/ops.h"
+#include "types/type.h"
+
+typedef uint32_t FrRef;     /* index into FrFunc.insts; 0 is no value */
+typedef uint32_t FrBlockId; /* index into FrFunc.blocks; 0 is the entry, which has no predecessor */
+typedef struct FrFunc FrFunc;
+typedef struct FrFault FrFault;
+typedef FR_VEC(FrRef) FrRefs;
+typedef FR_VEC(FrBlockId) FrBlockIds;
+
+#define FR_NO_BLOCK UINT32_MAX
+
+/* The last `nkeywords` operands of a PY_CALL are passed by name. */
+typedef struct {
+    uint32_t nkeywords;
+    const char *const *keywords;
+    bool spreads; /* the last positional operand is a tuple of further arguments */
+} FrCallShape;
+
+/* Something of this process that generated code reaches by name. */
+typedef struct {
+    const char *symbol;
+    const void *address;
+} FrLink;
+
+typedef union {
+    int64_t i;
+    double f; /* a float32 constant is held exactly */
+    const char *text;
+    void *object;
+    const FrType *type;
+    const FrCallShape *call;
+    const FrLink *link;
+    const FrFault *fault;
+    FrFunc *func;
+} FrImm;
+
+typedef struct {
+    FrOp op;
+    uint32_t flags;
+    FrBlockId block; /* FR_NO_BLOCK for an operation that floats */
+    uint32_t nargs;
+    FrRef *args;
+    const FrType *type; /* NULL in Python's operations, whose types are in an FrTyped */
+    FrImm imm;
+    FrSpan span;
+    const char *name; /* the user's variable, if any */
+} FrInst;
+
+/* Phis come first and a terminator last. The two successors are never the same block. A block that
+ * is out of use has no instructions, predecessors or successors. */
+typedef struct {
+    FrRefs insts;
+    FrBlockIds preds;
+    FrBlockId succs[2];
+    uint32_t nsuccs;
+} FrBlock;
+
+/* Instructions and blocks never move, so pointers to them stay valid while the function grows.
+ * Only instructions listed in a block, and the floating ones they use, are part of it. */
+struct FrFunc {
+    FrArena *arena;
+    const char *name; /* in a unit, its symbol */
+    const FrSource *source;
+    FR_VEC(FrInst *) insts;
+    FR_VEC(FrBlock *) blocks; /* none if the function is only declared */
+    FrRefs params;
+    bool is_exported;
+    FrMap constants;
+};
+
+/* What becomes one object file. Each function returns an FrFault *, null for success. */
+typedef struct {
+    FrArena *arena;   /* the IR; freed once code is made */
+    FrArena *lasting; /* links, and what they point to; lives as long as the code */
+    const char *name; /* unique in the process; prefixes the unit's symbols */
+    FR_VEC(FrFunc *) funcs;
+    FR_VEC(const FrLink *) links;
+    FR_VEC(FrDiag *) warnings; /* in `lasting` */
+    bool uses_threads;
+} FrUnit;
+
+static inline FrInst *fr_inst(const FrFunc *fn, FrRef ref)
+{
+    return fn->insts.at[ref];
+}
+
+static inline FrBlock *fr_block(const FrFunc *fn, FrBlockId id)
+{
+    return fn->blocks.at[id];
+}
+
+static inline const FrType *fr_type_of(const FrFunc *fn, FrRef ref)
+{
+    return fr_inst(fn, ref)->type;
+}
+
+static inline FrInst *fr_terminator(const FrFunc *fn, FrBlockId id)
+{
+    const FrBlock *block = fr_block(fn, id);
+    return fr_inst(fn, block->insts.at[block->insts.n - 1]);
+}
+
+FrFunc *fr_new_func(FrArena *arena, const char *name, const FrSource *source);
+FrBlockId fr_new_block(FrFunc *fn);
+/* Copies `inst` and its operand list. The result is in no block yet. */
+FrRef fr_new_inst(FrFunc *fn, const FrInst *inst);
+void fr_append_inst(FrFunc *fn, FrBlockId block, FrRef ref);
+FrRef fr_add_param(FrFunc *fn, const FrType *type);
+/* After the block's other phis, with no operands. */
+FrRef fr_add_phi(FrFunc *fn, FrBlockId block, const FrType *type);
+void fr_add_operand(FrFunc *fn, FrRef ref, FrRef operand);
+
+/* The caller gives each phi of `to` its operand. */
+void fr_add_edge(FrFunc *fn, FrBlockId from, FrBlockId to);
+/* Drops the phis' operands too. The caller fixes the terminator of `from`. */
+void fr_remove_edge(FrFunc *fn, FrBlockId from, FrBlockId to);
+uint32_t fr_pred_index(const FrFunc *fn, FrBlockId block, FrBlockId pred);
+/* Puts a block that only jumps on the edge. */
+FrBlockId fr_split_edge(FrFunc *fn, FrBlockId from, FrBlockId to);
+/* Moves the instructions from `position` on, and the successors, to a new block. The old one is
+ * left without a terminator. */
+FrBlockId fr_split_block(FrFunc *fn, FrBlockId block, uint32_t position);
+
+/* Interned constants. fr_int serves bools, and null pointers and owners, too. */
+FrRef fr_int(FrFunc *fn, const FrType *type, int64_t value);
+FrRef fr_float(FrFunc *fn, const FrType *type, double value);
+FrRef fr_zero(FrFunc *fn, const FrType *type);
+/* Is it a constant integer or bool? */
+bool fr_is_int(const FrFunc *fn, FrRef ref, int64_t *value);
+bool fr_equals_int(const FrFunc *fn, FrRef ref, int64_t value);
+
+/* The table's effects, and for a sink those of every body that it runs. */
+unsigned fr_effects(const FrFunc *fn, const FrInst *inst);
+
+/* Adds a link to the unit and gives its SYMBOL. */
+FrRef fr_link(FrUnit *unit, FrFunc *fn, const void *address);

@@ -1,0 +1,201 @@
+/* Every operation, declared once. Passes ask about effects instead of listing opcodes. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    FR_READS = 1 << 0,
+    FR_WRITES = 1 << 1,
+    FR_RAISES = 1 << 2,
+    FR_JUMPS = 1 << 3,    /* ends a block */
+    FR_UNIQUE = 1 << 4,   /* two of them never merge, but an unused one may go */
+    FR_FLOATS = 1 << 5,   /* belongs to no block, and dominates every use */
+    FR_AS_BODY = 1 << 6,  /* also has the effects of imm.func */
+    FR_COMMUTES = 1 << 7, /* the operands may swap */
+    FR_ROOT = 1 << 8,     /* its result is an alias root: memory distinct from all before it */
+    FR_OPAQUE = FR_READS | FR_WRITES | FR_RAISES,
+};
+
+enum { FR_VARIADIC = -1 };
+
+/* clang-format off */
+#define FR_OPS(X) \
+    /* id           text           operands     effects */ \
+    /* At every level. A phi's operands follow its block's predecessors. */ \
+    X(PARAM,        "param",       0,           FR_FLOATS | FR_UNIQUE) /* imm.i: position */ \
+    X(PHI,          "phi",         FR_VARIADIC, FR_UNIQUE) \
+    X(JUMP,         "jump",        0,           FR_JUMPS) \
+    X(BRANCH,       "branch",      1,           FR_JUMPS) /* bool; the true successor is first */ \
+    X(RETURN,       "return",      FR_VARIADIC, FR_JUMPS) \
+    X(UNREACHABLE,  "unreachable", 0,           FR_JUMPS) \
+    \
+    /* Python's operations, from the front end. */ \
+    X(PY_CONST,     "const",       0,           0) /* imm.object; a global has its name */ \
+    X(PY_UNSET,     "unset",       0,           0) /* what an unassigned variable holds */ \
+    X(PY_ASSIGN,    "assign",      1,           0) /* its operand, as the variable `name` */ \
+    X(PY_REQUIRE_SET, "require_set", 1,         FR_RAISES) /* bool: was `name` assigned? */ \
+    X(PY_GETATTR,   "getattr",     1,           FR_OPAQUE) /* imm.text */ \
+    X(PY_CALL,      "call",        FR_VARIADIC, FR_OPAQUE) /* callee, arguments; imm.call */ \
+    X(PY_BUILTIN,   "builtin",     FR_VARIADIC, FR_OPAQUE) /* imm.text, as "operator.add" */ \
+    X(PY_TUPLE,     "tuple",       FR_VARIADIC, 0) \
+    X(PY_LIST,      "list",        FR_VARIADIC, FR_UNIQUE) \
+    X(PY_UNPACK,    "unpack",      1,           FR_OPAQUE) /* to a tuple of imm.i items */ \
+    X(PY_ITEM,      "item",        1,           0) /* item imm.i of a tuple */ \
+    X(PY_ITER,      "iter",        1,           FR_OPAQUE) /* the iterable, fixed for one loop */ \
+    X(PY_START,     "start",       0,           0) /* a loop's first cursor */ \
+    X(PY_MORE,      "more",        2,           FR_OPAQUE) /* iter, cursor: is there an item? */ \
+    X(PY_NEXT,      "next",        2,           FR_OPAQUE) /* iter, cursor: that item */ \
+    X(PY_ADVANCE,   "advance",     1,           0) /* the following cursor */ \
+    X(PY_RAISE,     "raise",       1,           FR_JUMPS | FR_RAISES) /* class or instance */ \
+    X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* an error if reached; imm.text */ \
+    \
+    /* Scalars. Operands have the result's type unless a comment says otherwise; signedness \
+     * comes from the type. Integers wrap. Bool has the logic, EQ, NE, SELECT and CONVERT. */ \
+    X(CONST,        "const",       0,           FR_FLOATS) /* imm.i, extended by sign; or imm.f */ \
+    X(SYMBOL,       "symbol",      0,           FR_FLOATS) /* address of imm.link */ \
+    X(FUNCTION,     "function",    0,           FR_FLOATS) /* address of imm.func */ \
+    X(STACK,        "stack",       0,           FR_FLOATS | FR_UNIQUE | FR_ROOT) /* imm.i slots */ \
+    X(ADD,          "add",         2,           FR_COMMUTES) \
+    X(SUB,          "sub",         2,           0) \
+    X(MUL,          "mul",         2,           FR_COMMUTES) \
+    X(MUL_SATURATE, "mul_saturate", 2,          FR_COMMUTES) /* int64s >= 0; at most INT64_MAX */ \
+    X(DIV,          "div",         2,           0) /* floats, or integers >= 0 and > 0 */ \
+    X(REM,          "rem",         2,           0) /* integers >= 0 and > 0 */ \
+    X(FLOOR_DIV,    "floor_div",   2,           0) /* Python's, signed; the divisor is not 0 */ \
+    X(FLOOR_MOD,    "floor_mod",   2,           0) \
+    X(NEG,          "neg",         1,           0) \
+    X(MIN,          "min",         2,           FR_COMMUTES) /* integers */ \
+    X(MAX,          "max",         2,           FR_COMMUTES) \
+    X(AND,          "and",         2,           FR_COMMUTES) \
+    X(OR,           "or",          2,           FR_COMMUTES) \
+    X(XOR,          "xor",         2,           FR_COMMUTES) \
+    X(SHL,          "shl",         2,           0) /* the count is less than the width */ \
+    X(SHR,          "shr",         2,           0) \
+    X(EQ,           "eq",          2,           FR_COMMUTES) /* these four give bool, and */ \
+    X(NE,           "ne",          2,           FR_COMMUTES) /* only NE is true for a NaN */ \
+    X(LT,           "lt",          2,           0) \
+    X(LE,           "le",          2,           0) \
+    X(SELECT,       "select",      3,           0) /* bool, if true, if false */ \
+    /* By value, as in C. A float that does not fit gives some integer, never poison; narrow \
+     * integers go by way of int64. Pointers and owners convert to and from int64. */ \
+    X(CONVERT,      "convert",     1,           0) \
+    X(BITCAST,      "bitcast",     1,           0) \
+    X(MATH,         "math",        FR_VARIADIC, 0) /* imm.i: an FrMath */ \
+    X(BOUNDED,      "bounded",     3,           0) /* int64 x, known here to be in [low, high] */ \
+    X(WRAP_INDEX,   "wrap_index",  2,           0) /* int64: index < 0 ? index + extent : index */ \
+    X(OFFSET,       "offset",      3,           0) /* pointer or owner + index * stride in bytes */ \
+    \
+    /* Memory. The owner operand keeps the memory alive and is its alias root; it is null for \
+     * memory that needs neither. Bool is a byte in memory, and any nonzero byte is true. */ \
+    X(LOAD,         "load",        2,           FR_READS) /* owner, pointer */ \
+    X(STORE,        "store",       3,           FR_WRITES) /* owner, pointer, value */ \
+    /* An owner of `count` (the operand) items of imm.i bytes, at FR_DATA_OFFSET from it. Raises \
+     * MemoryError, but an unused one may go. */ \
+    X(ALLOCATE,     "allocate",    1,           FR_UNIQUE | FR_ROOT) \
+    X(RETAIN,       "retain",      1,           FR_WRITES) \
+    X(RELEASE,      "release",     1,           FR_WRITES) \
+    X(KEEP,         "keep",        1,           FR_WRITES) /* the owner lives until here */ \
+    X(HOLD,         "hold",        1,           FR_UNIQUE | FR_READS) /* a borrowed owner, owned */ \
+    \
+    /* Calls use C's convention, with at most one result. */ \
+    X(CALL,         "call",        FR_VARIADIC, FR_READS | FR_WRITES) /* imm.func */ \
+    X(CALL_C,       "call_c",      FR_VARIADIC, FR_READS | FR_WRITES) /* imm.text: a symbol */ \
+    \
+    /* Errors. These end no block until reference counts are inserted. */ \
+    /* bool, then the parts of imm.fault's arguments. Fails unless the bool is true. */ \
+    X(CHECK,        "check",       FR_VARIADIC, FR_RAISES) \
+    X(PROPAGATE,    "propagate",   1,           FR_RAISES) /* fails with a non-null FrFault * */ \
+    \
+    /* Threads. FORK runs its first successor once for each of `count` (the operand) chunks, each \
+     * ending at a JOIN, and then goes to its second. Only memory carries results out. */ \
+    X(FORK,         "fork",        1,           FR_JUMPS | FR_OPAQUE) \
+    X(CHUNK,        "chunk",       0,           FR_UNIQUE) /* int64: which chunk this is */ \
+    X(JOIN,         "join",        0,           FR_JUMPS) \
+    \
+    /* Parallel operations. A stream gives an item (of the instruction's type) for each point of \
+     * an index space, and is evaluated by its sink, FILL or REDUCE. Streams align on their last \
+     * axis and broadcast along dimensions of 1. Lowering has checked the shapes. */ \
+    X(VIEW,         "view",        FR_VARIADIC, 0) /* an array's parts; imm.type: its type */ \
+    X(IOTA,         "iota",        1,           0) /* extent: the int64 index on the last axis */ \
+    /* imm.func takes the parts of each stream's item, and any other operand as it is, and \
+     * returns the parts of one item. It may check, but it writes nothing. */ \
+    X(MAP,          "map",         FR_VARIADIC, 0) \
+    /* VIEW, stream of the same item type. The view's shape is the space. Behaves as if the whole \
+     * stream were read before anything is written. */ \
+    X(FILL,         "fill",        2,           FR_READS | FR_WRITES | FR_AS_BODY) \
+    /* Stream, the parts of the identity, the space's shape. imm.func combines two items, and is \
+     * associative and commutative. Its result is read through PART. */ \
+    X(REDUCE,       "reduce",      FR_VARIADIC, FR_READS | FR_AS_BODY) \
+    X(PART,         "part",        1,           0) /* part imm.i */
+
+/* C's functions on float32 and float64, and bit counts on integers. */
+#define FR_MATH(X) \
+    X(SQRT, "sqrt", 1) X(FABS, "fabs", 1) X(FLOOR, "floor", 1) X(CEIL, "ceil", 1) \
+    X(TRUNC, "trunc", 1) X(RINT, "rint", 1) X(COPYSIGN, "copysign", 2) X(FMA, "fma", 3) \
+    X(FMIN, "fmin", 2) X(FMAX, "fmax", 2) \
+    X(MINIMUM, "minimum", 2) X(MAXIMUM, "maximum", 2) /* NaN if either is */ \
+    X(SIN, "sin", 1) X(COS, "cos", 1) X(TAN, "tan", 1) \
+    X(ASIN, "asin", 1) X(ACOS, "acos", 1) X(ATAN, "atan", 1) X(ATAN2, "atan2", 2) \
+    X(SINH, "sinh", 1) X(COSH, "cosh", 1) X(TANH, "tanh", 1) \
+    X(ASINH, "asinh", 1) X(ACOSH, "acosh", 1) X(ATANH, "atanh", 1) \
+    X(EXP, "exp", 1) X(EXP2, "exp2", 1) X(EXPM1, "expm1", 1) \
+    X(LOG, "log", 1) X(LOG2, "log2", 1) X(LOG10, "log10", 1) X(LOG1P, "log1p", 1) \
+    X(POW, "pow", 2) X(CBRT, "cbrt", 1) X(HYPOT, "hypot", 2) X(FMOD, "fmod", 2) \
+    X(REMAINDER, "remainder", 2) X(NEXTAFTER, "nextafter", 2) \
+    X(ERF, "erf", 1) X(ERFC, "erfc", 1) X(TGAMMA, "tgamma", 1) X(LGAMMA, "lgamma", 1) \
+    X(POPCOUNT, "popcount", 1) X(LEADING_ZEROS, "leading_zeros", 1) \
+    X(TRAILING_ZEROS, "trailing_zeros", 1)
+
+typedef enum {
+#define X(id, text, nargs, effects) FR_OP_##id,
+    FR_OPS(X)
+#undef X
+    FR_OP_COUNT
+} FrOp;
+
+typedef enum {
+#define X(id, text, nargs) FR_MATH_##id,
+    FR_MATH(X)
+#undef X
+    FR_MATH_COUNT
+} FrMath;
+/* clang-format on */
+
+typedef struct {
+    const char *text;
+    int nargs;
+    unsigned effects;
+} FrOpInfo;
+
+extern const FrOpInfo fr_op_info[FR_OP_COUNT];
+extern const FrOpInfo fr_math_info[FR_MATH_COUNT];
+
+/* Flags of an instruction. */
+enum {
+    /* Fast-math, on any operation on floats. */
+    FR_NNAN = 1 << 0,
+    FR_NINF = 1 << 1,
+    FR_NSZ = 1 << 2,
+    FR_ARCP = 1 << 3,
+    FR_CONTRACT = 1 << 4,
+    FR_AFN = 1 << 5,
+    FR_REASSOC = 1 << 6,
+    FR_FASTMATH = (1 << 7) - 1,
+
+    FR_NO_WRAP = 1 << 7,   /* signed ADD, SUB, MUL or a narrowing CONVERT loses nothing */
+    FR_EXTENT = 1 << 8,    /* an int64 in [0, FR_MAX_EXTENT] */
+    FR_UNALIGNED = 1 << 9, /* LOAD, STORE */
+    FR_ZEROED = 1 << 10,   /* ALLOCATE */
+    /* An owner from LOAD or CALL_C that comes with a reference; otherwise those are borrowed. */
+    FR_OWNED = 1 << 11,
+    /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches
+     * memory that another writes. */
+    FR_INDEPENDENT = 1 << 12,
+    FR_SCALAR_LOOP = 1 << 13,  /* a back edge: not worth vectorising or unrolling */
+    FR_LIKELY = 1 << 14,       /* a BRANCH that nearly always takes its first successor */
+    FR_THREADED = 1 << 15,     /* FILL, REDUCE: share the space among threads */
+    FR_COMPENSATED = 1 << 16,  /* REDUCE: each part is a float sum, at least as good as pairwise */
+    FR_MEMORY_ORDER = 1 << 17, /* REDUCE: the first axis varies fastest in memory */
+};
+
+#define FR_MAX_EXTENT ((int64_t)1 << 56)

@@ -1,0 +1,29 @@
+/* The passes between lowering and code generation, in the order in which they first run. Each needs
+ * and keeps valid SSA. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Folds, merges equal pure values and repeated checks, removes trivial phis and unreachable blocks,
+ * joins straight-line blocks, and turns a branch to a block that only fails into a CHECK. */
+void fr_simplify(FrFunc *fn, FrArena *scratch);
+
+/* Removes what has no effect and no use. */
+void fr_remove_dead(FrFunc *fn, FrArena *scratch);
+
+/* Feeds a FILL's stream straight to the sink that reads its temporary, and drops the temporary. */
+void fr_fuse(FrFunc *fn, FrArena *scratch);
+
+/* Turns every FILL and REDUCE into loops. No stream is left in use. */
+void fr_expand_parallel_ops(FrFunc *fn, FrArena *scratch);
+
+/* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
+void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
+
+/* Moves the body of each FORK to a task of its own, appended to the unit. */
+void fr_outline_forks(FrUnit *unit, FrFunc *fn, FrArena *scratch);
+
+/* Inserts reference counts from liveness, and gives each CHECK, PROPAGATE and ALLOCATE an edge to
+ * code that releases what is live and returns the fault. Parameters are borrowed. Afterwards those
+ * three, KEEP and HOLD are gone. */
+void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch);

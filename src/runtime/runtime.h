@@ -1,0 +1,48 @@
+/* What compiled code calls. Nothing here needs the GIL. */
+#pragma once
+
+#include "runtime/abi.h"
+
+/* Memory. A new owner has one reference; NULL means that memory ran out. Data is aligned to 32
+ * bytes. Retaining and releasing accept NULL. */
+FrOwner *fr_rt_allocate(int64_t count, int64_t item_size);
+FrOwner *fr_rt_allocate_zeroed(int64_t count, int64_t item_size);
+void fr_rt_retain(FrOwner *owner);
+void fr_rt_release(FrOwner *owner);
+/* Owners made and not yet freed, for tests. */
+int64_t fr_rt_live_owners(void);
+
+/* Copies a dense C-ordered buffer to an array. `layout` is its shape, then its strides. */
+void fr_rt_scatter(char *to, const char *from, const int64_t *layout, int64_t ndim,
+                   int64_t item_size);
+
+/* Lists. New records are zero. Growing adds one record, and gives 0 if memory ran out. */
+FrList *fr_rt_list_new(int64_t nslots, int64_t nowners, int64_t length);
+int64_t fr_rt_list_grow(FrList *list);
+
+/* Faults. */
+FrFault *fr_rt_out_of_memory(void);
+/* A copy of `site` that holds a record of `nslots` values, retaining the first `nowners`. If memory
+ * runs out, that fault is given instead. */
+FrFault *fr_rt_fault(const FrFault *site, const FrSlot *record, int64_t nslots, int64_t nowners);
+void fr_rt_discard_fault(FrFault *fault); /* frees a copy, and leaves a site alone */
+
+/* Threads. How many chunks to cut `count` iterations into: from 1 to `limit`, each of at least
+ * `grain` iterations, and at most `per_thread` for each of the caller's threads. It is 1 inside a
+ * task. Otherwise it depends on nothing but the thread count, so float results repeat. */
+int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t limit);
+/* Runs every chunk, or stops early and gives the first fault. */
+FrFault *fr_rt_parallel(FrTask *task, const FrSlot *captures, int64_t nchunks);
+int64_t fr_rt_thread_id(void);
+int64_t fr_rt_num_threads(void); /* for parallel work that this thread starts */
+int64_t fr_rt_max_threads(void);
+int64_t fr_rt_set_num_threads(int64_t count); /* 0 unless 1 <= count <= the maximum */
+void fr_rt_set_max_threads(int64_t count);    /* before any parallel work */
+
+typedef struct {
+    const char *name;
+    void (*address)(void);
+} FrSymbol;
+
+/* The functions above that compiled code may name; ends with a NULL name. */
+extern const FrSymbol fr_runtime_symbols[];

@@ -1,0 +1,131 @@
+/* Interned types: equal types are the same pointer. They are never freed. Constructors need
+ * fr_guarded, and the GIL stands for a lock on the table.
+ *
+ * A value is a flat list of machine scalars, its parts. Each kind lists them below. */
+#pragma once
+
+#include "base/arena.h"
+
+enum { FR_MAX_RANK = 32 };
+
+typedef enum {
+    FR_BOOL,
+    FR_INT,
+    FR_FLOAT,
+    FR_COMPLEX,      /* real, imaginary; `item` is their type */
+    FR_NONE,         /* no parts */
+    FR_ELLIPSIS,     /* no parts */
+    FR_OPTIONAL,     /* bool present, then the parts of `item`, zero when absent */
+    FR_TUPLE,        /* the parts of each of `items`; a namedtuple has `object`, `text`, `fields` */
+    FR_ARRAY,        /* owner, data pointer, int64 shape[ndim], int64 strides[ndim] in bytes */
+    FR_SLICE,        /* int64 start, stop, step (1 if absent), bool has_start, has_stop */
+    FR_RANGE,        /* int64 start, stop, step; yields `item` */
+    FR_STRING,       /* owner, pointer to UCS-4, int64 length; a literal has no parts */
+    FR_LIST,         /* owner, which is an FrList of `item` */
+    FR_DTYPE,        /* np.dtype(item); no parts */
+    FR_NUMBER_CLASS, /* np.float32, ferrule.int8 and so on, for `item`; no parts */
+    FR_OBJECT,       /* a function, class or module, known at compile time; no parts */
+    FR_METHOD,       /* `text` bound to a value of type `item`; that value's parts */
+    FR_ITERATOR,     /* `text` ("enumerate", "zip") over the tuple `item`; that tuple's parts */
+    FR_EXCEPTION,    /* the class `object` called with the tuple `item`; that tuple's parts */
+    /* Only below the typed IR: */
+    FR_VOID,
+    FR_POINTER,
+    FR_OWNER, /* a counted FrOwner *, or null */
+} FrKind;
+
+typedef enum { FR_LAYOUT_C = 'C', FR_LAYOUT_F = 'F', FR_LAYOUT_ANY = 'A' } FrLayout;
+
+typedef enum {
+    FR_OBJECT_FUNCTION, /* a dispatcher, a ufunc or any other callable */
+    FR_OBJECT_MODULE,
+    FR_OBJECT_CLASS,
+    FR_OBJECT_EXCEPTION_CLASS,
+    FR_OBJECT_TUPLE_CLASS, /* a namedtuple class; has `fields` */
+} FrObjectKind;
+
+typedef struct FrType FrType;
+struct FrType {
+    FrKind kind;
+    uint8_t bits; /* numbers; 8 for bool, 64 for pointers */
+    bool is_signed;
+    bool is_literal; /* bool and int64 hold `value`; a string holds `text` */
+    bool has_step;   /* slices */
+    bool is_prange;
+    bool is_readonly, is_unaligned;
+    uint8_t ndim;
+    FrLayout layout; /* C for rank 0, and never F for rank 1 */
+    FrObjectKind object_kind;
+    int64_t value;
+    /* The host's handle. It is not kept alive here: whoever stores the type keeps the object. */
+    void *object;
+    /* UTF-8. For an FR_OBJECT, a canonical name such as "numpy.sum", "builtins.len", "math.sin",
+     * "operator.add", "ferrule.prange" or "ferrule._intrinsics.view". Anything that is not from
+     * those modules has a name without a dot. */
+    const char *text;
+    uint32_t text_size;
+    uint32_t count; /* of items and of fields */
+    const FrType *item;
+    const FrType *const *items;
+    const char *const *fields;
+
+    /* Derived when interned. */
+    const char *name;    /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
+    const FrType *plain; /* without literals, in tuples too */
+    uint32_t nparts, nowners;
+    const FrType *const *parts;
+    const bool *is_extent; /* for each part: an array's dimension or a string's length */
+    /* In a list's record, part i is in slot record_slots[i]: owners come first. */
+    const uint32_t *record_slots;
+};
+
+extern const FrType *const fr_bool, *const fr_int8, *const fr_int16, *const fr_int32,
+    *const fr_int64, *const fr_uint8, *const fr_uint16, *const fr_uint32, *const fr_uint64,
+    *const fr_float32, *const fr_float64, *const fr_complex64, *const fr_complex128, *const fr_none,
+    *const fr_ellipsis, *const fr_string, *const fr_void, *const fr_pointer, *const fr_owner;
+
+const FrType *fr_int_type(unsigned bits, bool is_signed);
+const FrType *fr_complex_type(const FrType *real);
+const FrType *fr_int_literal(int64_t value);
+const FrType *fr_bool_literal(bool value);
+const FrType *fr_string_literal(const char *utf8, size_t size);
+const FrType *fr_optional_type(const FrType *item); /* none and optionals stay as they are */
+const FrType *fr_tuple_type(const FrType *const *items, uint32_t count);
+const FrType *fr_unituple_type(const FrType *item, uint32_t count);
+const FrType *fr_namedtuple_type(const FrType *tuple_class, const FrType *const *items);
+const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, bool is_readonly,
+                            bool is_unaligned);
+const FrType *fr_slice_type(bool has_step);
+const FrType *fr_range_type(const FrType *item, bool is_prange);
+const FrType *fr_list_type(const FrType *item);
+/* An empty list whose item type is still open (`item` is NULL); `value` tells which one. */
+const FrType *fr_open_list_type(int64_t site);
+const FrType *fr_dtype_type(const FrType *item);
+const FrType *fr_number_class_type(const FrType *item);
+const FrType *fr_object_type(FrObjectKind kind, void *object, const char *name);
+const FrType *fr_tuple_class_type(void *object, const char *name, const char *const *fields,
+                                  uint32_t count);
+const FrType *fr_method_type(const FrType *receiver, const char *name);
+const FrType *fr_iterator_type(const char *name, const FrType *sources);
+const FrType *fr_exception_type(const FrType *exception_class, const FrType *arguments);
+
+static inline bool fr_is_integral(const FrType *type)
+{
+    return type->kind == FR_BOOL || type->kind == FR_INT;
+}
+
+static inline bool fr_is_real(const FrType *type)
+{
+    return fr_is_integral(type) || type->kind == FR_FLOAT;
+}
+
+static inline bool fr_is_number(const FrType *type)
+{
+    return fr_is_real(type) || type->kind == FR_COMPLEX;
+}
+
+/* Bytes in memory of a number or a pointer. */
+static inline int64_t fr_size_of(const FrType *type)
+{
+    return type->bits / 8;
+}

@@ -1,0 +1,20 @@
+/* How types combine and convert. */
+#pragma once
+
+#include "types/type.h"
+
+/* The number type that holds both: NumPy's promote_types, except that integers stay integers.
+ * uint64 with a non-negative literal is uint64, and with any other signed type int64. */
+const FrType *fr_promote(const FrType *a, const FrType *b);
+
+/* The type of a variable that is `a` on one path and `b` on another; NULL if there is none.
+ * Equal literals stay literal. None makes an optional. Tuples and optionals unify inside. Arrays
+ * of one item type and rank lose layout, writability or alignment. An open list takes the other
+ * list's type. Slices gain a step. Ranges promote their item and keep is_prange if both have it. */
+const FrType *fr_unify(const FrType *a, const FrType *b);
+
+/* Best first. */
+typedef enum { FR_EXACT, FR_PROMOTES, FR_SAFE, FR_UNSAFE, FR_NO_CONVERSION } FrConversion;
+
+/* How well a value of type `from` serves where `to` is declared. */
+FrConversion fr_conversion(const FrType *from, const FrType *to);
