@@ -1,0 +1,18 @@
+"""Set-up shared by all tests. Loading this file also lets subfolders import `support`."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+# Parallel loops must be cut into chunks even on a machine with one core.
+os.environ.setdefault("FERRULE_NUM_THREADS", "2")
+
+
+@pytest.fixture(autouse=True)
+def _frees_everything():
+    from support import no_leaks
+
+    with no_leaks():
+        yield
