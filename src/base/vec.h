@@ -17,7 +17,7 @@
 
 /* Runs with `item` pointing at each element. */
 #define FR_EACH(item, vec) \
-    for (__typeof__((vec).at) item = (vec).at; (vec).n && item < (vec).at + (vec).n; item++)
+    for (__typeof__(*(vec).at) *item = (vec).at; (vec).n && item < (vec).at + (vec).n; item++)
 
 void *fr_vec_grow(FrArena *arena, const void *items, uint32_t *capacity, size_t item_size);
 
