@@ -1,0 +1,89 @@
+"""Takes each measurement under both JITs, in child processes that run one at a time."""
+
+import ast
+import multiprocessing
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bench import worker
+from bench.programs import GROUPS
+
+JITS = ("numba", "ferrule")
+RUNS = 9
+FRESH_PROCESSES = 7
+# Idle threads spin for a while, and would take cores from the other JIT's next run.
+SETTLE_SECONDS = 0.03
+
+
+class Pair(NamedTuple):
+    numba: float
+    ferrule: float
+
+    @property
+    def ratio(self) -> float:
+        return self.numba / self.ferrule
+
+
+class Measurement(NamedTuple):
+    compile: Pair
+    run: Pair
+    memory: Pair
+    agrees: bool
+
+
+def _child(jit: str) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.start, (jit,))
+
+
+def list_programs() -> dict[str, list[str]]:
+    with _child("ferrule") as child:
+        return {group: child.submit(worker.list_programs, group).result() for group in GROUPS}
+
+
+def _agree(expected: Any, actual: Any) -> bool:
+    """Integers are equal. Floats may differ by the order of a sum and the last bit of a sine."""
+    expected, actual = np.asarray(expected), np.asarray(actual)
+    if (expected.dtype, expected.shape) != (actual.dtype, actual.shape):
+        return False
+    if expected.dtype.kind != "f":
+        return bool(np.array_equal(expected, actual))
+    return bool(np.allclose(actual, expected, rtol=1e-9, atol=1e-12 * np.abs(expected).max()))
+
+
+def measure_program(group: str, name: str) -> Measurement:
+    with _child("numba") as numba, _child("ferrule") as ferrule:
+
+        def in_turn(*task: Any) -> list[Any]:
+            answers = []
+            for child in (numba, ferrule):
+                answers.append(child.submit(*task).result())
+                time.sleep(SETTLE_SECONDS)
+            return answers
+
+        compile_times = in_turn(worker.compile_program, group, name)
+        run_times = np.min([in_turn(worker.time_run) for _ in range(RUNS)], axis=0)
+        memory, results = zip(*in_turn(worker.finish), strict=True)
+    return Measurement(Pair(*compile_times), Pair(*run_times), Pair(*memory), _agree(*results))
+
+
+def _run_small(jit: str) -> dict[str, float]:
+    command = [sys.executable, "-m", "bench.small", jit]
+    return dict(
+        ast.literal_eval(subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True))
+    )
+
+
+def measure_small_function() -> dict[str, Pair]:
+    """Give the medians, over fresh processes, of what `bench.small` measures."""
+    rounds = [{jit: _run_small(jit) for jit in JITS} for _ in range(FRESH_PROCESSES)]
+    return {
+        cost: Pair(*(statistics.median(costs[jit][cost] for costs in rounds) for jit in JITS))
+        for cost in rounds[0]["numba"]
+    }

@@ -1,0 +1,62 @@
+"""What runs in a child process, which holds one JIT and one program."""
+
+import importlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bench.small import peak_megabytes
+
+_call: Callable[[], Any]
+
+
+def start(jit: str) -> None:
+    if jit == "ferrule":
+        importlib.import_module("ferrule.as_numba")
+
+
+def _programs(group: str) -> dict[str, Any]:
+    return dict(importlib.import_module(f"bench.programs.{group}").PROGRAMS)
+
+
+def list_programs(group: str) -> list[str]:
+    return list(_programs(group))
+
+
+def _warm_up(parallel: bool) -> None:
+    """Pay for what a JIT sets up once in a process, so that no program is charged for it."""
+    numba = importlib.import_module("numba")
+
+    @numba.njit(parallel=parallel)
+    def doubled(a: Any) -> Any:
+        out = np.empty(len(a))
+        for i in numba.prange(len(a)):
+            out[i] = 2 * a[i]
+        return out
+
+    doubled(np.ones(100))
+
+
+def compile_program(group: str, name: str) -> float:
+    """Give the seconds that it takes to compile the program and its callees."""
+    global _call
+    function, *arguments = _programs(group)[name](np.random.default_rng(0))
+    _call = lambda: function(*arguments)  # noqa: E731
+    _warm_up(parallel=group == "parallel")
+    signature = tuple(map(importlib.import_module("numba").typeof, arguments))
+    began = time.perf_counter()
+    function.compile(signature)
+    return time.perf_counter() - began
+
+
+def time_run() -> float:
+    began = time.perf_counter()
+    _call()
+    return time.perf_counter() - began
+
+
+def finish() -> tuple[float, Any]:
+    """Give the peak memory, read before sending the result adds to it, and the result."""
+    return peak_megabytes(), _call()
