@@ -79,10 +79,24 @@ struct FrType {
     const uint32_t *record_slots;
 };
 
-extern const FrType *const fr_bool, *const fr_int8, *const fr_int16, *const fr_int32,
-    *const fr_int64, *const fr_uint8, *const fr_uint16, *const fr_uint32, *const fr_uint64,
-    *const fr_float32, *const fr_float64, *const fr_complex64, *const fr_complex128, *const fr_none,
-    *const fr_ellipsis, *const fr_string, *const fr_void, *const fr_pointer, *const fr_owner;
+extern const FrType *const fr_bool,
+    *const fr_int8, *const fr_int16,
+                        *const fr_int32,
+                            *const fr_int64,
+                                *const fr_uint8,
+                                    *const fr_uint16,
+                                        *const fr_uint32,
+                                            *const fr_uint64,
+                                                *const fr_float32,
+                                                    *const fr_float64,
+                                                        *const fr_complex64,
+                                                            *const fr_complex128,
+                                                                *const fr_none,
+                                                                    *const fr_ellipsis,
+                                                                        *const fr_string,
+                                                                            *const fr_void,
+                                                                                *const fr_pointer,
+                                                                                    *const fr_owner;
 
 const FrType *fr_int_type(unsigned bits, bool is_signed);
 const FrType *fr_complex_type(const FrType *real);
@@ -93,6 +107,8 @@ const FrType *fr_optional_type(const FrType *item); /* none and optionals stay a
 const FrType *fr_tuple_type(const FrType *const *items, uint32_t count);
 const FrType *fr_unituple_type(const FrType *item, uint32_t count);
 const FrType *fr_namedtuple_type(const FrType *tuple_class, const FrType *const *items);
+/* A tuple of the same length and class as `model`, with other items. */
+const FrType *fr_tuple_like(const FrType *model, const FrType *const *items);
 const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, bool is_readonly,
                             bool is_unaligned);
 const FrType *fr_slice_type(bool has_step);

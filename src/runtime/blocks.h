@@ -1,0 +1,11 @@
+/* The memory under owners. Private to this folder. */
+#pragma once
+
+#include "runtime/abi.h"
+
+/* An owner with one reference, at the start of `size` bytes that are aligned to 32. With
+ * `is_zeroed`, those from FR_DATA_OFFSET on are zero. NULL if memory ran out. */
+FrOwner *fr_new_owner(FrOwnerKind kind, size_t size, bool is_zeroed);
+
+/* Any thread may free any owner. */
+void fr_free_owner(FrOwner *owner);

@@ -1,0 +1,120 @@
+/* Buffers and lists, and their reference counts. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/blocks.h"
+#include "runtime/runtime.h"
+
+enum { FIRST_LIST_CAPACITY = 4 };
+
+/* False if the product is negative or beyond any address space, so adding a header is safe. */
+static bool byte_size(int64_t count, int64_t item_size, size_t *size)
+{
+    return count >= 0 && item_size >= 0 && !__builtin_mul_overflow(count, item_size, size) &&
+           *size <= PTRDIFF_MAX / 2;
+}
+
+static FrOwner *new_buffer(int64_t count, int64_t item_size, bool is_zeroed)
+{
+    size_t size;
+    if (!byte_size(count, item_size, &size))
+        return NULL;
+    return fr_new_owner(FR_OWNS_BUFFER, FR_DATA_OFFSET + size, is_zeroed);
+}
+
+FrOwner *fr_rt_allocate(int64_t count, int64_t item_size)
+{
+    return new_buffer(count, item_size, false);
+}
+
+FrOwner *fr_rt_allocate_zeroed(int64_t count, int64_t item_size)
+{
+    return new_buffer(count, item_size, true);
+}
+
+/* Records without slots still get an address. */
+static int64_t record_size(int64_t nslots)
+{
+    return nslots ? nslots * (int64_t)sizeof(FrSlot) : 1;
+}
+
+FrList *fr_rt_list_new(int64_t nslots, int64_t nowners, int64_t length)
+{
+    size_t size;
+    if (!byte_size(length, record_size(nslots), &size))
+        return NULL;
+    FrSlot *records = size ? calloc(1, size) : NULL;
+    if (size && !records)
+        return NULL;
+    FrList *list = (FrList *)fr_new_owner(FR_OWNS_LIST, sizeof(FrList), false);
+    if (!list) {
+        free(records);
+        return NULL;
+    }
+    list->length = list->capacity = length;
+    list->records = records;
+    list->nslots = nslots;
+    list->nowners = nowners;
+    return list;
+}
+
+static bool enlarge(FrList *list)
+{
+    int64_t capacity =
+        list->capacity < FIRST_LIST_CAPACITY ? FIRST_LIST_CAPACITY : 2 * list->capacity;
+    size_t size;
+    if (!byte_size(capacity, record_size(list->nslots), &size))
+        return false;
+    FrSlot *records = realloc(list->records, size);
+    if (!records)
+        return false;
+    list->records = records;
+    list->capacity = capacity;
+    return true;
+}
+
+int64_t fr_rt_list_grow(FrList *list)
+{
+    if (list->length == list->capacity && !enlarge(list))
+        return 0;
+    FrSlot *record = list->records + list->length++ * list->nslots;
+    if (list->nslots == 1) /* the usual case, and too short to be worth a call */
+        record->u64 = 0;
+    else
+        memset(record, 0, (size_t)list->nslots * sizeof *record);
+    return 1;
+}
+
+static void free_records(FrList *list)
+{
+    for (int64_t slot = 0; slot < list->nowners; slot++)
+        for (int64_t i = 0; i < list->length; i++)
+            fr_rt_release(list->records[i * list->nslots + slot].pointer);
+    free(list->records);
+}
+
+/* Arguments outlive the call, and threads that counted them would only contend. */
+static bool is_counted(const FrOwner *owner)
+{
+    return owner && owner->kind != FR_OWNS_NOTHING;
+}
+
+/* Always atomic: threads that borrow the only reference may retain it at once. */
+void fr_rt_retain(FrOwner *owner)
+{
+    if (is_counted(owner))
+        atomic_fetch_add_explicit(&owner->references, 1, memory_order_relaxed);
+}
+
+void fr_rt_release(FrOwner *owner)
+{
+    if (!is_counted(owner))
+        return;
+    /* Whoever gives up the only reference has nobody to race with. */
+    if (atomic_load_explicit(&owner->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) != 1)
+        return;
+    if (owner->kind == FR_OWNS_LIST)
+        free_records((FrList *)owner);
+    fr_free_owner(owner);
+}

@@ -1,0 +1,156 @@
+/* Parallel loops: how they are cut into chunks, and what a thread knows about itself. */
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "runtime/pool.h"
+#include "runtime/runtime.h"
+
+typedef struct {
+    int64_t id;
+    int64_t count; /* from set_num_threads, or 0 for the maximum */
+    bool is_in_task;
+} ThreadState;
+
+typedef struct {
+    FrTask *task;
+    const FrSlot *captures;
+    int64_t nchunks, nthreads;
+    pthread_t caller;
+    _Atomic int64_t next_chunk, next_id;
+    pthread_mutex_t fault_lock;
+    FrFault *fault;
+    int64_t fault_chunk;
+} Job;
+
+static _Thread_local ThreadState this_thread;
+static _Atomic int64_t max_threads; /* 0 until it is set or first needed */
+
+static int64_t smaller(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t at_least_one(int64_t count)
+{
+    return count > 1 ? count : 1;
+}
+
+static int64_t usable_cpus(void)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        return CPU_COUNT(&cpus);
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+void fr_rt_set_max_threads(int64_t count)
+{
+    atomic_store(&max_threads, smaller(at_least_one(count), FR_THREAD_LIMIT));
+}
+
+int64_t fr_rt_max_threads(void)
+{
+    if (!atomic_load(&max_threads))
+        fr_rt_set_max_threads(usable_cpus());
+    return atomic_load(&max_threads);
+}
+
+int64_t fr_rt_num_threads(void)
+{
+    return this_thread.count ? this_thread.count : fr_rt_max_threads();
+}
+
+int64_t fr_rt_set_num_threads(int64_t count)
+{
+    if (count < 1 || count > fr_rt_max_threads())
+        return 0;
+    this_thread.count = count;
+    return 1;
+}
+
+int64_t fr_rt_thread_id(void)
+{
+    return this_thread.id;
+}
+
+int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t limit)
+{
+    int64_t nthreads = this_thread.is_in_task ? 1 : fr_rt_num_threads();
+    if (nthreads == 1)
+        return 1;
+    int64_t nchunks = smaller(count / at_least_one(grain), limit);
+    if (nchunks / nthreads >= per_thread)
+        nchunks = per_thread * nthreads;
+    /* Equal shares finish together. Single iterations gain nothing from being paired. */
+    if (nchunks > nthreads && nchunks < count)
+        nchunks -= nchunks % nthreads;
+    return at_least_one(nchunks);
+}
+
+/* Chunks are claimed in order and run to their end, so the fault of the lowest one is the fault
+ * that a serial loop would have raised. */
+static void record_fault(Job *job, FrFault *fault, int64_t chunk)
+{
+    atomic_store(&job->next_chunk, job->nchunks);
+    pthread_mutex_lock(&job->fault_lock);
+    FrFault *later = fault;
+    if (!job->fault || chunk < job->fault_chunk) {
+        later = job->fault;
+        job->fault = fault;
+        job->fault_chunk = chunk;
+    }
+    pthread_mutex_unlock(&job->fault_lock);
+    fr_rt_discard_fault(later);
+}
+
+static void run_chunks(void *context)
+{
+    Job *job = context;
+    bool is_caller = pthread_equal(pthread_self(), job->caller);
+    this_thread = (ThreadState){
+        .id = is_caller ? 0 : atomic_fetch_add(&job->next_id, 1),
+        .count = job->nthreads,
+        .is_in_task = true,
+    };
+    for (int64_t chunk; (chunk = atomic_fetch_add(&job->next_chunk, 1)) < job->nchunks;) {
+        FrFault *fault = job->task(job->captures, chunk);
+        if (fault)
+            record_fault(job, fault, chunk);
+    }
+}
+
+static FrFault *run_shared(FrTask *task, const FrSlot *captures, int64_t nchunks, int64_t nthreads)
+{
+    Job job = {
+        .task = task,
+        .captures = captures,
+        .nchunks = nchunks,
+        .nthreads = nthreads,
+        .caller = pthread_self(),
+        .next_id = 1,
+        .fault_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    fr_share_work(run_chunks, &job, smaller(nthreads, nchunks) - 1, fr_rt_max_threads() - 1);
+    return job.fault;
+}
+
+/* A nested loop keeps its thread's id, which may index that thread's scratch space. */
+static FrFault *run_alone(FrTask *task, const FrSlot *captures, int64_t nchunks)
+{
+    this_thread.is_in_task = true;
+    FrFault *fault = NULL;
+    for (int64_t chunk = 0; !fault && chunk < nchunks; chunk++)
+        fault = task(captures, chunk);
+    return fault;
+}
+
+FrFault *fr_rt_parallel(FrTask *task, const FrSlot *captures, int64_t nchunks)
+{
+    ThreadState before = this_thread;
+    int64_t nthreads = before.is_in_task || nchunks <= 1 ? 1 : fr_rt_num_threads();
+    FrFault *fault = nthreads == 1 ? run_alone(task, captures, nchunks)
+                                   : run_shared(task, captures, nchunks, nthreads);
+    this_thread = before;
+    return fault;
+}

@@ -1,0 +1,182 @@
+#include "types/unify.h"
+
+static unsigned larger(unsigned a, unsigned b)
+{
+    return a > b ? a : b;
+}
+
+static const FrType *promote_integers(const FrType *a, const FrType *b)
+{
+    if (a->is_signed == b->is_signed)
+        return fr_int_type(larger(a->bits, b->bits), a->is_signed);
+    const FrType *with_sign = a->is_signed ? a : b, *without = a->is_signed ? b : a;
+    if (without == fr_uint64 && with_sign->is_literal && with_sign->value >= 0)
+        return fr_uint64;
+    unsigned bits = larger(with_sign->bits, 2U * without->bits);
+    return fr_int_type(bits > 64 ? 64 : bits, true);
+}
+
+static bool needs_double_precision(const FrType *number)
+{
+    return number->kind == FR_INT ? number->bits > 16 : number->parts[0] == fr_float64;
+}
+
+const FrType *fr_promote(const FrType *a, const FrType *b)
+{
+    if (!fr_is_number(a) || !fr_is_number(b))
+        return NULL;
+    if (a->kind == FR_BOOL)
+        return b->plain;
+    if (b->kind == FR_BOOL)
+        return a->plain;
+    if (a->kind == FR_INT && b->kind == FR_INT)
+        return promote_integers(a, b);
+    const FrType *real =
+        needs_double_precision(a) || needs_double_precision(b) ? fr_float64 : fr_float32;
+    return a->kind == FR_COMPLEX || b->kind == FR_COMPLEX ? fr_complex_type(real) : real;
+}
+
+static bool may_be_none(const FrType *type)
+{
+    return type->kind == FR_NONE || type->kind == FR_OPTIONAL;
+}
+
+static const FrType *when_present(const FrType *type)
+{
+    return type->kind == FR_OPTIONAL ? type->item : type;
+}
+
+static const FrType *unify_optionals(const FrType *a, const FrType *b)
+{
+    if (a->kind == FR_NONE || b->kind == FR_NONE)
+        return fr_optional_type(a->kind == FR_NONE ? b : a);
+    const FrType *item = fr_unify(when_present(a), when_present(b));
+    return item ? fr_optional_type(item) : NULL;
+}
+
+static bool tuples_match(const FrType *a, const FrType *b)
+{
+    return a->count == b->count && a->object == b->object && a->fields == b->fields;
+}
+
+static const FrType *unify_tuples(const FrType *a, const FrType *b)
+{
+    if (!tuples_match(a, b))
+        return NULL;
+    const FrType *few[FR_MAX_RANK];
+    FrArena scratch = {0};
+    const FrType **items =
+        a->count <= FR_COUNT(few) ? few : FR_NEW(&scratch, const FrType *, a->count);
+
+    bool unifies = true;
+    for (uint32_t i = 0; unifies && i < a->count; i++) {
+        items[i] = fr_unify(a->items[i], b->items[i]);
+        unifies = items[i] != NULL;
+    }
+    const FrType *tuple = unifies ? fr_tuple_like(a, items) : NULL;
+    fr_arena_free(&scratch);
+    return tuple;
+}
+
+static const FrType *unify_arrays(const FrType *a, const FrType *b)
+{
+    if (a->item != b->item || a->ndim != b->ndim)
+        return NULL;
+    return fr_array_type(a->item, a->ndim, a->layout == b->layout ? a->layout : FR_LAYOUT_ANY,
+                         a->is_readonly || b->is_readonly, a->is_unaligned || b->is_unaligned);
+}
+
+/* Lists are shared, so their items never convert; only what is still open can give way. */
+static const FrType *unify_lists(const FrType *a, const FrType *b)
+{
+    if (!a->item && !b->item)
+        return a->value < b->value ? a : b;
+    if (!a->item || !b->item)
+        return a->item ? a : b;
+    if (a->item->kind != FR_LIST || b->item->kind != FR_LIST)
+        return NULL;
+    const FrType *item = fr_unify(a->item, b->item);
+    return item ? fr_list_type(item) : NULL;
+}
+
+const FrType *fr_unify(const FrType *a, const FrType *b)
+{
+    if (a == b)
+        return a;
+    if (may_be_none(a) || may_be_none(b))
+        return unify_optionals(a, b);
+    if (a->kind != b->kind || fr_is_number(a))
+        return fr_promote(a, b);
+
+    switch (a->kind) {
+    case FR_TUPLE:
+        return unify_tuples(a, b);
+    case FR_ARRAY:
+        return unify_arrays(a, b);
+    case FR_LIST:
+        return unify_lists(a, b);
+    case FR_STRING:
+        return fr_string;
+    case FR_SLICE:
+        return fr_slice_type(true);
+    case FR_RANGE:
+        return fr_range_type(fr_promote(a->item, b->item), a->is_prange && b->is_prange);
+    default:
+        return NULL;
+    }
+}
+
+static FrConversion worse(FrConversion a, FrConversion b)
+{
+    return a > b ? a : b;
+}
+
+/* These ranks choose among declared signatures, so they are Numba's to the letter. */
+static FrConversion number_conversion(const FrType *from, const FrType *to)
+{
+    if (from->kind == FR_COMPLEX && to->kind != FR_COMPLEX)
+        return FR_NO_CONVERSION;
+    if (fr_promote(from, to) != to)
+        return FR_UNSAFE;
+    if (from->kind == to->kind && from->is_signed == to->is_signed)
+        return FR_PROMOTES;
+    if (from == fr_uint64 && to == fr_int64)
+        return FR_UNSAFE;
+    return from == fr_uint16 && to->parts[0] == fr_float32 ? FR_UNSAFE : FR_SAFE;
+}
+
+static FrConversion optional_conversion(const FrType *from, const FrType *to)
+{
+    if (to->kind != FR_OPTIONAL)
+        return worse(FR_SAFE, fr_conversion(from->item, to));
+    if (from->kind == FR_NONE)
+        return FR_PROMOTES;
+    return worse(FR_PROMOTES, fr_conversion(when_present(from), to->item));
+}
+
+static FrConversion tuple_conversion(const FrType *from, const FrType *to)
+{
+    if (!tuples_match(from, to))
+        return FR_NO_CONVERSION;
+    FrConversion worst = FR_EXACT;
+    for (uint32_t i = 0; i < from->count; i++)
+        worst = worse(worst, fr_conversion(from->items[i], to->items[i]));
+    return worst;
+}
+
+FrConversion fr_conversion(const FrType *from, const FrType *to)
+{
+    if (from == to)
+        return FR_EXACT;
+    if (from->kind == FR_OPTIONAL || to->kind == FR_OPTIONAL)
+        return optional_conversion(from, to);
+    if (to->is_literal)
+        return FR_NO_CONVERSION;
+    if (from->is_literal)
+        return worse(FR_PROMOTES, fr_conversion(from->plain, to));
+    if (fr_is_number(from) && fr_is_number(to))
+        return number_conversion(from, to);
+    if (from->kind == FR_TUPLE && to->kind == FR_TUPLE)
+        return tuple_conversion(from, to);
+    return from->kind == to->kind && fr_unify(from, to) == to ? FR_SAFE : FR_NO_CONVERSION;
+}
