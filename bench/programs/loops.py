@@ -241,7 +241,7 @@ PROGRAMS = {
     "search_tree": lambda rng: (search_tree_depths, rng.random(150_000)),
     "black_scholes": lambda rng: (black_scholes, *rng.uniform(1, 3, (3, 600_000)), 0.03, 0.3),
     "periodogram": lambda rng: (periodogram, *rng.random((2, 2000)), np.linspace(1, 90, 800)),
-    "queens": lambda rng: (queens, 2**12 - 1, 0, 0, 0),
+    "queens": lambda rng: (queens, 2**13 - 1, 0, 0, 0),
     "nearest_centre": lambda rng: (nearest_centre, rng.random((40_000, 4)), rng.random((16, 4))),
     "crc32": lambda rng: (crc32, rng.integers(0, 256, 10**7, np.uint8)),
 }
