@@ -79,24 +79,10 @@ struct FrType {
     const uint32_t *record_slots;
 };
 
-extern const FrType *const fr_bool,
-    *const fr_int8, *const fr_int16,
-                        *const fr_int32,
-                            *const fr_int64,
-                                *const fr_uint8,
-                                    *const fr_uint16,
-                                        *const fr_uint32,
-                                            *const fr_uint64,
-                                                *const fr_float32,
-                                                    *const fr_float64,
-                                                        *const fr_complex64,
-                                                            *const fr_complex128,
-                                                                *const fr_none,
-                                                                    *const fr_ellipsis,
-                                                                        *const fr_string,
-                                                                            *const fr_void,
-                                                                                *const fr_pointer,
-                                                                                    *const fr_owner;
+typedef const FrType *const FrFixedType;
+extern FrFixedType fr_bool, fr_int8, fr_int16, fr_int32, fr_int64, fr_uint8, fr_uint16, fr_uint32,
+    fr_uint64, fr_float32, fr_float64, fr_complex64, fr_complex128, fr_none, fr_ellipsis, fr_string,
+    fr_void, fr_pointer, fr_owner;
 
 const FrType *fr_int_type(unsigned bits, bool is_signed);
 const FrType *fr_complex_type(const FrType *real);
