@@ -1,4 +1,5 @@
-/* Scalar IR to machine code. The only layer that includes LLVM. */
+/* Scalar IR to machine code. The only layer that includes LLVM. The GIL stands for a lock on
+ * all of it. */
 #pragma once
 
 #include "ir/ir.h"

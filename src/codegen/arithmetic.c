@@ -1,0 +1,188 @@
+/* Arithmetic, comparisons and conversions. */
+#include "codegen/emit.h"
+
+static LLVMValueRef int_like(LLVMValueRef x, uint64_t value)
+{
+    return LLVMConstInt(LLVMTypeOf(x), value, false);
+}
+
+static LLVMValueRef is_negative(LLVMBuilderRef b, LLVMValueRef x)
+{
+    return LLVMBuildICmp(b, LLVMIntSLT, x, int_like(x, 0), "");
+}
+
+static LLVMValueRef binary(FrEmitter *e, const FrInst *inst, LLVMValueRef *x, LLVMOpcode on_floats,
+                           LLVMOpcode on_ints)
+{
+    if (inst->type->kind == FR_FLOAT)
+        return LLVMBuildBinOp(e->b, on_floats, x[0], x[1], "");
+    LLVMValueRef result = LLVMBuildBinOp(e->b, on_ints, x[0], x[1], "");
+    if (inst->flags & FR_NO_WRAP && inst->type->is_signed && on_ints != LLVMUDiv &&
+        LLVMIsAInstruction(result))
+        LLVMSetNSW(result, true);
+    return result;
+}
+
+static LLVMValueRef intrinsic(FrEmitter *e, const char *name, LLVMValueRef *x)
+{
+    return fr_llvm_call(e, fr_declare_intrinsic(e->module, name, LLVMTypeOf(x[0])), x, 2);
+}
+
+static LLVMValueRef multiply_saturating(FrEmitter *e, LLVMValueRef *x)
+{
+    LLVMValueRef pair = intrinsic(e, "llvm.smul.with.overflow", x);
+    LLVMValueRef product = LLVMBuildExtractValue(e->b, pair, 0, "");
+    LLVMValueRef overflows = LLVMBuildExtractValue(e->b, pair, 1, "");
+    return LLVMBuildSelect(e->b, overflows, int_like(product, INT64_MAX), product, "");
+}
+
+/* For x < 0, floor(x / d) is ~(~x / d), so one unsigned division serves both signs. */
+static LLVMValueRef floor_by_positive(LLVMBuilderRef b, const FrInst *inst, LLVMValueRef *x,
+                                      uint64_t divisor)
+{
+    bool wants_quotient = inst->op == FR_OP_FLOOR_DIV;
+    if (!(divisor & (divisor - 1)))
+        return wants_quotient ? LLVMBuildAShr(b, x[0], int_like(x[0], __builtin_ctzll(divisor)), "")
+                              : LLVMBuildAnd(b, x[0], int_like(x[0], divisor - 1), "");
+    LLVMValueRef sign = LLVMBuildAShr(b, x[0], int_like(x[0], inst->type->bits - 1), "");
+    LLVMValueRef folded = LLVMBuildXor(b, x[0], sign, "");
+    LLVMValueRef quotient = LLVMBuildXor(b, LLVMBuildUDiv(b, folded, x[1], ""), sign, "");
+    return wants_quotient ? quotient
+                          : LLVMBuildSub(b, x[0], LLVMBuildMul(b, quotient, x[1], ""), "");
+}
+
+/* The least integer over -1 traps, so -1 is replaced by 1 and the quotient negated. */
+static LLVMValueRef floor_by_any(LLVMBuilderRef b, const FrInst *inst, LLVMValueRef *x)
+{
+    LLVMValueRef minus_one = LLVMConstAllOnes(LLVMTypeOf(x[1]));
+    LLVMValueRef negates = LLVMBuildICmp(b, LLVMIntEQ, x[1], minus_one, "");
+    LLVMValueRef divisor = LLVMBuildSelect(b, negates, int_like(x[1], 1), x[1], "");
+    LLVMValueRef rest = LLVMBuildSRem(b, x[0], divisor, "");
+    LLVMValueRef signs_differ = is_negative(b, LLVMBuildXor(b, rest, x[1], ""));
+    LLVMValueRef rounded_up = LLVMBuildAnd(b, signs_differ, LLVMBuildIsNotNull(b, rest, ""), "");
+    if (inst->op == FR_OP_FLOOR_MOD)
+        return LLVMBuildSelect(b, rounded_up, LLVMBuildAdd(b, rest, x[1], ""), rest, "");
+    LLVMValueRef dividend = LLVMBuildSelect(b, negates, LLVMBuildNeg(b, x[0], ""), x[0], "");
+    LLVMValueRef quotient = LLVMBuildSDiv(b, dividend, divisor, "");
+    return LLVMBuildSub(b, quotient, LLVMBuildZExt(b, rounded_up, LLVMTypeOf(quotient), ""), "");
+}
+
+static LLVMValueRef floor_divide(FrEmitter *e, const FrInst *inst, LLVMValueRef *x)
+{
+    int64_t divisor;
+    if (fr_is_int(e->fn, inst->args[1], &divisor) && divisor > 0)
+        return floor_by_positive(e->b, inst, x, (uint64_t)divisor);
+    return floor_by_any(e->b, inst, x);
+}
+
+static LLVMValueRef compare(FrEmitter *e, const FrInst *inst, LLVMValueRef *x,
+                            LLVMRealPredicate on_floats, LLVMIntPredicate on_signed,
+                            LLVMIntPredicate on_unsigned)
+{
+    const FrType *type = fr_type_of(e->fn, inst->args[0]);
+    if (type->kind == FR_FLOAT)
+        return LLVMBuildFCmp(e->b, on_floats, x[0], x[1], "");
+    return LLVMBuildICmp(e->b, type->is_signed ? on_signed : on_unsigned, x[0], x[1], "");
+}
+
+static LLVMValueRef float_to_int(FrEmitter *e, LLVMValueRef x, const FrType *to)
+{
+    LLVMOpcode opcode = to->bits == 64 && !to->is_signed ? LLVMFPToUI : LLVMFPToSI;
+    LLVMValueRef wide = LLVMBuildCast(e->b, opcode, x, fr_llvm_type(e->module, fr_int64), "");
+    return LLVMBuildTrunc(e->b, LLVMBuildFreeze(e->b, wide, ""), fr_llvm_type(e->module, to), "");
+}
+
+static LLVMValueRef int_to_int(FrEmitter *e, const FrInst *inst, LLVMValueRef x, const FrType *from)
+{
+    const FrType *to = inst->type;
+    LLVMValueRef result =
+        LLVMBuildIntCast2(e->b, x, fr_llvm_type(e->module, to), from->is_signed, "");
+    if (inst->flags & FR_NO_WRAP && to->bits < from->bits && LLVMIsAInstruction(result))
+        (to->is_signed ? LLVMSetNSW : LLVMSetNUW)(result, true);
+    return result;
+}
+
+static LLVMValueRef convert(FrEmitter *e, const FrInst *inst, LLVMValueRef x)
+{
+    const FrType *from = fr_type_of(e->fn, inst->args[0]), *to = inst->type;
+    LLVMTypeRef type = fr_llvm_type(e->module, to);
+    if (type == LLVMTypeOf(x))
+        return x;
+    if (to->kind == FR_BOOL)
+        return from->kind == FR_FLOAT
+                   ? LLVMBuildFCmp(e->b, LLVMRealUNE, x, LLVMConstNull(LLVMTypeOf(x)), "")
+                   : LLVMBuildIsNotNull(e->b, x, "");
+    if (!fr_is_real(from))
+        return LLVMBuildPtrToInt(e->b, x, type, "");
+    if (!fr_is_real(to))
+        return LLVMBuildIntToPtr(e->b, x, type, "");
+    if (from->kind == FR_FLOAT)
+        return to->kind == FR_FLOAT ? LLVMBuildFPCast(e->b, x, type, "") : float_to_int(e, x, to);
+    if (to->kind == FR_FLOAT)
+        return LLVMBuildCast(e->b, from->is_signed ? LLVMSIToFP : LLVMUIToFP, x, type, "");
+    return int_to_int(e, inst, x, from);
+}
+
+static LLVMValueRef wrap_index(LLVMBuilderRef b, LLVMValueRef index, LLVMValueRef extent)
+{
+    LLVMValueRef shift = LLVMBuildSelect(b, is_negative(b, index), extent, int_like(index, 0), "");
+    return LLVMBuildNSWAdd(b, index, shift, "");
+}
+
+LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
+{
+    LLVMBuilderRef b = e->b;
+    LLVMValueRef *x = fr_llvm_operands(e, inst);
+    bool is_signed = inst->type && inst->type->is_signed;
+    switch (inst->op) {
+    case FR_OP_ADD:
+        return binary(e, inst, x, LLVMFAdd, LLVMAdd);
+    case FR_OP_SUB:
+        return binary(e, inst, x, LLVMFSub, LLVMSub);
+    case FR_OP_MUL:
+        return binary(e, inst, x, LLVMFMul, LLVMMul);
+    case FR_OP_MUL_SATURATE:
+        return multiply_saturating(e, x);
+    case FR_OP_DIV:
+        return binary(e, inst, x, LLVMFDiv, LLVMUDiv);
+    case FR_OP_REM:
+        return LLVMBuildURem(b, x[0], x[1], "");
+    case FR_OP_FLOOR_DIV:
+    case FR_OP_FLOOR_MOD:
+        return floor_divide(e, inst, x);
+    case FR_OP_NEG:
+        return (inst->type->kind == FR_FLOAT ? LLVMBuildFNeg : LLVMBuildNeg)(b, x[0], "");
+    case FR_OP_MIN:
+        return intrinsic(e, is_signed ? "llvm.smin" : "llvm.umin", x);
+    case FR_OP_MAX:
+        return intrinsic(e, is_signed ? "llvm.smax" : "llvm.umax", x);
+    case FR_OP_AND:
+        return LLVMBuildAnd(b, x[0], x[1], "");
+    case FR_OP_OR:
+        return LLVMBuildOr(b, x[0], x[1], "");
+    case FR_OP_XOR:
+        return LLVMBuildXor(b, x[0], x[1], "");
+    case FR_OP_SHL:
+        return LLVMBuildShl(b, x[0], x[1], "");
+    case FR_OP_SHR:
+        return (is_signed ? LLVMBuildAShr : LLVMBuildLShr)(b, x[0], x[1], "");
+    case FR_OP_EQ:
+        return compare(e, inst, x, LLVMRealOEQ, LLVMIntEQ, LLVMIntEQ);
+    case FR_OP_NE:
+        return compare(e, inst, x, LLVMRealUNE, LLVMIntNE, LLVMIntNE);
+    case FR_OP_LT:
+        return compare(e, inst, x, LLVMRealOLT, LLVMIntSLT, LLVMIntULT);
+    case FR_OP_LE:
+        return compare(e, inst, x, LLVMRealOLE, LLVMIntSLE, LLVMIntULE);
+    case FR_OP_SELECT:
+        return LLVMBuildSelect(b, x[0], x[1], x[2], "");
+    case FR_OP_CONVERT:
+        return convert(e, inst, x[0]);
+    case FR_OP_BITCAST:
+        return LLVMBuildBitCast(b, x[0], fr_llvm_type(e->module, inst->type), "");
+    case FR_OP_WRAP_INDEX:
+        return wrap_index(b, x[0], x[1]);
+    default:
+        return NULL;
+    }
+}

@@ -1,0 +1,150 @@
+/* Takes a unit through emission, optimisation and LLVM's back end. */
+#include "codegen/codegen.h"
+
+#include <llvm-c/Analysis.h>
+#include <stdio.h>
+
+#include "codegen/jit.h"
+#include "codegen/optimise.h"
+
+typedef struct Job Job;
+struct Job {
+    FrModule module;
+    void (*finish)(Job *job); /* what to make of the optimised module */
+    char complaint[512];      /* LLVM's first error; no arena may be used under its frames */
+    FrCode *code;
+    const char *text;
+};
+
+/* Without a handler LLVM prints its diagnostics, and exits after an error. */
+static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
+{
+    Job *job = context;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || job->complaint[0])
+        return;
+    char *message = LLVMGetDiagInfoDescription(diagnostic);
+    snprintf(job->complaint, sizeof job->complaint, "%s", message);
+    LLVMDisposeMessage(message);
+}
+
+static bool has_failed(Job *job)
+{
+    if (job->complaint[0])
+        fr_module_fail(&job->module, "%s", job->complaint);
+    return job->module.error;
+}
+
+static void verify(FrModule *module)
+{
+#ifdef FERRULE_VERIFY
+    char *message;
+    if (LLVMVerifyModule(module->llvm, LLVMReturnStatusAction, &message))
+        fr_module_fail(module, "invalid LLVM IR: %s", message);
+    LLVMDisposeMessage(message);
+#else
+    (void)module;
+#endif
+}
+
+/* NULL after a failure. */
+static LLVMMemoryBufferRef run_back_end(Job *job, LLVMCodeGenFileType kind)
+{
+    FrModule *module = &job->module;
+    LLVMMemoryBufferRef output = NULL;
+    char *message;
+    if (LLVMTargetMachineEmitToMemoryBuffer(module->machine->target, module->llvm, kind, &message,
+                                            &output))
+        fr_module_fail(module, "%s", fr_take_message(module->scratch, message));
+    if (!has_failed(job))
+        return output;
+    if (output)
+        LLVMDisposeMemoryBuffer(output);
+    return NULL;
+}
+
+static void load(Job *job)
+{
+    FrModule *module = &job->module;
+    LLVMMemoryBufferRef object = run_back_end(job, LLVMObjectFile);
+    if (object)
+        job->code = fr_link_object(module->unit, object, module->link_table_name, &module->error);
+}
+
+static void list_assembly(Job *job)
+{
+    LLVMMemoryBufferRef text = run_back_end(job, LLVMAssemblyFile);
+    if (!text)
+        return;
+    job->text = fr_format(job->module.unit->arena, "%.*s", (int)LLVMGetBufferSize(text),
+                          LLVMGetBufferStart(text));
+    LLVMDisposeMemoryBuffer(text);
+}
+
+static void list_llvm(Job *job)
+{
+    job->text = fr_take_message(job->module.unit->arena, LLVMPrintModuleToString(job->module.llvm));
+}
+
+static void run_stages(void *context)
+{
+    static void (*const stages[])(FrModule *) = {fr_emit_unit, verify, fr_optimise, verify};
+    Job *job = context;
+    for (size_t i = 0; i < FR_COUNT(stages); i++) {
+        stages[i](&job->module);
+        if (has_failed(job))
+            return;
+    }
+    job->finish(job);
+}
+
+/* A context never frees its types and constants, so each job has its own. */
+static const char *run_job(Job *job, const FrUnit *unit)
+{
+    const FrMachine *machine = fr_machine();
+    if (!machine->target)
+        return "LLVM cannot make code for this processor";
+    FrArena scratch = {0};
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(context, note_diagnostic, job);
+    LLVMContextSetDiscardValueNames(context, true);
+    job->module = (FrModule){
+        .unit = unit,
+        .machine = machine,
+        .scratch = &scratch,
+        .context = context,
+        .llvm = LLVMModuleCreateWithNameInContext(unit->name, context),
+        .builder = LLVMCreateBuilderInContext(context),
+    };
+    LLVMSetTarget(job->module.llvm, machine->triple);
+    LLVMSetModuleDataLayout(job->module.llvm, machine->layout);
+
+    bool had_memory = fr_guarded(run_stages, job);
+
+    LLVMDisposeBuilder(job->module.builder);
+    LLVMContextDispose(context);
+    fr_arena_free(&scratch);
+    return had_memory ? job->module.error : "out of memory";
+}
+
+FrCode *fr_codegen_load(const FrUnit *unit, const char **error)
+{
+    Job job = {.finish = load};
+    *error = run_job(&job, unit);
+    return job.code;
+}
+
+const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char **error)
+{
+    Job job = {.finish = listing == FR_LISTING_LLVM ? list_llvm : list_assembly};
+    *error = run_job(&job, unit);
+    return job.text;
+}
+
+FrHostMachine fr_codegen_machine(FrArena *arena)
+{
+    const FrMachine *machine = fr_machine();
+    unsigned major, minor, patch;
+    LLVMGetVersion(&major, &minor, &patch);
+    return (FrHostMachine){fr_format(arena, "%u.%u.%u", major, minor, patch), machine->triple,
+                           machine->cpu, machine->features};
+}

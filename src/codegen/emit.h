@@ -1,0 +1,72 @@
+/* Scalar IR to LLVM IR: the state that the emitter's files share. */
+#pragma once
+
+#include <llvm-c/Core.h>
+
+#include "codegen/machine.h"
+#include "ir/cfg.h"
+
+typedef struct FrLoopMath FrLoopMath;
+
+typedef struct {
+    const FrUnit *unit;
+    const FrMachine *machine;
+    FrArena *scratch;
+    LLVMContextRef context;
+    LLVMModuleRef llvm;
+    LLVMBuilderRef builder;
+    const char *link_table_name; /* the loader fills it with the addresses of the unit's links */
+    LLVMValueRef link_table;
+    FrMap link_indexes;
+    FR_VEC(FrLoopMath *) loop_math;
+    const char *error; /* the first, in the unit's arena */
+} FrModule;
+
+typedef struct {
+    FrModule *module;
+    LLVMBuilderRef b;
+    const FrFunc *fn;
+    FrCfg cfg;
+    LLVMValueRef function;
+    LLVMValueRef *values;
+    LLVMBasicBlockRef *blocks;
+    FrBlockId *loop_of;          /* for each block, its innermost loop's header or FR_NO_BLOCK */
+    LLVMValueRef *access_groups; /* for the header of each independent loop */
+} FrEmitter;
+
+/* emit.c */
+void fr_emit_unit(FrModule *module);
+void fr_module_fail(FrModule *module, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* A floating operation may add code at the builder's position. */
+LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref);
+LLVMValueRef *fr_llvm_operands(FrEmitter *e, const FrInst *inst);
+
+/* declare.c */
+LLVMTypeRef fr_llvm_type(const FrModule *module, const FrType *type);
+void fr_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
+                      uint64_t value);
+void fr_set_metadata(LLVMValueRef inst, const char *kind, LLVMValueRef node);
+LLVMValueRef fr_llvm_string(const FrModule *module, const char *text);
+LLVMValueRef fr_llvm_node(const FrModule *module, const LLVMValueRef *items, uint32_t count);
+LLVMValueRef fr_declare_function(FrModule *module, const FrFunc *fn);
+/* A function of `nargs` values of its result's type that touches no memory. */
+LLVMValueRef fr_declare_pure(FrModule *module, const char *name, LLVMTypeRef type, uint32_t nargs);
+/* `name` is "llvm.sqrt" or the like. */
+LLVMValueRef fr_declare_intrinsic(FrModule *module, const char *name, LLVMTypeRef type);
+LLVMValueRef fr_llvm_call(FrEmitter *e, LLVMValueRef function, LLVMValueRef *args, uint32_t nargs);
+/* CALL, CALL_C, RETAIN and RELEASE. */
+LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst);
+
+/* loops.c */
+void fr_find_loops(FrEmitter *e);
+void fr_annotate_back_edge(FrEmitter *e, const FrInst *inst, LLVMValueRef branch);
+void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
+
+/* arithmetic.c: NULL unless the operation is one of its own. */
+LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
+
+/* math.c */
+LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst);
+/* After vectorising, turns the stand-ins that loops call into real functions. */
+void fr_bind_loop_math(FrModule *module);

@@ -1,0 +1,61 @@
+#include "codegen/machine.h"
+
+#include <llvm-c/Core.h>
+#include <string.h>
+
+#include "codegen/optimise.h"
+
+static LLVMTargetMachineRef create_target(const FrMachine *machine)
+{
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(machine->triple, &target, NULL))
+        return NULL;
+    return LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
+                                   LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+}
+
+/* One target machine serves every compilation, since it keeps the CPU's costly lowering tables. */
+const FrMachine *fr_machine(void)
+{
+    static FrMachine machine;
+    if (machine.triple)
+        return &machine;
+
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    fr_set_llvm_options();
+    machine.triple = LLVM_HOST_TRIPLE;
+    machine.cpu = LLVMGetHostCPUName();
+    machine.features = LLVMGetHostCPUFeatures();
+    machine.target = create_target(&machine);
+    if (machine.target)
+        machine.layout = LLVMCreateTargetDataLayout(machine.target);
+    return &machine;
+}
+
+/* The list reads "+avx,-avx512f,+avx2". */
+bool fr_has_feature(const FrMachine *machine, const char *feature)
+{
+    size_t size = strlen(feature);
+    for (const char *at = machine->features; (at = strchr(at, '+')); at++)
+        if (!strncmp(at + 1, feature, size) && (at[size + 1] == ',' || !at[size + 1]))
+            return true;
+    return false;
+}
+
+const char *fr_take_message(FrArena *arena, char *message)
+{
+    const char *text = fr_strdup(arena, message);
+    LLVMDisposeMessage(message);
+    return text;
+}
+
+const char *fr_take_error(FrArena *arena, LLVMErrorRef error)
+{
+    if (!error)
+        return NULL;
+    char *message = LLVMGetErrorMessage(error);
+    const char *text = fr_strdup(arena, message);
+    LLVMDisposeErrorMessage(message);
+    return text;
+}

@@ -1,0 +1,156 @@
+/* Math functions: instructions, calls of libm, and SLEEF's vector forms in loops.
+ *
+ * SLEEF and libm may differ in the last bit, so a loop must use only one of them. Each loop calls
+ * stand-ins of its own. If the vectoriser takes up one of their vector forms, the scalar calls that
+ * remain go to SLEEF too; otherwise they go to libm. */
+#include <string.h>
+
+#include "codegen/emit.h"
+#include "codegen/sleef.h"
+
+struct FrLoopMath {
+    FrMath math;
+    const FrType *type;
+    FrVectorForms forms;
+    LLVMValueRef scalar, vectors[FR_MAX_VECTOR_FORMS];
+};
+
+/* Those that LLVM turns into instructions, or simplifies without changing a result. */
+static const char *const intrinsics[FR_MATH_COUNT] = {
+    [FR_MATH_SQRT] = "llvm.sqrt",
+    [FR_MATH_FABS] = "llvm.fabs",
+    [FR_MATH_FLOOR] = "llvm.floor",
+    [FR_MATH_CEIL] = "llvm.ceil",
+    [FR_MATH_TRUNC] = "llvm.trunc",
+    [FR_MATH_RINT] = "llvm.rint",
+    [FR_MATH_COPYSIGN] = "llvm.copysign",
+    [FR_MATH_FMA] = "llvm.fma",
+    [FR_MATH_FMIN] = "llvm.minimumnum",
+    [FR_MATH_FMAX] = "llvm.maximumnum",
+    [FR_MATH_MINIMUM] = "llvm.minimum",
+    [FR_MATH_MAXIMUM] = "llvm.maximum",
+    [FR_MATH_SIN] = "llvm.sin",
+    [FR_MATH_COS] = "llvm.cos",
+    [FR_MATH_POW] = "llvm.pow",
+    [FR_MATH_POPCOUNT] = "llvm.ctpop",
+    [FR_MATH_LEADING_ZEROS] = "llvm.ctlz",
+    [FR_MATH_TRAILING_ZEROS] = "llvm.cttz",
+};
+
+static uint32_t arity(FrMath math)
+{
+    return (uint32_t)fr_math_info[math].nargs;
+}
+
+static LLVMValueRef declare_plain(FrModule *module, FrMath math, const FrType *type)
+{
+    LLVMTypeRef llvm_type = fr_llvm_type(module, type);
+    if (intrinsics[math])
+        return fr_declare_intrinsic(module, intrinsics[math], llvm_type);
+    const char *name =
+        fr_format(module->scratch, "%s%s", fr_math_info[math].text, type->bits == 32 ? "f" : "");
+    return fr_declare_pure(module, name, llvm_type, arity(math));
+}
+
+/* Each entry reads "_ZGV_LLVM_N4vv_scalar(vector)": unmasked, 4 lanes, two vector operands. */
+static void declare_vectors(FrModule *module, FrLoopMath *loop, const char *name)
+{
+    static const char key[] = "vector-function-abi-variant";
+    FrText variants = {0};
+    for (unsigned i = 0; i < loop->forms.count; i++) {
+        unsigned lanes = loop->forms.lanes[i];
+        const char *vector = fr_format(module->scratch, "%s.x%u", name, lanes);
+        LLVMTypeRef type = LLVMVectorType(fr_llvm_type(module, loop->type), lanes);
+        loop->vectors[i] = fr_declare_pure(module, vector, type, arity(loop->math));
+        fr_append(module->scratch, &variants, "%s_ZGV_LLVM_N%u%.*s_%s(%s)", i ? "," : "", lanes,
+                  (int)arity(loop->math), "vvv", name, vector);
+    }
+    LLVMAddAttributeAtIndex(loop->scalar, LLVMAttributeFunctionIndex,
+                            LLVMCreateStringAttribute(module->context, key, sizeof key - 1,
+                                                      variants.at, strlen(variants.at)));
+}
+
+/* NULL if the function has no vector form. */
+static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *type,
+                                     FrBlockId header)
+{
+    FrModule *module = e->module;
+    uint32_t owner = 0;
+    while (module->unit->funcs.at[owner] != e->fn)
+        owner++;
+    const char *name = fr_format(module->scratch, "%s.f%u.%u.%u", fr_math_info[math].text,
+                                 type->bits, owner, header);
+    LLVMValueRef known = LLVMGetNamedFunction(module->llvm, name);
+    if (known)
+        return known;
+    FrVectorForms forms = fr_vector_forms(module->machine, math, type->bits, module->scratch);
+    if (!forms.count)
+        return NULL;
+
+    FrLoopMath *loop = FR_NEW(module->scratch, FrLoopMath, 1);
+    *loop = (FrLoopMath){.math = math, .type = type, .forms = forms};
+    loop->scalar = fr_declare_pure(module, name, fr_llvm_type(module, type), arity(math));
+    /* So that a call under a condition needs no mask. */
+    fr_add_attribute(loop->scalar, LLVMAttributeFunctionIndex, "speculatable", 0);
+    declare_vectors(module, loop, name);
+    FR_PUSH(module->scratch, module->loop_math, loop);
+    return loop->scalar;
+}
+
+LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
+{
+    FrMath math = (FrMath)inst->imm.i;
+    FrBlockId header = e->loop_of[inst->block];
+    LLVMValueRef function = NULL;
+    if (header != FR_NO_BLOCK && inst->type->kind == FR_FLOAT)
+        function = declare_stand_in(e, math, inst->type, header);
+    if (!function)
+        function = declare_plain(e->module, math, inst->type);
+
+    LLVMValueRef *x = fr_llvm_operands(e, inst);
+    if (math == FR_MATH_LEADING_ZEROS || math == FR_MATH_TRAILING_ZEROS) {
+        LLVMValueRef zero_is_poison = LLVMConstNull(fr_llvm_type(e->module, fr_bool));
+        return fr_llvm_call(e, function, (LLVMValueRef[]){x[0], zero_is_poison}, 2);
+    }
+    LLVMValueRef call = fr_llvm_call(e, function, x, inst->nargs);
+    /* Neither C nor NumPy says which of two zeros is the smaller, and ordering them is slow. */
+    if (math == FR_MATH_FMIN || math == FR_MATH_FMAX || math == FR_MATH_MINIMUM ||
+        math == FR_MATH_MAXIMUM)
+        LLVMSetFastMathFlags(call, LLVMFastMathNoSignedZeros);
+    return call;
+}
+
+static void replace(LLVMValueRef stand_in, LLVMValueRef function)
+{
+    LLVMReplaceAllUsesWith(stand_in, function);
+    LLVMDeleteFunction(stand_in);
+}
+
+static void bind_to_sleef(FrModule *module, FrMath math, LLVMValueRef stand_in, const char *name)
+{
+    LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(stand_in));
+    replace(stand_in, fr_declare_pure(module, name, type, arity(math)));
+}
+
+static void bind_loop(FrModule *module, const FrLoopMath *loop)
+{
+    bool is_vectorised = false;
+    for (unsigned i = 0; i < loop->forms.count; i++) {
+        if (LLVMGetFirstUse(loop->vectors[i])) {
+            is_vectorised = true;
+            bind_to_sleef(module, loop->math, loop->vectors[i], loop->forms.vectors[i]);
+        } else {
+            LLVMDeleteFunction(loop->vectors[i]);
+        }
+    }
+    if (is_vectorised)
+        bind_to_sleef(module, loop->math, loop->scalar, loop->forms.scalar);
+    else
+        replace(loop->scalar, declare_plain(module, loop->math, loop->type));
+}
+
+void fr_bind_loop_math(FrModule *module)
+{
+    FR_EACH (loop, module->loop_math)
+        bind_loop(module, *loop);
+}
