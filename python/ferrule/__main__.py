@@ -1,0 +1,6 @@
+"""``python -m ferrule``."""
+
+from ferrule._cli import main
+
+if __name__ == "__main__":
+    main()

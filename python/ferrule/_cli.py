@@ -1,0 +1,77 @@
+"""The ``ferrule`` command."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+import ferrule
+from ferrule import _core
+from ferrule._stand_in import API_LEVEL
+
+_STARTUP_FOLDER = Path(__file__).absolute().with_name("_startup")
+_FLAGS_THAT_SKIP_STARTUP = {"-E", "-I", "-S"}
+_REPORT_WIDTH = 100
+
+
+def _run(python_arguments: list[str]) -> NoReturn:
+    """Becomes a fresh Python, so the program sees just what `python` would have given it."""
+    folders = filter(None, [str(_STARTUP_FOLDER), os.environ.get("PYTHONPATH")])
+    os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    own_flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
+    flags = [flag for flag in own_flags if flag not in _FLAGS_THAT_SKIP_STARTUP]
+    os.execv(sys.executable, [sys.executable, *flags, *python_arguments])
+
+
+def _print_info() -> None:
+    machine = _core.machine()
+    features = sorted(name[1:] for name in machine["features"].split(",") if name.startswith("+"))
+    rows = {
+        "Ferrule": ferrule.__version__,
+        "Numba API": API_LEVEL,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "LLVM": machine["llvm_version"],
+        "Target": machine["triple"],
+        "CPU": machine["cpu"],
+        "Features": " ".join(features) or "none reported",
+        "Threads": str(ferrule.get_num_threads()),
+        "Devices": "cpu",
+    }
+    indent = max(map(len, rows)) + 2
+    for label, value in rows.items():
+        lines = textwrap.wrap(value, _REPORT_WIDTH - indent, break_on_hyphens=False)
+        print(label.ljust(indent) + ("\n" + " " * indent).join(lines))
+
+
+def main() -> None:
+    """Runs the command line in ``sys.argv``."""
+    parser = argparse.ArgumentParser(
+        prog="ferrule", description="A just-in-time compiler for numerical Python."
+    )
+    parser.add_argument("--version", action="version", version=f"ferrule {ferrule.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="command")
+    commands.add_parser("info", help="print versions, CPU features, threads and devices")
+    run = commands.add_parser(
+        "run",
+        help="run a program with Ferrule in place of Numba",
+        description="Run a program, and its child processes, with Ferrule in place of Numba.",
+        usage="ferrule run [-h] (script.py | -m module) [argument ...]",
+    )
+    run.add_argument("-m", dest="is_module", action="store_true", help="run a module by name")
+    run.add_argument("program", nargs=argparse.REMAINDER, help="what to run, and its arguments")
+
+    options = parser.parse_args()
+    if options.command == "info":
+        _print_info()
+        return
+    program = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not program:
+        run.error("name a script, or a module after -m")
+    _run(["-m" if options.is_module else "--", *program])

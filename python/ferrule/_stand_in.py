@@ -1,0 +1,101 @@
+"""Modules that carry Numba's names and forward to Ferrule's."""
+
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+API_LEVEL = "0.68.0"
+
+# The module behind each of Numba's; None for a package that only holds others.
+_TARGETS = {
+    "numba": "ferrule",
+    "numba.config": "ferrule.config",
+    "numba.core": None,
+    "numba.core.caching": "ferrule._caching",
+    "numba.core.config": "ferrule.config",
+    "numba.core.decorators": "ferrule",
+    "numba.core.dispatcher": "ferrule.dispatcher",
+    "numba.core.errors": "ferrule.errors",
+    "numba.core.extending": "ferrule.extending",
+    "numba.core.registry": "ferrule.dispatcher",
+    "numba.core.types": "ferrule.types",
+    "numba.errors": "ferrule.errors",
+    "numba.extending": "ferrule.extending",
+    "numba.np": None,
+    "numba.np.numpy_support": "ferrule.numpy_support",
+    "numba.types": "ferrule.types",
+}
+
+
+def _lacking(name: str) -> str:
+    return f"Ferrule stands in for Numba here, and lacks {name}"
+
+
+def _is_special(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__")
+
+
+def _target_of(module: ModuleType) -> ModuleType | None:
+    target = _TARGETS[module.__name__]
+    return import_module(target) if target else None
+
+
+class StandIn(ModuleType):
+    """Keeps its submodules and special names. Other names are read and set on its target."""
+
+    def __getattr__(self, name: str) -> Any:
+        path = f"{self.__name__}.{name}"
+        if path in _TARGETS:
+            return import_module(path)
+        target = _target_of(self)
+        if name == "__all__":
+            return getattr(target, name, [n for n in dir(target) if not n.startswith("_")])
+        if _is_special(name) or not hasattr(target, name):
+            raise AttributeError(_lacking(path), name=name, obj=self)
+        return getattr(target, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        target = self._holder_of(name)
+        if target is None:
+            super().__setattr__(name, value)
+        else:
+            setattr(target, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        target = self._holder_of(name)
+        if target is None:
+            super().__delattr__(name)
+        else:
+            delattr(target, name)
+
+    def __dir__(self) -> list[str]:
+        paths = (path.rpartition(".") for path in _TARGETS)
+        submodules = [name for parent, _, name in paths if parent == self.__name__]
+        return sorted({*vars(self), *self.__all__, *submodules})
+
+    def _holder_of(self, name: str) -> ModuleType | None:
+        is_own = _is_special(name) or f"{self.__name__}.{name}" in _TARGETS
+        return None if is_own else _target_of(self)
+
+
+class Importer:
+    """Finds and loads everything under ``numba``, so that none of the real one gets in."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] != "numba":
+            return None
+        if name not in _TARGETS:
+            # Without `name=`, which would make `from numba import x` replace the message.
+            raise ModuleNotFoundError(_lacking(name))
+        # All are packages, so that a name missing from any of them comes here for its message.
+        return ModuleSpec(name, self, origin="Ferrule", is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> StandIn:
+        module = StandIn(spec.name, f"Ferrule, standing in for {spec.name}.")
+        if spec.name == "numba":
+            module.__version__ = API_LEVEL
+        return module
+
+    def exec_module(self, module: ModuleType) -> None:
+        """A stand-in has no code to run."""
