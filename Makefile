@@ -1,0 +1,38 @@
+# Each target first installs what it lacks. PYTHON=path chooses the interpreter for a new .venv.
+
+# The targets share one built module, so they run one at a time.
+.NOTPARALLEL:
+.PHONY: help demo test bench lint clean
+
+BUILD = PYTHON=.venv/bin/python scripts/dev-build
+RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
+
+help:
+	@echo "make demo    build, and run an example"
+	@echo "make test    build with the IR verifier, and run the tests (ARGS go to pytest)"
+	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
+	@echo "make lint    check formatting, and run clang-tidy, ruff and mypy"
+	@echo "make clean   remove what was built"
+
+demo:
+	scripts/set-up build
+	RELEASE=1 $(BUILD)
+	$(RUN) examples/demo.py
+
+test:
+	scripts/set-up test
+	$(BUILD)
+	$(RUN) -m pytest -q -n 2 $(ARGS)
+
+bench:
+	scripts/set-up bench
+	RELEASE=1 $(BUILD)
+	$(RUN) -m bench $(ARGS)
+
+lint:
+	scripts/set-up lint
+	$(BUILD)
+	scripts/lint
+
+clean:
+	rm -rf build python/ferrule/_core.*.so
