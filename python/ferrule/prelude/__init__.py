@@ -1,0 +1,95 @@
+"""The library, written in the compiled subset and registered as a user's overloads are.
+
+Nothing here is public. A module is imported when a program first needs a name that it defines.
+"""
+
+from importlib import import_module
+
+# For each module, the names it defines under each prefix. Methods and attributes have no prefix.
+_DEFINITIONS = {
+    "arithmetic": {
+        "operator": "mul truediv floordiv mod",
+        "builtins": "abs divmod",
+        "": "conjugate item astype view",
+    },
+    "powers": {"operator": "pow", "builtins": "pow"},
+    "rounding": {"builtins": "round"},
+    "iterables": {"builtins": "sum min max any all", "operator": "contains"},
+    "strings": {"operator": "eq ne add truth", "builtins": "len str"},
+    "math_functions": {
+        "math": """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf
+        erfc exp exp2 expm1 fabs floor fma fmod gamma hypot isclose isfinite isinf isnan lgamma log
+        log10 log1p log2 nextafter pow radians remainder sin sinh sqrt tan tanh trunc"""
+    },
+    "math_parts": {"math": "frexp ldexp modf ulp"},
+    "math_integers": {"math": "comb factorial gcd isqrt lcm perm"},
+    "math_sums": {"math": "dist fsum prod sumprod"},
+    "cmath_functions": {
+        "cmath": """acos acosh asin asinh atan atanh cos cosh exp isclose isfinite isinf isnan log
+        log10 phase polar rect sin sinh sqrt tan tanh"""
+    },
+    "operators": {
+        "operator": """add sub mul truediv floordiv mod pow lshift rshift and_ or_ xor iadd isub
+        imul itruediv ifloordiv imod ipow ilshift irshift iand ior ixor eq ne lt le gt ge neg pos
+        invert""",
+        "builtins": "abs divmod pow",
+    },
+    "ufuncs_arithmetic": {
+        "numpy": """add subtract multiply divide floor_divide remainder fmod divmod negative
+        positive absolute sign conjugate square reciprocal gcd lcm"""
+    },
+    "ufuncs_powers": {"numpy": "power float_power"},
+    "ufuncs_logic": {
+        "numpy": """equal not_equal less less_equal greater greater_equal maximum minimum fmax fmin
+        logical_and logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor invert
+        left_shift right_shift bitwise_count"""
+    },
+    "ufuncs_math": {
+        "numpy": """sqrt cbrt exp exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 sin cos tan
+        arcsin arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh hypot degrees rad2deg
+        radians deg2rad"""
+    },
+    "ufuncs_floats": {
+        "numpy": """isnan isinf isfinite signbit fabs floor ceil trunc rint copysign nextafter
+        spacing heaviside ldexp frexp modf"""
+    },
+    "pointwise": {
+        "numpy": "where clip round around isclose allclose real imag",
+        "": "clip round conj conjugate",
+    },
+    "reductions": {
+        "numpy": "sum prod min amin max amax mean var std any all count_nonzero dot",
+        "operator": "matmul",
+        "": "sum prod min max mean var std any all dot",
+    },
+    "scans": {"numpy": "argmin argmax cumsum cumprod", "": "argmin argmax cumsum cumprod"},
+    "creation": {
+        "numpy": "empty zeros ones full empty_like zeros_like ones_like full_like eye identity",
+        "": "fill",
+    },
+    "sequences": {"numpy": "arange linspace"},
+    "conversion": {
+        "numpy": "array asarray ascontiguousarray asfortranarray copy",
+        "": "astype copy",
+    },
+    "views": {
+        "numpy": "reshape ravel transpose",
+        "": "reshape ravel flatten flat flags transpose view real imag",
+    },
+    "queries": {
+        "numpy": "shape size ndim iinfo finfo",
+        "operator": "truth not_",
+        "builtins": "bool int float complex",
+        "": "item nbytes",
+    },
+    "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},
+    "sorting": {"numpy": "sort argsort", "": "sort argsort"},
+}
+
+
+def load(name: str) -> None:
+    """Register the overloads of a canonical name ("numpy.sum") or of a method (".sum")."""
+    prefix, _, member = name.rpartition(".")
+    for module, prefixes in _DEFINITIONS.items():
+        if member in prefixes.get(prefix, "").split():
+            import_module(f"{__name__}.{module}")

@@ -1,0 +1,196 @@
+"""What typing functions ask about their arguments, and two helpers for compiled code."""
+
+from collections.abc import Callable
+from functools import cache
+from types import FunctionType
+from typing import Any, TypeAlias
+
+import numpy as np
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_method, register_jitable
+from ferrule.numpy_support import as_dtype
+
+from ferrule import types
+from ferrule._intrinsics import cast
+
+Function: TypeAlias = Callable[..., Any]
+Impl: TypeAlias = Function | None
+
+BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(
+    np.dtype, ["?", "i1", "i4", "i8", "u1", "u4", "u8"]
+)
+FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ["f4", "f8", "c8", "c16"])
+INTEGRAL, REAL, NUMERIC = "biu", "biuf", "biufc"
+
+
+def absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.NoneType)
+
+
+def is_array(argument: Any) -> bool:
+    return isinstance(argument, types.Array)
+
+
+def is_scalar(argument: Any, kinds: str = NUMERIC) -> bool:
+    return isinstance(argument, types.Number | types.Boolean) and dtype_of(argument).kind in kinds
+
+
+def are_scalars(kinds: str, *arguments: Any) -> bool:
+    return all(is_scalar(argument, kinds) for argument in arguments)
+
+
+def are_operands(*arguments: Any) -> bool:
+    return all(is_array(argument) or is_scalar(argument) for argument in arguments)
+
+
+def rank_of(operand: Any) -> int:
+    return operand.ndim if is_array(operand) else 0
+
+
+def dtype_of(operand: Any) -> np.dtype:
+    """Give the dtype of a scalar type, or of an array type's items."""
+    return as_dtype(operand.dtype if is_array(operand) else types.unliteral(operand))
+
+
+def item_types(container: Any) -> tuple[Any, ...] | None:
+    """Give the types that iterating over a tuple, list, range or array can yield."""
+    if isinstance(container, types.BaseTuple):
+        return tuple(container.types)
+    if isinstance(container, types.List | types.RangeType):
+        return (container.dtype,)
+    if is_array(container) and container.ndim > 0:
+        rank = container.ndim - 1
+        return (container.copy(ndim=rank) if rank else container.dtype,)
+    return None
+
+
+def scalar_items(container: Any, kinds: str = NUMERIC) -> tuple[Any, ...] | None:
+    """Give `item_types` if they are all scalars of these kinds."""
+    items = item_types(container)
+    return items if items is not None and are_scalars(kinds, *items) else None
+
+
+def nested_dtype(value: Any) -> np.dtype | None:
+    """Give the dtype that np.array finds for a value; None if it takes no such value."""
+    if are_operands(value):
+        return dtype_of(value)
+    items = item_types(value)
+    if items is None:
+        return None
+    found = {nested_dtype(item) for item in items} or {FLOAT64}
+    known = [dtype for dtype in found if dtype is not None]
+    return np.result_type(*known) if len(known) == len(found) else None
+
+
+def promote(*operands: Any) -> np.dtype:
+    """Give the type in which scalars combine. Integers never become floats."""
+    dtypes = [dtype_of(operand) for operand in operands]
+    if any(dtype.kind in "fc" for dtype in dtypes):
+        return np.result_type(*dtypes)
+    return UINT64 if all(dtype.kind == "u" for dtype in dtypes) else INT64
+
+
+def widened(dtype: np.dtype) -> np.dtype:
+    return {"b": INT64, "i": INT64, "u": UINT64}.get(dtype.kind, dtype)
+
+
+def inexact(dtype: np.dtype) -> np.dtype:
+    return dtype if dtype.kind in "fc" else FLOAT64
+
+
+def real_part(dtype: np.dtype) -> np.dtype:
+    return np.dtype(dtype.char.lower()) if dtype.kind == "c" else dtype
+
+
+def constant(argument: Any, name: str) -> Any:
+    """Give the value of a literal or omitted argument."""
+    if isinstance(argument, types.Literal):
+        return argument.literal_value
+    if absent(argument):
+        return None
+    if isinstance(argument, types.Type):
+        raise TypingError(f"'{name}' must be a constant")
+    return argument
+
+
+def chosen_dtype(argument: Any, default: Any = None) -> np.dtype:
+    """Read a `dtype` argument: a scalar class, a dtype, a Python type or a constant string."""
+    if absent(argument) and default is not None:
+        return default
+    if isinstance(argument, types.DType | types.NumberClass):
+        return as_dtype(argument.dtype)
+    if isinstance(argument, types.StringLiteral):
+        spelling = argument.literal_value
+    else:
+        spelling = getattr(argument, "typing_key", argument)
+    try:
+        dtype = np.dtype(spelling) if isinstance(spelling, str | type) else None
+    except (TypeError, ValueError, SyntaxError):
+        dtype = None
+    if dtype is None or dtype.char not in "?bhilqBHILQfdFD" or not dtype.isnative:
+        raise TypingError(f"{spelling} is not a supported dtype")
+    return dtype
+
+
+def chosen_layout(order: Any, like: Any = None) -> str:
+    """Read an `order` argument. "K" and "A" follow the array type `like`."""
+    letter = constant(order, "order")
+    if letter in ("C", "F"):
+        return letter
+    if like is not None and letter in ("K", "A", None):
+        return "F" if is_array(like) and like.layout == "F" else "C"
+    raise TypingError(f"order must be 'C' or 'F', not {letter!r}")
+
+
+def refuse_axis(axis: Any) -> None:
+    if not absent(axis):
+        raise TypingError("the 'axis' argument is not supported")
+
+
+def function_and_method(*functions: Any, **options: Any) -> Callable[[Function], Function]:
+    """Register NumPy functions, and the array method that is named as the first of them."""
+
+    def register(typer: Function) -> Function:
+        for function in functions:
+            overload(function, **options)(typer)
+        overload_method(types.Array, functions[0].__name__, **options)(typer)
+        return typer
+
+    return register
+
+
+@cache
+def jitable(function: Function) -> Function:
+    """Let compiled code call `function`. Tables put this off until an entry is needed."""
+    is_plain = isinstance(function, FunctionType)
+    return register_jitable(function) if is_plain else function
+
+
+@cache
+def caster(dtype: np.dtype) -> Function:
+    return register_jitable(lambda x: cast(x, dtype))
+
+
+def like(value: Any, model: Any) -> Any:
+    """Cast `value` to the type of `model`, so that a constant does not widen a float32."""
+
+
+@overload(like)
+def _like(value: Any, model: Any) -> Impl:
+    dtype = dtype_of(model)
+    return lambda value, model: cast(value, dtype)
+
+
+def as_shape(extents: Any) -> Any:
+    """Give a tuple of int64 for an integer or a tuple of integers."""
+
+
+@overload(as_shape)
+def _as_shape(extents: Any) -> Impl:
+    if is_scalar(extents, "iu"):
+        return lambda extents: (cast(extents, INT64),)
+    if not isinstance(extents, types.BaseTuple) or not are_scalars("iu", *extents.types):
+        raise TypingError(f"a shape is an integer or a tuple of integers, not {extents}")
+    if all(item == types.int64 for item in extents.types):
+        return lambda extents: extents
+    return lambda extents: as_shape(extents[0]) + as_shape(extents[1:])

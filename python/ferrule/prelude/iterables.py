@@ -1,0 +1,139 @@
+"""The built-ins that consume an array, list, range or tuple. They keep Python's order."""
+
+import operator
+from typing import Any
+
+import numpy as np
+from ferrule.extending import overload
+
+from ferrule import types
+from ferrule._intrinsics import cast, require, select
+from ferrule.prelude.common import (
+    INT64,
+    INTEGRAL,
+    REAL,
+    UINT64,
+    Function,
+    Impl,
+    dtype_of,
+    is_array,
+    is_scalar,
+    item_types,
+    promote,
+    scalar_items,
+)
+
+
+def _is_unrolled(container: Any) -> bool:
+    """No loop can run over an empty tuple, or over one that mixes types."""
+    return isinstance(container, types.BaseTuple) and len(set(container.types)) != 1
+
+
+def define_fold(builtin: Function, combine: Function, identity: int) -> None:
+    @overload(builtin)
+    def typer(iterable: Any, start: Any = identity) -> Impl:
+        items = scalar_items(iterable)
+        is_omitted = not isinstance(start, types.Type)
+        if items is None or not (is_omitted or is_scalar(start)):
+            return None
+        if is_omitted and items and all(item == types.uint64 for item in items):
+            dtype = UINT64
+        else:
+            dtype = promote(types.int64 if is_omitted else start, *items)
+
+        def loop(iterable: Any, start: Any = identity) -> Any:
+            total = cast(start, dtype)
+            for item in iterable:
+                total = combine(total, cast(item, dtype))
+            return total
+
+        def unrolled(iterable: Any, start: Any = identity) -> Any:
+            if len(iterable) == 0:
+                return cast(start, dtype)
+            return builtin(iterable[1:], start=combine(cast(start, dtype), iterable[0]))
+
+        return unrolled if _is_unrolled(iterable) else loop
+
+
+def _define_extreme(builtin: Function, beats: Function) -> None:
+    message = f"{builtin.__name__}() arg is an empty sequence"
+
+    @overload(builtin)
+    def typer(iterable: Any) -> Impl:
+        items = scalar_items(iterable, REAL)
+        if not items or isinstance(iterable, types.BaseTuple):
+            return None
+        dtype = dtype_of(items[0])
+
+        def extreme(iterable: Any) -> Any:
+            require(len(iterable) > 0, ValueError, message)
+            best = cast(_first(iterable), dtype)
+            for item in iterable:
+                best = select(beats(item, best), item, best)
+            return best
+
+        return extreme
+
+
+def _first(iterable: Any) -> Any:
+    """Give the first item of something that is not empty."""
+
+
+@overload(_first)
+def _first_item(iterable: Any) -> Impl:
+    if isinstance(iterable, types.RangeType):
+        return lambda iterable: iterable.start
+    return lambda iterable: iterable[0]
+
+
+def _define_search(builtin: Function, decisive: bool) -> None:
+    def loop(iterable: Any) -> bool:
+        for item in iterable:
+            if bool(item) == decisive:
+                return decisive
+        return not decisive
+
+    def unrolled(iterable: Any) -> bool:
+        if len(iterable) == 0:
+            return not decisive
+        return select(bool(iterable[0]) == decisive, decisive, builtin(iterable[1:]))
+
+    @overload(builtin)
+    def typer(iterable: Any) -> Impl:
+        if item_types(iterable) is None:
+            return None
+        return unrolled if _is_unrolled(iterable) else loop
+
+
+define_fold(sum, operator.add, 0)
+_define_extreme(min, operator.lt)
+_define_extreme(max, operator.gt)
+_define_search(any, True)
+_define_search(all, False)
+
+
+def _in_loop(container: Any, value: Any) -> bool:
+    for item in container:
+        if item == value:
+            return True
+    return False
+
+
+def _in_range(container: Any, value: Any) -> bool:
+    start, stop, step = container.start, container.stop, container.step
+    inside = select(step > 0, (start <= value) & (value < stop), (stop < value) & (value <= start))
+    offset = cast(value, INT64) - start
+    # A distance can exceed int64.
+    distance = cast(select(step > 0, offset, -offset), UINT64)
+    return inside & (distance % cast(abs(step), UINT64) == 0)
+
+
+@overload(operator.contains)
+def _contains(container: Any, value: Any) -> Impl:
+    if isinstance(container, types.RangeType) and is_scalar(value, INTEGRAL):
+        return _in_range
+    if is_array(container):
+        if container.ndim == 1 and is_scalar(value):
+            return _in_loop
+        return lambda container, value: np.any(container == value)
+    return _in_loop if isinstance(container, types.List | types.RangeType) else None

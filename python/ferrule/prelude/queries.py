@@ -1,0 +1,121 @@
+"""Facts about arrays and dtypes, and arrays where one number is expected."""
+
+import operator
+from collections import namedtuple
+from typing import Any
+
+import numpy as np
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_attribute, overload_method
+
+from ferrule import types
+from ferrule._intrinsics import require, view
+from ferrule.prelude.common import (
+    Function,
+    Impl,
+    chosen_dtype,
+    dtype_of,
+    is_array,
+    is_scalar,
+    item_types,
+    jitable,
+    nested_dtype,
+    real_part,
+)
+
+IntegerInfo = namedtuple("IntegerInfo", "min max bits")
+FloatInfo = namedtuple(
+    "FloatInfo",
+    "eps epsneg max min tiny smallest_normal smallest_subnormal resolution "
+    "bits iexp machep maxexp minexp negep nexp nmant precision",
+)
+
+
+def _nested_rank(value: Any) -> int:
+    if is_array(value):
+        return value.ndim
+    if is_scalar(value):
+        return 0
+    ranks = {_nested_rank(item) for item in item_types(value) or ()} or {0}
+    if len(ranks) > 1:
+        raise TypingError(f"the items of {value} differ in their number of dimensions")
+    return 1 + ranks.pop()
+
+
+@overload(np.shape)
+def _shape(a: Any) -> Impl:
+    if is_array(a):
+        return lambda a: a.shape
+    if nested_dtype(a) is None:
+        return None
+    rank = _nested_rank(a)
+    if rank < 2:
+        return (lambda a: (len(a),)) if rank else lambda a: ()
+    nothing = (0,) * rank
+    return lambda a: (len(a),) + np.shape(a[0]) if len(a) else nothing
+
+
+@overload(np.ndim)
+def _ndim(a: Any) -> Impl:
+    if nested_dtype(a) is None:
+        return None
+    rank = _nested_rank(a)
+    return lambda a: rank
+
+
+@overload(np.size)
+def _size(a: Any) -> Impl:
+    return None if nested_dtype(a) is None else lambda a: np.asarray(a).size
+
+
+@overload_attribute(types.Array, "nbytes")
+def _nbytes(a: Any) -> Impl:
+    return lambda a: a.size * a.itemsize
+
+
+def _define_unwrapping(register: Function, convert: Function, message: str) -> None:
+    def unwrap(a: Any) -> Any:
+        require(a.size == 1, ValueError, message)
+        return convert(view(a, 0, (), None, a.dtype, "C")[()])
+
+    register(lambda a: unwrap if is_array(a) else None)
+
+
+def _define_number(convert: Function) -> None:
+    @overload(convert)
+    def typer(a: Any) -> Impl:
+        return (lambda a: convert(a[()])) if is_array(a) and a.ndim == 0 else None
+
+
+_AMBIGUOUS = "The truth value of an array that has other than one element is ambiguous"
+_define_unwrapping(
+    overload_method(types.Array, "item"),
+    jitable(lambda x: x),
+    "can only convert an array of size 1 to a Python scalar",
+)
+for _test in (bool, operator.truth, operator.not_):
+    _define_unwrapping(overload(_test), _test, _AMBIGUOUS)
+for _convert in (int, float, complex):
+    _define_number(_convert)
+
+
+def _described(argument: Any, kinds: str, name: str) -> np.dtype:
+    dtype = dtype_of(argument) if is_scalar(argument) else chosen_dtype(argument)
+    if dtype.kind not in kinds:
+        raise TypingError(f"np.{name} does not describe {dtype}")
+    return dtype
+
+
+@overload(np.iinfo, prefer_literal=True)
+def _iinfo(int_type: Any) -> Impl:
+    dtype = _described(int_type, "iu", "iinfo")
+    facts = np.iinfo(dtype)
+    info = IntegerInfo(dtype.type(facts.min), dtype.type(facts.max), facts.bits)
+    return lambda int_type: info
+
+
+@overload(np.finfo, prefer_literal=True)
+def _finfo(dtype: Any) -> Impl:
+    facts = np.finfo(real_part(_described(dtype, "fc", "finfo")))
+    info = FloatInfo._make(getattr(facts, field) for field in FloatInfo._fields)
+    return lambda dtype: info
