@@ -1,0 +1,221 @@
+/* Walks the bytecode, and decodes its jumps and what is refused. */
+#include "frontend/bytecode.h"
+
+#include "frontend/decoder.h"
+#include "frontend/tables.h"
+
+static void jump_if_none(Decoder *d, bool is_none, uint32_t target)
+{
+    add(d, FR_STEP_CONST, 0)->object = Py_None;
+    builtin(d, is_none ? "operator.is_" : "operator.is_not", 2);
+    add(d, FR_STEP_JUMP_IF, true)->target = target;
+}
+
+/* Targets are units until link_jumps. */
+static bool decode_branch(Decoder *d, int opcode, uint32_t arg)
+{
+    uint32_t forward = d->next + arg;
+    switch (opcode) {
+#if SINCE(12)
+    case POP_JUMP_IF_FALSE:
+    case POP_JUMP_IF_TRUE:
+        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_IF_TRUE)->target = forward;
+        return true;
+    case POP_JUMP_IF_NONE:
+    case POP_JUMP_IF_NOT_NONE:
+        jump_if_none(d, opcode == POP_JUMP_IF_NONE, forward);
+        return true;
+#else
+    case POP_JUMP_FORWARD_IF_FALSE:
+    case POP_JUMP_FORWARD_IF_TRUE:
+        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_FORWARD_IF_TRUE)->target = forward;
+        return true;
+    case POP_JUMP_BACKWARD_IF_FALSE:
+    case POP_JUMP_BACKWARD_IF_TRUE:
+        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_BACKWARD_IF_TRUE)->target = d->next - arg;
+        return true;
+    case POP_JUMP_FORWARD_IF_NONE:
+    case POP_JUMP_FORWARD_IF_NOT_NONE:
+        jump_if_none(d, opcode == POP_JUMP_FORWARD_IF_NONE, forward);
+        return true;
+    case POP_JUMP_BACKWARD_IF_NONE:
+    case POP_JUMP_BACKWARD_IF_NOT_NONE:
+        jump_if_none(d, opcode == POP_JUMP_BACKWARD_IF_NONE, d->next - arg);
+        return true;
+    case JUMP_IF_FALSE_OR_POP:
+    case JUMP_IF_TRUE_OR_POP:
+        add(d, FR_STEP_COPY, 1);
+        add(d, FR_STEP_JUMP_IF, opcode == JUMP_IF_TRUE_OR_POP)->target = forward;
+        add(d, FR_STEP_POP, 0);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+static bool decode_control(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case JUMP_FORWARD:
+        add(d, FR_STEP_JUMP, 0)->target = d->next + arg;
+        return true;
+    case JUMP_BACKWARD:
+    case JUMP_BACKWARD_NO_INTERRUPT:
+        add(d, FR_STEP_JUMP, 0)->target = d->next - arg;
+        return true;
+    case FOR_ITER:
+        add(d, FR_STEP_BEGIN_LOOP, 0);
+        add(d, FR_STEP_NEXT, SINCE(12) ? 0 : 1)->target = d->next + arg;
+        return true;
+#ifdef RETURN_CONST
+    case RETURN_CONST:
+        fr_decode_expression(d, LOAD_CONST, arg);
+        add(d, FR_STEP_RETURN, 0);
+        return true;
+#endif
+    case RETURN_VALUE:
+        add(d, FR_STEP_RETURN, 0);
+        return true;
+    case RAISE_VARARGS:
+        if (arg == 1)
+            add(d, FR_STEP_RAISE, 0);
+        else
+            refuse(d, arg ? "'raise ... from' is not supported"
+                          : "'raise' without an exception is not supported");
+        return true;
+    default:
+        return decode_branch(d, opcode, arg);
+    }
+}
+
+static const char *reason_to_refuse(int opcode)
+{
+    switch (opcode) {
+#if SINCE(14)
+    case BUILD_INTERPOLATION:
+    case BUILD_TEMPLATE:
+        return "template strings are not supported";
+    case LOAD_SPECIAL:
+#else
+    case BEFORE_WITH:
+#endif
+        return "'with' statements are not supported";
+#if SINCE(12)
+    case LOAD_SUPER_ATTR:
+        return "super() is not supported";
+#endif
+    case BUILD_SET:
+        return "sets are not supported";
+    case DICT_UPDATE:
+        return "dictionaries are not supported";
+    case DICT_MERGE:
+        return "'**' arguments are not supported";
+    case UNPACK_EX:
+        return "starred assignment targets are not supported";
+    case IMPORT_NAME:
+        return "'import' inside a compiled function is not supported";
+    case LOAD_BUILD_CLASS:
+        return "'class' statements are not supported";
+    case STORE_GLOBAL:
+    case DELETE_GLOBAL:
+        return "changing a global variable is not supported";
+    case STORE_ATTR:
+    case DELETE_ATTR:
+        return "changing an attribute is not supported";
+    case MATCH_CLASS:
+    case MATCH_MAPPING:
+    case MATCH_SEQUENCE:
+        return "class, mapping and sequence patterns in 'match' are not supported";
+    default:
+        return "this kind of statement or expression is not supported";
+    }
+}
+
+static void refuse_generator(Decoder *d)
+{
+    if (!(d->code->co_flags & CO_GENERATOR)) {
+        refuse(d, "'async' functions are not supported");
+        return;
+    }
+    uint32_t yield = 0;
+    while (yield + 1 < d->nunits && d->units[yield].opcode != YIELD_VALUE)
+        yield++;
+    d->span = d->spans[yield];
+    bool is_expression = PyUnicode_CompareWithASCIIString(d->code->co_name, "<genexpr>") == 0;
+    refuse(d, is_expression ? NO_GENERATOR_EXPRESSIONS : "'yield' is not supported");
+}
+
+static void decode(Decoder *d, int opcode, uint32_t arg)
+{
+    if (opcode == RETURN_GENERATOR)
+        refuse_generator(d);
+    else if (!fr_decode_expression(d, opcode, arg) && !decode_control(d, opcode, arg))
+        refuse(d, reason_to_refuse(opcode));
+}
+
+static void refuse_try(Decoder *d, uint32_t unit)
+{
+    /* The line of `try:` leaves a NOP just before the body. */
+    if (unit > 0 && d->units[unit - 1].opcode == NOP)
+        d->span = d->spans[unit - 1];
+    refuse(d, "'try' statements are not supported");
+}
+
+static void link_jumps(Decoder *d, const uint32_t *step_of_unit)
+{
+    for (uint32_t i = 0; i < d->steps.n; i++) {
+        FrStep *step = &d->steps.at[i];
+        if (step->op != FR_STEP_JUMP && step->op != FR_STEP_JUMP_IF && step->op != FR_STEP_NEXT)
+            continue;
+        step->starts_loop |= step->op == FR_STEP_NEXT;
+        step->target = step_of_unit[step->target];
+        if (step->target > i)
+            continue;
+        if (d->steps.at[step->target].op == FR_STEP_BEGIN_LOOP)
+            step->target++;
+        d->steps.at[step->target].starts_loop = true;
+    }
+}
+
+static void decode_all(Decoder *d)
+{
+    const uint32_t *handlers = fr_unit_handlers(d->arena, d->code, d->nunits);
+    uint32_t *step_of_unit = FR_NEW(d->arena, uint32_t, d->nunits);
+    uint32_t arg = 0;
+    for (uint32_t unit = 0; unit < d->nunits; unit = d->next) {
+        int opcode = d->units[unit].opcode;
+        arg |= d->units[unit].arg;
+        step_of_unit[unit] = d->steps.n;
+        d->span = d->spans[unit];
+        d->next = unit + 1;
+        while (d->next < d->nunits && d->units[d->next].opcode == CACHE)
+            d->next++;
+        /* Any other handler that is in reach only restores a comprehension's variables. */
+        if (handlers[unit] && d->units[handlers[unit]].opcode == PUSH_EXC_INFO)
+            refuse_try(d, unit);
+        if (opcode != EXTENDED_ARG)
+            decode(d, opcode, arg);
+        arg = opcode == EXTENDED_ARG ? arg << 8 : 0;
+    }
+    link_jumps(d, step_of_unit);
+}
+
+bool fr_decode(FrArena *arena, PyCodeObject *code, const FrSource *source, FrSteps *steps)
+{
+    PyObject *bytes = PyCode_GetCode(code);
+    if (!bytes)
+        return false;
+    size_t size = (size_t)PyBytes_GET_SIZE(bytes);
+    Decoder d = {
+        .arena = arena,
+        .code = code,
+        .units = fr_copy(arena, PyBytes_AS_STRING(bytes), size),
+        .nunits = (uint32_t)(size / sizeof(Unit)),
+    };
+    Py_DECREF(bytes);
+    d.spans = fr_unit_spans(arena, code, source, d.nunits);
+    decode_all(&d);
+    *steps = d.steps;
+    return true;
+}

@@ -1,0 +1,51 @@
+/* Shared by bytecode.c and expressions.c, which hold every difference between Python's versions. */
+#pragma once
+
+#include "frontend/bytecode.h"
+
+#include <opcode.h>
+
+#if PY_MAJOR_VERSION != 3 || PY_MINOR_VERSION < 11 || PY_MINOR_VERSION > 14
+#error "Ferrule reads the bytecode of CPython 3.11 to 3.14"
+#endif
+
+#define SINCE(minor) (PY_MINOR_VERSION >= (minor))
+
+#define NO_GENERATOR_EXPRESSIONS \
+    "generator expressions are not supported; use a list comprehension or a loop"
+
+typedef struct {
+    uint8_t opcode, arg;
+} Unit;
+
+typedef struct {
+    FrArena *arena;
+    PyCodeObject *code;
+    const Unit *units;
+    uint32_t nunits;
+    const FrSpan *spans;
+    FrSteps steps;
+
+    FrSpan span;
+    uint32_t next;     /* the unit after this instruction and its caches */
+    bool has_keywords; /* the coming call's names are on the stack */
+} Decoder;
+
+static inline FrStep *add(Decoder *d, FrStepOp op, uint32_t arg)
+{
+    FR_PUSH(d->arena, d->steps, (FrStep){.op = op, .arg = arg, .span = d->span});
+    return &d->steps.at[d->steps.n - 1];
+}
+
+static inline void builtin(Decoder *d, const char *name, uint32_t noperands)
+{
+    add(d, FR_STEP_BUILTIN, noperands)->text = name;
+}
+
+static inline void refuse(Decoder *d, const char *reason)
+{
+    add(d, FR_STEP_REFUSE, 0)->text = reason;
+}
+
+/* False if the opcode is not one that only moves or computes values. */
+bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg);

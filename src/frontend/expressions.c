@@ -1,0 +1,423 @@
+/* The opcodes that neither jump nor end a block. */
+#include "frontend/decoder.h"
+
+enum { INTRINSIC_POSITIVE = 5, INTRINSIC_TO_TUPLE = 6 };
+
+static const char *const binary_names[] = {
+    [NB_ADD] = "operator.add",
+    [NB_AND] = "operator.and_",
+    [NB_FLOOR_DIVIDE] = "operator.floordiv",
+    [NB_LSHIFT] = "operator.lshift",
+    [NB_MATRIX_MULTIPLY] = "operator.matmul",
+    [NB_MULTIPLY] = "operator.mul",
+    [NB_REMAINDER] = "operator.mod",
+    [NB_OR] = "operator.or_",
+    [NB_POWER] = "operator.pow",
+    [NB_RSHIFT] = "operator.rshift",
+    [NB_SUBTRACT] = "operator.sub",
+    [NB_TRUE_DIVIDE] = "operator.truediv",
+    [NB_XOR] = "operator.xor",
+    [NB_INPLACE_ADD] = "operator.iadd",
+    [NB_INPLACE_AND] = "operator.iand",
+    [NB_INPLACE_FLOOR_DIVIDE] = "operator.ifloordiv",
+    [NB_INPLACE_LSHIFT] = "operator.ilshift",
+    [NB_INPLACE_MATRIX_MULTIPLY] = "operator.imatmul",
+    [NB_INPLACE_MULTIPLY] = "operator.imul",
+    [NB_INPLACE_REMAINDER] = "operator.imod",
+    [NB_INPLACE_OR] = "operator.ior",
+    [NB_INPLACE_POWER] = "operator.ipow",
+    [NB_INPLACE_RSHIFT] = "operator.irshift",
+    [NB_INPLACE_SUBTRACT] = "operator.isub",
+    [NB_INPLACE_TRUE_DIVIDE] = "operator.itruediv",
+    [NB_INPLACE_XOR] = "operator.ixor",
+#if SINCE(14)
+    [NB_SUBSCR] = "operator.getitem",
+#endif
+};
+
+static const char *const comparison_names[] = {
+    [Py_LT] = "operator.lt", [Py_LE] = "operator.le", [Py_EQ] = "operator.eq",
+    [Py_NE] = "operator.ne", [Py_GT] = "operator.gt", [Py_GE] = "operator.ge",
+};
+
+static const char *const conversion_names[] = {
+    [FVC_STR] = "builtins.str", [FVC_REPR] = "builtins.repr", [FVC_ASCII] = "builtins.ascii"};
+
+static void named(Decoder *d, FrStepOp op, uint32_t name)
+{
+    add(d, op, 0)->object = PyTuple_GET_ITEM(d->code->co_names, name);
+}
+
+static bool holds_slice(PyObject *object)
+{
+    for (Py_ssize_t i = 0; PyTuple_Check(object) && i < PyTuple_GET_SIZE(object); i++)
+        if (PySlice_Check(PyTuple_GET_ITEM(object, i)))
+            return true;
+    return false;
+}
+
+/* 3.14 folds slices, and subscripts that hold them, to constants; this unfolds them. */
+static void constant(Decoder *d, PyObject *object)
+{
+    if (PySlice_Check(object)) {
+        const PySliceObject *slice = (const PySliceObject *)object;
+        constant(d, slice->start);
+        constant(d, slice->stop);
+        if (slice->step != Py_None)
+            constant(d, slice->step);
+        builtin(d, "builtins.slice", slice->step == Py_None ? 2 : 3);
+    } else if (holds_slice(object)) {
+        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(object); i++)
+            constant(d, PyTuple_GET_ITEM(object, i));
+        add(d, FR_STEP_TUPLE, (uint32_t)PyTuple_GET_SIZE(object));
+    } else {
+        add(d, FR_STEP_CONST, 0)->object = object;
+    }
+}
+
+/* For the objects that the interpreter never frees: small integers and the empty string. */
+static void singleton(Decoder *d, PyObject *object)
+{
+    Py_DECREF(object);
+    constant(d, object);
+}
+
+static void listed_constant(Decoder *d, uint32_t index)
+{
+    constant(d, PyTuple_GET_ITEM(d->code->co_consts, index));
+}
+
+static bool decode_load(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case LOAD_CONST:
+        listed_constant(d, arg);
+        return true;
+#if SINCE(14)
+    case LOAD_SMALL_INT:
+        singleton(d, PyLong_FromLong(arg));
+        return true;
+    case LOAD_COMMON_CONSTANT:
+        /* The others serve all(), any() and tuple() of a generator expression. */
+        if (arg == 0)
+            constant(d, PyExc_AssertionError);
+        else
+            refuse(d, NO_GENERATOR_EXPRESSIONS);
+        return true;
+#else
+    case LOAD_ASSERTION_ERROR:
+        constant(d, PyExc_AssertionError);
+        return true;
+#endif
+    case LOAD_GLOBAL:
+        named(d, FR_STEP_GLOBAL, arg >> 1);
+        if (arg & 1)
+            add(d, FR_STEP_NULL, 0);
+        return true;
+    case LOAD_ATTR:
+        named(d, FR_STEP_GETATTR, SINCE(12) ? arg >> 1 : arg);
+        if (SINCE(12) && arg & 1)
+            add(d, FR_STEP_NULL, 0);
+        return true;
+#if !SINCE(12)
+    case LOAD_METHOD:
+        named(d, FR_STEP_GETATTR, arg);
+        add(d, FR_STEP_NULL, 0);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+static bool decode_variable(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case LOAD_FAST:
+    case LOAD_DEREF:
+#if SINCE(12)
+    case LOAD_FAST_CHECK:
+#endif
+#if SINCE(14)
+    case LOAD_FAST_BORROW:
+#endif
+#if !SINCE(13)
+    case LOAD_CLOSURE:
+#endif
+        add(d, FR_STEP_LOAD, arg);
+        return true;
+    case STORE_FAST:
+    case STORE_DEREF:
+        add(d, FR_STEP_STORE, arg);
+        return true;
+    case DELETE_FAST:
+    case DELETE_DEREF:
+        add(d, FR_STEP_UNSET, arg);
+        return true;
+#if SINCE(12)
+    case LOAD_FAST_AND_CLEAR:
+        add(d, FR_STEP_SHADOW, arg);
+        return true;
+#endif
+#if SINCE(14)
+    case LOAD_FAST_BORROW_LOAD_FAST_BORROW:
+#endif
+#if SINCE(13)
+    case LOAD_FAST_LOAD_FAST:
+    case STORE_FAST_LOAD_FAST:
+    case STORE_FAST_STORE_FAST:
+        add(d,
+            opcode == STORE_FAST_LOAD_FAST || opcode == STORE_FAST_STORE_FAST ? FR_STEP_STORE
+                                                                              : FR_STEP_LOAD,
+            arg >> 4);
+        /* The pair has the first one's position, so the second has only a line. */
+        d->span.column = d->span.end_column = 0;
+        add(d, opcode == STORE_FAST_STORE_FAST ? FR_STEP_STORE : FR_STEP_LOAD, arg & 15);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+/* From (value, container, index). */
+static void set_item(Decoder *d)
+{
+    add(d, FR_STEP_SWAP, 2);
+    add(d, FR_STEP_SWAP, 3);
+    builtin(d, "operator.setitem", 3);
+    add(d, FR_STEP_POP, 0);
+}
+
+static bool decode_subscript(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case BUILD_SLICE:
+        builtin(d, "builtins.slice", arg);
+        return true;
+#if !SINCE(14)
+    case BINARY_SUBSCR:
+        builtin(d, "operator.getitem", 2);
+        return true;
+#endif
+    case STORE_SUBSCR:
+        set_item(d);
+        return true;
+    case DELETE_SUBSCR:
+        builtin(d, "operator.delitem", 2);
+        add(d, FR_STEP_POP, 0);
+        return true;
+#if SINCE(12)
+    case BINARY_SLICE:
+        builtin(d, "builtins.slice", 2);
+        builtin(d, "operator.getitem", 2);
+        return true;
+    case STORE_SLICE:
+        builtin(d, "builtins.slice", 2);
+        set_item(d);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+static bool decode_operator(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case BINARY_OP:
+        builtin(d, binary_names[arg], 2);
+        return true;
+    case COMPARE_OP:
+        builtin(d, comparison_names[arg >> (SINCE(13) ? 5 : SINCE(12) ? 4 : 0)], 2);
+        if (SINCE(13) && arg & 16)
+            builtin(d, "operator.truth", 1);
+        return true;
+    case IS_OP:
+        builtin(d, arg ? "operator.is_not" : "operator.is_", 2);
+        return true;
+    case CONTAINS_OP:
+        add(d, FR_STEP_SWAP, 2);
+        builtin(d, "operator.contains", 2);
+        if (arg)
+            builtin(d, "operator.not_", 1);
+        return true;
+    case UNARY_NEGATIVE:
+        builtin(d, "operator.neg", 1);
+        return true;
+    case UNARY_INVERT:
+        builtin(d, "operator.invert", 1);
+        return true;
+    case UNARY_NOT:
+        builtin(d, "operator.not_", 1);
+        return true;
+#if SINCE(12)
+    case CALL_INTRINSIC_1:
+        if (arg == INTRINSIC_POSITIVE)
+            builtin(d, "operator.pos", 1);
+        else if (arg == INTRINSIC_TO_TUPLE)
+            add(d, FR_STEP_TO_TUPLE, 0);
+        else
+            refuse(d, "type parameters and 'type' statements are not supported");
+        return true;
+#else
+    case UNARY_POSITIVE:
+        builtin(d, "operator.pos", 1);
+        return true;
+    case LIST_TO_TUPLE:
+        add(d, FR_STEP_TO_TUPLE, 0);
+        return true;
+#endif
+#if SINCE(13)
+    case TO_BOOL:
+        builtin(d, "operator.truth", 1);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+static void format(Decoder *d, bool has_spec)
+{
+    builtin(d, has_spec ? "builtins.format" : "builtins.str", has_spec ? 2 : 1);
+}
+
+static bool decode_string(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case BUILD_STRING:
+        if (arg == 0)
+            singleton(d, PyUnicode_New(0, 0));
+        for (uint32_t i = 1; i < arg; i++)
+            builtin(d, "operator.add", 2);
+        return true;
+#if SINCE(13)
+    case CONVERT_VALUE:
+        builtin(d, conversion_names[arg], 1);
+        return true;
+    case FORMAT_SIMPLE:
+    case FORMAT_WITH_SPEC:
+        format(d, opcode == FORMAT_WITH_SPEC);
+        return true;
+#else
+    case FORMAT_VALUE:
+        if (arg & FVC_MASK) {
+            uint32_t depth = arg & FVS_MASK ? 2 : 1;
+            add(d, FR_STEP_SWAP, depth);
+            builtin(d, conversion_names[arg & FVC_MASK], 1);
+            add(d, FR_STEP_SWAP, depth);
+        }
+        format(d, arg & FVS_MASK);
+        return true;
+#endif
+    default:
+        return false;
+    }
+}
+
+/* The instructions that are one step with the same argument, or no step. */
+static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
+{
+    static const struct {
+        bool is_known, is_dropped;
+        FrStepOp op;
+    } table[256] = {
+#define SAME(opcode, step) [opcode] = {true, false, FR_STEP_##step}
+#define DROP(opcode) [opcode] = {.is_known = true, .is_dropped = true}
+        DROP(NOP),
+        DROP(RESUME),
+        DROP(MAKE_CELL),
+        DROP(COPY_FREE_VARS),
+        DROP(GET_ITER),
+        SAME(PUSH_NULL, NULL),
+        SAME(POP_TOP, POP),
+        SAME(COPY, COPY),
+        SAME(SWAP, SWAP),
+        SAME(UNPACK_SEQUENCE, UNPACK),
+        SAME(BUILD_TUPLE, TUPLE),
+        SAME(BUILD_LIST, LIST),
+        SAME(LIST_EXTEND, SPREAD),
+#if !SINCE(12)
+        DROP(PRECALL),
+#elif !SINCE(13)
+        SAME(END_FOR, POP),
+#else
+        DROP(END_FOR),
+        SAME(CALL_KW, CALL_KEYWORDS),
+        SAME(SET_FUNCTION_ATTRIBUTE, FUNCTION_PART),
+#endif
+#if SINCE(14)
+        DROP(NOT_TAKEN),
+        SAME(POP_ITER, POP),
+#else
+        SAME(BUILD_CONST_KEY_MAP, KEYED_DICT),
+#endif
+#undef SAME
+#undef DROP
+    };
+    if (table[opcode].is_known && !table[opcode].is_dropped)
+        add(d, table[opcode].op, arg);
+    return table[opcode].is_known;
+}
+
+/* Since 3.13 only its place tells the load of a cell from the load of a value: the loads, a TUPLE
+ * and the CONST of the code come just before the FUNCTION. */
+static void mark_captures(Decoder *d)
+{
+    FrStep *code = &d->steps.at[d->steps.n - 1];
+    if (code->op != FR_STEP_CONST || !PyCode_Check(code->object))
+        return;
+    uint32_t count = (uint32_t)((PyCodeObject *)code->object)->co_nfreevars;
+    for (uint32_t back = 2; back < count + 2 && back < d->steps.n; back++)
+        if ((code - back)->op == FR_STEP_LOAD)
+            (code - back)->op = FR_STEP_CAPTURE;
+}
+
+static bool decode_call(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+#if !SINCE(13)
+    case KW_NAMES:
+        listed_constant(d, arg);
+        d->has_keywords = true;
+        return true;
+#endif
+    case CALL:
+        add(d, d->has_keywords ? FR_STEP_CALL_KEYWORDS : FR_STEP_CALL, arg);
+        d->has_keywords = false;
+        return true;
+    case CALL_FUNCTION_EX:
+        if (!SINCE(14) && !(arg & 1))
+            add(d, FR_STEP_NULL, 0);
+        add(d, FR_STEP_CALL_SPREAD, 0);
+        return true;
+    case MAKE_FUNCTION:
+        mark_captures(d);
+        add(d, FR_STEP_FUNCTION, 0);
+        for (uint32_t part = FR_CLOSURE; part && !SINCE(13); part >>= 1)
+            if (arg & part)
+                add(d, FR_STEP_FUNCTION_PART, part);
+        return true;
+    case BUILD_MAP:
+        add(d, FR_STEP_DICT, 2 * arg);
+        return true;
+    case MAP_ADD:
+        add(d, FR_STEP_ADD_ITEMS, 2);
+        return true;
+    case LIST_APPEND:
+        /* A comprehension's list has an iterator above it; a display has nothing. */
+        add(d, arg == 1 ? FR_STEP_ADD_ITEMS : FR_STEP_APPEND, arg);
+        return true;
+    default:
+        return false;
+    }
+}
+
+bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg)
+{
+    return decode_plain(d, opcode, arg) || decode_variable(d, opcode, arg) ||
+           decode_load(d, opcode, arg) || decode_operator(d, opcode, arg) ||
+           decode_subscript(d, opcode, arg) || decode_call(d, opcode, arg) ||
+           decode_string(d, opcode, arg);
+}

@@ -1,0 +1,391 @@
+/* Runs the steps in order, so every forward jump to a step is known on reaching it. Loops leave
+ * the stack as they found it, so back edges carry only variables. */
+#include <string.h>
+
+#include "frontend/machine.h"
+
+/* A block that has no terminator yet, and the stack at its end. */
+typedef struct {
+    FrBlockId block;
+    FrOperands stack;
+    FrSpan span;
+} Path;
+
+typedef FR_VEC(Path) Paths;
+
+typedef struct {
+    Paths waiting;
+    const Path *loop; /* its header, once entered */
+} Label;
+
+typedef struct {
+    FrMachine *m;
+    uint32_t position;
+    Label *labels; /* by step */
+    Paths returns;
+} Flow;
+
+static Path this_path(FrMachine *m)
+{
+    const FrOperands *stack = &m->frame->stack;
+    void *copy = fr_copy(&m->scratch, stack->at, stack->n * sizeof *stack->at);
+    return (Path){m->block, {copy, stack->n, stack->n}, m->span};
+}
+
+static void suspend(FrMachine *m, Paths *paths)
+{
+    if (fr_is_running(m))
+        FR_PUSH(&m->scratch, *paths, this_path(m));
+    m->block = FR_NO_BLOCK;
+}
+
+static void put_jump(FrMachine *m, FrBlockId to)
+{
+    fr_add_edge(m->fn, m->block, to);
+    FR_PUT(m, JUMP, .span = m->span);
+}
+
+static bool paths_agree(const Paths *paths, uint32_t slot)
+{
+    FR_EACH (path, *paths)
+        if (path->stack.at[slot] != paths->at[0].stack.at[slot])
+            return false;
+    return true;
+}
+
+/* Gives each path a value wherever their stacks differ, and drops the paths that this refuses. */
+static void force_differences(FrMachine *m, Paths *paths)
+{
+    uint32_t depth = paths->at[0].stack.n, kept = 0;
+    bool *differs = FR_NEW(&m->scratch, bool, depth);
+    bool is_level = true;
+    FR_EACH (path, *paths)
+        is_level &= path->stack.n == depth;
+    for (uint32_t slot = 0; slot < depth && is_level; slot++)
+        differs[slot] = !paths_agree(paths, slot);
+
+    FR_EACH (path, *paths) {
+        m->block = path->block;
+        if (!is_level)
+            fr_refuse_malformed(m);
+        for (uint32_t slot = 0; slot < depth; slot++) {
+            if (!differs[slot])
+                continue;
+            const FrOperand *operand = path->stack.at[slot];
+            FrOperand value = {FR_OPERAND_VALUE, .ref = fr_force(m, operand),
+                               .span = operand->span};
+            path->stack.at[slot] = fr_operand(m, value);
+        }
+        if (fr_is_running(m))
+            paths->at[kept++] = *path;
+    }
+    paths->n = kept;
+}
+
+/* From the first of two spans to the end of the second. */
+static FrSpan span_over(FrSpan first, FrSpan last)
+{
+    if (first.line != last.line && first.end_column)
+        first.end_column = UINT16_MAX;
+    else if (first.end_column && last.end_column > first.end_column)
+        first.end_column = last.end_column;
+    return first;
+}
+
+static const FrOperand *merge_slot(FrMachine *m, const Paths *paths, uint32_t slot)
+{
+    FrRef *values = FR_NEW(&m->scratch, FrRef, paths->n);
+    FrSpan span = paths->at[0].stack.at[slot]->span;
+    for (uint32_t i = 0; i < paths->n; i++) {
+        values[i] = paths->at[i].stack.at[slot]->ref;
+        span = span_over(span, paths->at[i].stack.at[slot]->span);
+    }
+    FrRef merged = fr_ssa_merge(m->ssa, m->block, values, span);
+    return fr_operand(m, (FrOperand){.kind = FR_OPERAND_VALUE, .ref = merged, .span = span});
+}
+
+static void resume(FrMachine *m, Paths *paths)
+{
+    if (paths->n > 1)
+        force_differences(m, paths);
+    if (paths->n == 0 || m->failed)
+        return;
+    m->block = paths->at[0].block;
+    m->frame->stack = paths->at[0].stack;
+    if (paths->n == 1)
+        return;
+    FrBlockId join = fr_new_block(m->fn);
+    FR_EACH (path, *paths) {
+        m->block = path->block;
+        m->span = path->span;
+        put_jump(m, join);
+    }
+    m->block = join;
+    for (uint32_t slot = 0; slot < m->frame->stack.n; slot++)
+        if (!paths_agree(paths, slot))
+            m->frame->stack.at[slot] = merge_slot(m, paths, slot);
+}
+
+static void enter_loop(FrMachine *m, Label *label)
+{
+    FrBlockId header = fr_new_block(m->fn);
+    put_jump(m, header);
+    m->block = header;
+    Path path = this_path(m);
+    label->loop = fr_copy(&m->scratch, &path, sizeof path);
+}
+
+static bool stacks_equal(const FrOperands *a, const FrOperands *b)
+{
+    return a->n == b->n && (a->n == 0 || memcmp(a->at, b->at, a->n * sizeof *a->at) == 0);
+}
+
+static void jump(Flow *f, uint32_t target)
+{
+    FrMachine *m = f->m;
+    Label *label = &f->labels[target];
+    if (target > f->position)
+        suspend(m, &label->waiting);
+    else if (label->loop && stacks_equal(&label->loop->stack, &m->frame->stack))
+        put_jump(m, label->loop->block);
+    else
+        fr_refuse_malformed(m);
+}
+
+/* Jumps if the condition equals `sense`, after popping `count` operands. */
+static void branch(Flow *f, FrRef condition, bool sense, uint32_t target, uint32_t count)
+{
+    FrMachine *m = f->m;
+    if (!fr_is_running(m))
+        return;
+    FrBlockId if_true = fr_new_block(m->fn), if_false = fr_new_block(m->fn);
+    fr_add_edge(m->fn, m->block, if_true);
+    fr_add_edge(m->fn, m->block, if_false);
+    FR_PUT(m, BRANCH, .args = &condition, .nargs = 1);
+
+    m->block = sense ? if_true : if_false;
+    m->frame->stack.n -= count;
+    jump(f, target);
+    m->frame->stack.n += count;
+    m->block = sense ? if_false : if_true;
+}
+
+static bool is_condition(const FrMachine *m, FrRef ref)
+{
+    if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_BUILTIN)
+        return false;
+    const char *name = fr_inst(m->fn, ref)->imm.text;
+    return !strcmp(name, "operator.truth") || !strcmp(name, "operator.is_") ||
+           !strcmp(name, "operator.is_not");
+}
+
+static void jump_if(Flow *f, const FrStep *step)
+{
+    FrMachine *m = f->m;
+    const FrOperand *operand = fr_pop(m);
+    m->span = operand->span;
+    FrRef value = fr_force(m, operand);
+    if (!is_condition(m, value))
+        value = FR_PUT(m, PY_BUILTIN, .imm.text = "operator.truth", .args = &value, .nargs = 1);
+    branch(f, value, step->arg, step->target, 0);
+}
+
+static void begin_loop(FrMachine *m)
+{
+    const FrOperand *iterable = fr_pop(m);
+    m->span = iterable->span;
+    FrRef value = fr_force(m, iterable);
+    /* A comprehension's result lies just beneath. */
+    if (m->frame->stack.n)
+        fr_settle(m, 1);
+    FrOperand iterator = {.kind = FR_OPERAND_VALUE, .cursor = FR_NEW(&m->scratch, FrVariable, 1)};
+    iterator.ref = FR_PUT(m, PY_ITER, .args = &value, .nargs = 1);
+    FrRef start = FR_PUT(m, PY_START, .span = m->span);
+    if (fr_is_running(m))
+        fr_ssa_write(m->ssa, m->block, iterator.cursor, start);
+    fr_push(m, fr_operand(m, iterator));
+}
+
+static void next_item(Flow *f, const FrStep *step)
+{
+    FrMachine *m = f->m;
+    const FrOperand *iterator = *fr_peek(m, 1);
+    m->span = iterator->span;
+    FrRef state[] = {iterator->ref, fr_ssa_read(m->ssa, m->block, iterator->cursor, m->span)};
+    branch(f, FR_PUT(m, PY_MORE, .args = state, .nargs = 2), false, step->target, step->arg);
+    fr_push(m, fr_value_operand(m, FR_PUT(m, PY_NEXT, .args = state, .nargs = 2)));
+    FrRef cursor = FR_PUT(m, PY_ADVANCE, .args = &state[1], .nargs = 1);
+    fr_ssa_write(m->ssa, m->block, iterator->cursor, cursor);
+}
+
+static void leave(Flow *f)
+{
+    FrMachine *m = f->m;
+    const FrOperand *result = fr_pop(m);
+    FrOperand value = {.kind = FR_OPERAND_VALUE, .ref = fr_force(m, result), .span = result->span};
+    if (!m->frame->caller) {
+        FR_PUT(m, RETURN, .args = &value.ref, .nargs = 1);
+        return;
+    }
+    m->frame->stack.n = 0;
+    fr_push(m, fr_operand(m, value));
+    suspend(m, &f->returns);
+}
+
+/* The operands come from the stack. */
+static FrRef apply(FrMachine *m, FrOp op, uint32_t count, FrImm imm)
+{
+    FrRef *args = fr_force_all(m, fr_pop_many(m, count), count);
+    return fr_put(m, (FrInst){.op = op, .args = args, .nargs = count, .imm = imm});
+}
+
+static void unpack(FrMachine *m, uint32_t count)
+{
+    FrSpan source = (*fr_peek(m, 1))->span;
+    FrRef tuple = apply(m, FR_OP_PY_UNPACK, 1, (FrImm){.i = count});
+    m->span = source;
+    for (uint32_t i = count; i-- > 0;)
+        fr_push(m, fr_value_operand(m, FR_PUT(m, PY_ITEM, .args = &tuple, .nargs = 1, .imm.i = i)));
+}
+
+static void append(FrMachine *m, uint32_t depth)
+{
+    const FrOperand *item = fr_pop(m);
+    fr_push(m, *fr_peek(m, depth));
+    fr_push(m, item);
+    apply(m, FR_OP_PY_BUILTIN, 2, (FrImm){.text = "list.append"});
+}
+
+static void swap(FrMachine *m, uint32_t depth)
+{
+    const FrOperand **slots = fr_peek(m, depth), *deepest = slots[0];
+    slots[0] = slots[depth - 1];
+    slots[depth - 1] = deepest;
+}
+
+static void run_step(Flow *f, const FrStep *step)
+{
+    FrMachine *m = f->m;
+    switch (step->op) {
+    case FR_STEP_CONST:
+        fr_push(m, fr_constant_operand(m, step->object, NULL));
+        break;
+    case FR_STEP_NULL:
+        fr_push(m, fr_operand(m, (FrOperand){.kind = FR_OPERAND_NULL}));
+        break;
+    case FR_STEP_GLOBAL:
+        fr_load_global(m, step->object);
+        break;
+    case FR_STEP_POP:
+        fr_pop(m);
+        break;
+    case FR_STEP_COPY:
+        fr_settle(m, step->arg);
+        fr_push(m, *fr_peek(m, step->arg));
+        break;
+    case FR_STEP_SWAP:
+        swap(m, step->arg);
+        break;
+    case FR_STEP_LOAD:
+    case FR_STEP_STORE:
+    case FR_STEP_UNSET:
+    case FR_STEP_CAPTURE:
+    case FR_STEP_SHADOW:
+        fr_run_variable(m, step);
+        break;
+    case FR_STEP_BUILTIN:
+        fr_push(m, fr_value_operand(
+                       m, apply(m, FR_OP_PY_BUILTIN, step->arg, (FrImm){.text = step->text})));
+        break;
+    case FR_STEP_GETATTR: {
+        FrImm name = {.text = fr_text_of(m, step->object)};
+        fr_push(m, fr_value_operand(m, apply(m, FR_OP_PY_GETATTR, 1, name)));
+        break;
+    }
+    case FR_STEP_UNPACK:
+        unpack(m, step->arg);
+        break;
+    case FR_STEP_TUPLE:
+    case FR_STEP_LIST:
+    case FR_STEP_DICT:
+    case FR_STEP_KEYED_DICT:
+    case FR_STEP_ADD_ITEMS:
+    case FR_STEP_SPREAD:
+    case FR_STEP_TO_TUPLE:
+        fr_run_display(m, step);
+        break;
+    case FR_STEP_APPEND:
+        append(m, step->arg);
+        break;
+    case FR_STEP_CALL:
+    case FR_STEP_CALL_KEYWORDS:
+    case FR_STEP_CALL_SPREAD:
+        fr_run_call(m, step);
+        break;
+    case FR_STEP_FUNCTION:
+    case FR_STEP_FUNCTION_PART:
+        fr_run_definition(m, step);
+        break;
+    case FR_STEP_BEGIN_LOOP:
+        begin_loop(m);
+        break;
+    case FR_STEP_NEXT:
+        next_item(f, step);
+        break;
+    case FR_STEP_JUMP:
+        jump(f, step->target);
+        break;
+    case FR_STEP_JUMP_IF:
+        jump_if(f, step);
+        break;
+    case FR_STEP_RETURN:
+        leave(f);
+        break;
+    case FR_STEP_RAISE:
+        apply(m, FR_OP_PY_RAISE, 1, (FrImm){0});
+        break;
+    case FR_STEP_REFUSE:
+        fr_put_refusal(m, "%s", step->text);
+        break;
+    }
+}
+
+static void run_steps(Flow *f, const FrSteps *steps)
+{
+    FrMachine *m = f->m;
+    f->labels = FR_NEW(&m->scratch, Label, steps->n + 1);
+    for (; f->position < steps->n && !m->failed; f->position++) {
+        const FrStep *step = &steps->at[f->position];
+        Label *label = &f->labels[f->position];
+        if (label->waiting.n) {
+            suspend(m, &label->waiting);
+            resume(m, &label->waiting);
+        }
+        if (!fr_is_running(m))
+            continue;
+        if (step->starts_loop)
+            enter_loop(m, label);
+        m->span = step->span;
+        run_step(f, step);
+    }
+    fr_refuse_malformed(m);
+}
+
+const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
+{
+    FrSpan call = m->span;
+    Flow f = {.m = m};
+    FrSteps steps = {0};
+    if (frame->code->co_flags & CO_VARKEYWORDS)
+        fr_put_refusal(m, "a '**' parameter is not supported");
+    if (fr_is_running(m) && !fr_decode(&m->scratch, frame->code, m->fn->source, &steps))
+        fr_give_up(m);
+
+    m->frame = frame;
+    run_steps(&f, &steps);
+    resume(m, &f.returns);
+    FrRef result = fr_is_running(m) ? fr_pop(m)->ref : 0;
+    m->frame = frame->caller;
+    m->span = call;
+    return fr_value_operand(m, result);
+}

@@ -1,0 +1,163 @@
+/* The stack machine that runs a function's steps once, on symbolic values, and leaves IR. */
+#pragma once
+
+#include "frontend/bytecode.h"
+#include "frontend/ssa.h"
+
+typedef struct FrOperand FrOperand;
+typedef struct FrSymbol FrSymbol;
+typedef FR_VEC(const FrOperand *) FrOperands;
+
+/* The items of a display, last first. Paths that fork share them. */
+typedef struct FrItem {
+    const struct FrItem *previous;
+    const FrOperand *operand;
+    bool is_spread; /* then the operand is a call of "builtins.tuple" */
+} FrItem;
+
+/* An inner function. It has no value: each call of it is inlined. */
+typedef struct {
+    PyCodeObject *code;
+    FrSymbol **captures;
+    FrVariable **defaults; /* by parameter; NULL where there is none */
+    bool is_named;
+} FrInner;
+
+/* A Python variable. A cell is one symbol that several frames share. */
+struct FrSymbol {
+    FrVariable variable;
+    PyObject *cell; /* in the closure of the function being compiled */
+    FrInner *inner; /* what it always names */
+    bool is_used;
+};
+
+/* What is on the stack. It never changes, and it becomes IR only when fr_force asks. */
+struct FrOperand {
+    enum {
+        FR_OPERAND_VALUE,    /* ref; an iterator has a cursor too */
+        FR_OPERAND_CONSTANT, /* object; a global has a name */
+        FR_OPERAND_NULL,
+        FR_OPERAND_TUPLE, /* items */
+        FR_OPERAND_LIST,
+        FR_OPERAND_DICT,
+        FR_OPERAND_INNER,   /* inner */
+        FR_OPERAND_CAPTURE, /* symbol */
+        FR_OPERAND_SHADOW,  /* symbol, which stands for `local` */
+    } kind;
+    union {
+        FrRef ref;
+        uint32_t local;
+    };
+    union {
+        FrVariable *cursor;
+        PyObject *object;
+        const FrItem *items;
+        FrInner *inner;
+        FrSymbol *symbol;
+    };
+    const char *name;
+    FrSpan span;
+};
+
+typedef struct FrFrame {
+    struct FrFrame *caller; /* NULL unless it is inlined */
+    PyCodeObject *code;
+    FrSymbol **symbols; /* by local */
+    FrOperands stack;
+} FrFrame;
+
+typedef struct {
+    FrArena scratch;
+    PyFunctionObject *function;
+    PyObject *keep;
+    FrFunc *fn;
+    FrSsa *ssa;
+    FrFrame *frame;
+    FrBlockId block; /* FR_NO_BLOCK once the path has ended; then nothing is emitted */
+    FrSpan span;
+    bool failed; /* a Python exception is set */
+} FrMachine;
+
+static inline bool fr_is_running(const FrMachine *m)
+{
+    return m->block != FR_NO_BLOCK;
+}
+
+/* machine.c */
+
+/* At m->span unless `inst` has a span. A terminator ends the path. */
+FrRef fr_put(FrMachine *m, FrInst inst);
+#define FR_PUT(m, id, ...) fr_put(m, (FrInst){.op = FR_OP_##id, __VA_ARGS__})
+void fr_put_refusal(FrMachine *m, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void fr_refuse_malformed(FrMachine *m);
+/* Records that Python raised. */
+void fr_give_up(FrMachine *m);
+/* Takes a new reference, or NULL if Python raised, and gives a borrowed one. */
+PyObject *fr_keep_object(FrMachine *m, PyObject *object);
+/* UTF-8 that lives as long as the IR. */
+const char *fr_text_of(FrMachine *m, PyObject *string);
+
+/* At m->span unless `operand` has a span. */
+const FrOperand *fr_operand(FrMachine *m, FrOperand operand);
+const FrOperand *fr_value_operand(FrMachine *m, FrRef ref);
+const FrOperand *fr_constant_operand(FrMachine *m, PyObject *object, const char *name);
+void fr_push(FrMachine *m, const FrOperand *operand);
+/* The top `count` operands, deepest first. A push or another call may overwrite them. */
+const FrOperand **fr_peek(FrMachine *m, uint32_t count);
+const FrOperand **fr_pop_many(FrMachine *m, uint32_t count);
+const FrOperand *fr_pop(FrMachine *m);
+
+/* displays.c */
+
+FrRef fr_force(FrMachine *m, const FrOperand *operand);
+FrRef *fr_force_all(FrMachine *m, const FrOperand *const *operands, uint32_t count);
+/* Makes a display on the stack a value, so that every use sees the same one. */
+void fr_settle(FrMachine *m, uint32_t depth);
+const FrItem *fr_add_items(FrMachine *m, const FrItem *items, const FrOperand *const *operands,
+                           uint32_t count);
+/* Adds a sequence's first items to `known`, as far as they are known one by one. The result holds
+ * the others, or is NULL. */
+const FrOperand *fr_known_items(FrMachine *m, const FrOperand *sequence, FrOperands *known);
+void fr_run_display(FrMachine *m, const FrStep *step);
+
+/* symbols.c */
+
+/* The free variables are the caller's to fill in. */
+FrFrame *fr_new_frame(FrMachine *m, PyCodeObject *code);
+void fr_assign(FrMachine *m, FrSymbol *symbol, const FrOperand *operand);
+void fr_load_global(FrMachine *m, PyObject *name);
+void fr_run_variable(FrMachine *m, const FrStep *step);
+
+static inline uint32_t fr_first_free(const PyCodeObject *code)
+{
+    return (uint32_t)(code->co_nlocalsplus - code->co_nfreevars);
+}
+
+/* Without *args. */
+static inline uint32_t fr_named_params(const PyCodeObject *code)
+{
+    return (uint32_t)(code->co_argcount + code->co_kwonlyargcount);
+}
+
+/* calls.c */
+
+typedef struct {
+    FrOperands positional;
+    const FrOperand *spread; /* further positional arguments, or NULL */
+    FrOperands by_name;
+    FR_VEC(PyObject *) names;
+} FrArguments;
+
+/* Adds a dict display's items; false if it refuses. */
+bool fr_add_keywords(FrMachine *m, FrArguments *arguments, const FrOperand *dict);
+void fr_run_call(FrMachine *m, const FrStep *step);
+
+/* inner.c */
+
+void fr_run_definition(FrMachine *m, const FrStep *step);
+const FrOperand *fr_inline_call(FrMachine *m, const FrInner *inner, const FrArguments *arguments);
+
+/* flow.c */
+
+/* Runs the frame's code. An inlined frame goes on to its result; the outermost one returns. */
+const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame);
