@@ -162,16 +162,12 @@ static void mark_likely(FrEmitter *e, LLVMValueRef branch)
 static LLVMValueRef emit_branch(FrEmitter *e, const FrInst *inst)
 {
     const FrBlockId *to = fr_block(e->fn, inst->block)->succs;
-    LLVMValueRef branch;
-    if (inst->op == FR_OP_JUMP) {
-        branch = LLVMBuildBr(e->b, e->blocks[to[0]]);
-    } else {
-        LLVMValueRef condition = fr_llvm_value(e, inst->args[0]);
-        branch = LLVMBuildCondBr(e->b, condition, e->blocks[to[0]], e->blocks[to[1]]);
-        if (inst->flags & FR_LIKELY)
-            mark_likely(e, branch);
-    }
-    fr_annotate_back_edge(e, inst, branch);
+    if (inst->op == FR_OP_JUMP)
+        return LLVMBuildBr(e->b, e->blocks[to[0]]);
+    LLVMValueRef condition = fr_llvm_value(e, inst->args[0]);
+    LLVMValueRef branch = LLVMBuildCondBr(e->b, condition, e->blocks[to[0]], e->blocks[to[1]]);
+    if (inst->flags & FR_LIKELY)
+        mark_likely(e, branch);
     return branch;
 }
 
@@ -282,9 +278,12 @@ static void emit_function(FrModule *module, const FrFunc *fn)
     FR_EACH (id, e.cfg.order)
         if (!module->error)
             emit_block(&e, *id);
-    FR_EACH (id, e.cfg.order)
-        if (!module->error)
-            complete_phis(&e, fr_block(fn, *id));
+    if (module->error)
+        return;
+    FR_EACH (id, e.cfg.order) {
+        complete_phis(&e, fr_block(fn, *id));
+        fr_annotate_back_edges(&e, *id);
+    }
 }
 
 void fr_emit_unit(FrModule *module)

@@ -23,6 +23,12 @@ typedef struct {
 } FrModule;
 
 typedef struct {
+    FrBlockId header;
+    bool has_vector_math;
+    LLVMValueRef access_group; /* if its iterations are independent */
+} FrLoopFacts;
+
+typedef struct {
     FrModule *module;
     LLVMBuilderRef b;
     const FrFunc *fn;
@@ -30,8 +36,7 @@ typedef struct {
     LLVMValueRef function;
     LLVMValueRef *values;
     LLVMBasicBlockRef *blocks;
-    FrBlockId *loop_of;          /* for each block, its innermost loop's header or FR_NO_BLOCK */
-    LLVMValueRef *access_groups; /* for the header of each independent loop */
+    FrLoopFacts **loop_of; /* for each block, its innermost loop or NULL */
 } FrEmitter;
 
 /* emit.c */
@@ -60,7 +65,8 @@ LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);
-void fr_annotate_back_edge(FrEmitter *e, const FrInst *inst, LLVMValueRef branch);
+/* Once all blocks are emitted. */
+void fr_annotate_back_edges(FrEmitter *e, FrBlockId from);
 void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* arithmetic.c: NULL unless the operation is one of its own. */

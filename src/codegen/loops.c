@@ -20,18 +20,17 @@ static bool is_header(const FrEmitter *e, FrBlockId id)
 void fr_find_loops(FrEmitter *e)
 {
     FrArena *scratch = e->module->scratch;
-    e->access_groups = FR_NEW(scratch, LLVMValueRef, e->fn->blocks.n);
-    e->loop_of = FR_NEW(scratch, FrBlockId, e->fn->blocks.n);
-    FR_EACH (id, e->cfg.order)
-        e->loop_of[*id] = FR_NO_BLOCK;
+    e->loop_of = FR_NEW(scratch, FrLoopFacts *, e->fn->blocks.n);
     /* Outer headers come first, so the innermost loop has the last word. */
     FR_EACH (header, e->cfg.order) {
         if (!is_header(e, *header))
             continue;
+        FrLoopFacts *loop = FR_NEW(scratch, FrLoopFacts, 1);
+        loop->header = *header;
         const bool *inside = fr_loop_blocks(e->fn, &e->cfg, *header, scratch);
         FR_EACH (id, e->cfg.order)
             if (inside[*id])
-                e->loop_of[*id] = *header;
+                e->loop_of[*id] = loop;
     }
 }
 
@@ -57,51 +56,80 @@ static LLVMValueRef new_access_group(FrModule *module)
     return group;
 }
 
-static LLVMValueRef access_group(FrEmitter *e, FrBlockId header)
-{
-    if (!e->access_groups[header])
-        e->access_groups[header] = new_access_group(e->module);
-    return e->access_groups[header];
-}
-
 void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
 {
-    FrBlockId header = e->loop_of[inst->block];
-    if (header != FR_NO_BLOCK)
-        fr_set_metadata(access, "llvm.access.group", access_group(e, header));
-}
-
-static LLVMMetadataRef property(const FrModule *module, const char *name, LLVMValueRef value)
-{
-    LLVMValueRef items[] = {fr_llvm_string(module, name), value};
-    return LLVMValueAsMetadata(fr_llvm_node(module, items, value ? 2 : 1));
-}
-
-static LLVMValueRef describe_loop(FrEmitter *e, FrBlockId header, uint32_t flags)
-{
-    const FrModule *module = e->module;
-    LLVMMetadataRef items[4];
-    size_t count = 1;
-    if (flags & FR_INDEPENDENT)
-        items[count++] = property(module, "llvm.loop.parallel_accesses", access_group(e, header));
-    if (flags & FR_SCALAR_LOOP) {
-        LLVMValueRef one = LLVMConstInt(fr_llvm_type(module, fr_int32), 1, false);
-        items[count++] = property(module, "llvm.loop.isvectorized", one);
-        items[count++] = property(module, "llvm.loop.unroll.disable", NULL);
-    }
-    /* A loop's node is its own first operand. */
-    items[0] = LLVMTemporaryMDNode(module->context, NULL, 0);
-    LLVMMetadataRef node = LLVMMDNodeInContext2(module->context, items, count);
-    LLVMMetadataReplaceAllUsesWith(items[0], node);
-    return LLVMMetadataAsValue(module->context, node);
-}
-
-void fr_annotate_back_edge(FrEmitter *e, const FrInst *inst, LLVMValueRef branch)
-{
-    if (!(inst->flags & (FR_INDEPENDENT | FR_SCALAR_LOOP)))
+    FrLoopFacts *loop = e->loop_of[inst->block];
+    if (!loop)
         return;
-    const FrBlock *block = fr_block(e->fn, inst->block);
+    if (!loop->access_group)
+        loop->access_group = new_access_group(e->module);
+    fr_set_metadata(access, "llvm.access.group", loop->access_group);
+}
+
+/* Does the loop add floats to a variable, in an order that must be kept? */
+static bool has_ordered_sum(const FrFunc *fn, FrBlockId header, FrBlockId latch)
+{
+    uint32_t edge = fr_pred_index(fn, header, latch);
+    FR_EACH (ref, fr_block(fn, header)->insts) {
+        const FrInst *phi = fr_inst(fn, *ref);
+        if (phi->op != FR_OP_PHI)
+            break;
+        const FrInst *next = fr_inst(fn, phi->args[edge]);
+        if (phi->type->kind == FR_FLOAT && next->op == FR_OP_ADD && !(next->flags & FR_REASSOC) &&
+            (next->args[0] == *ref || next->args[1] == *ref))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    const FrModule *module;
+    LLVMMetadataRef items[5];
+    size_t count;
+} Hints;
+
+static void add_hint(Hints *hints, const char *name, LLVMValueRef value)
+{
+    LLVMValueRef pair[] = {fr_llvm_string(hints->module, name), value};
+    hints->items[hints->count++] =
+        LLVMValueAsMetadata(fr_llvm_node(hints->module, pair, value ? 2 : 1));
+}
+
+/* A loop's node is its own first operand. */
+static LLVMValueRef loop_node(Hints *hints)
+{
+    LLVMContextRef context = hints->module->context;
+    hints->items[0] = LLVMTemporaryMDNode(context, NULL, 0);
+    LLVMMetadataRef node = LLVMMDNodeInContext2(context, hints->items, hints->count);
+    LLVMMetadataReplaceAllUsesWith(hints->items[0], node);
+    return LLVMMetadataAsValue(context, node);
+}
+
+static void annotate_back_edge(FrEmitter *e, FrBlockId latch, const FrLoopFacts *loop)
+{
+    uint32_t flags = fr_terminator(e->fn, latch)->flags;
+    LLVMValueRef one = LLVMConstInt(fr_llvm_type(e->module, fr_int32), 1, false);
+    Hints hints = {.module = e->module, .count = 1};
+    if (flags & FR_INDEPENDENT && loop->access_group)
+        add_hint(&hints, "llvm.loop.parallel_accesses", loop->access_group);
+    /* An ordered sum waits on each addition, so vectors pay only where its terms are costly. */
+    if (flags & FR_SCALAR_LOOP ||
+        (!loop->has_vector_math && has_ordered_sum(e->fn, loop->header, latch)))
+        add_hint(&hints, "llvm.loop.isvectorized", one);
+    if (flags & FR_SCALAR_LOOP)
+        add_hint(&hints, "llvm.loop.unroll.disable", NULL);
+    /* No vector register survives a call, so interleaving calls only adds spills. */
+    if (loop->has_vector_math)
+        add_hint(&hints, "llvm.loop.interleave.count", one);
+    if (hints.count > 1)
+        fr_set_metadata(LLVMGetBasicBlockTerminator(e->blocks[latch]), "llvm.loop",
+                        loop_node(&hints));
+}
+
+void fr_annotate_back_edges(FrEmitter *e, FrBlockId from)
+{
+    const FrBlock *block = fr_block(e->fn, from);
     for (uint32_t i = 0; i < block->nsuccs; i++)
-        if (is_back_edge(e, inst->block, block->succs[i]))
-            fr_set_metadata(branch, "llvm.loop", describe_loop(e, block->succs[i], inst->flags));
+        if (is_back_edge(e, from, block->succs[i]))
+            annotate_back_edge(e, from, e->loop_of[block->succs[i]]);
 }

@@ -100,11 +100,13 @@ static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *ty
 LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
 {
     FrMath math = (FrMath)inst->imm.i;
-    FrBlockId header = e->loop_of[inst->block];
+    FrLoopFacts *loop = e->loop_of[inst->block];
     LLVMValueRef function = NULL;
-    if (header != FR_NO_BLOCK && inst->type->kind == FR_FLOAT)
-        function = declare_stand_in(e, math, inst->type, header);
-    if (!function)
+    if (loop && inst->type->kind == FR_FLOAT)
+        function = declare_stand_in(e, math, inst->type, loop->header);
+    if (function)
+        loop->has_vector_math = true;
+    else
         function = declare_plain(e->module, math, inst->type);
 
     LLVMValueRef *x = fr_llvm_operands(e, inst);
@@ -126,10 +128,42 @@ static void replace(LLVMValueRef stand_in, LLVMValueRef function)
     LLVMDeleteFunction(stand_in);
 }
 
-static void bind_to_sleef(FrModule *module, FrMath math, LLVMValueRef stand_in, const char *name)
+/* SLEEF's float64 exp gives infinity a little too early. There exp(x) is 2^1024 exp(t) for a t so
+ * small that three terms of the series are exact; past the true limit this overflows as it should.
+ */
+static LLVMValueRef mend_exp(LLVMBuilderRef b, LLVMValueRef x, LLVMValueRef result)
+{
+    const double last_good = 709.782711, limit_high = 0x1.62e42fefa39efp+9,
+                 limit_low = 0x1.abc9e3b39803fp-46; /* 1024 log(2), in two parts */
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef t = LLVMBuildFSub(b, x, LLVMConstReal(type, limit_high), "");
+    t = LLVMBuildFSub(b, t, LLVMConstReal(type, limit_low), "");
+    LLVMValueRef sum = LLVMBuildFMul(b, t, LLVMConstReal(type, 0x1p1022), "");
+    sum = LLVMBuildFMul(b, sum, LLVMBuildFAdd(b, t, LLVMConstReal(type, 2), ""), "");
+    sum = LLVMBuildFAdd(b, sum, LLVMConstReal(type, 0x1p1023), "");
+    LLVMValueRef is_late = LLVMBuildFCmp(b, LLVMRealOGT, x, LLVMConstReal(type, last_good), "");
+    return LLVMBuildSelect(b, is_late, LLVMBuildFAdd(b, sum, sum, ""), result, "");
+}
+
+static void mend_calls_of_exp(LLVMBuilderRef b, LLVMValueRef stand_in, LLVMValueRef exp)
+{
+    for (LLVMUseRef use; (use = LLVMGetFirstUse(stand_in));) {
+        LLVMValueRef call = LLVMGetUser(use), x = LLVMGetOperand(call, 0);
+        LLVMPositionBuilderBefore(b, call);
+        LLVMValueRef result = LLVMBuildCall2(b, LLVMGlobalGetValueType(exp), exp, &x, 1, "");
+        LLVMReplaceAllUsesWith(call, mend_exp(b, x, result));
+        LLVMInstructionEraseFromParent(call);
+    }
+}
+
+static void bind_to_sleef(FrModule *module, const FrLoopMath *loop, LLVMValueRef stand_in,
+                          const char *name)
 {
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(stand_in));
-    replace(stand_in, fr_declare_pure(module, name, type, arity(math)));
+    LLVMValueRef function = fr_declare_pure(module, name, type, arity(loop->math));
+    if (loop->math == FR_MATH_EXP && loop->type->bits == 64)
+        mend_calls_of_exp(module->builder, stand_in, function);
+    replace(stand_in, function);
 }
 
 static void bind_loop(FrModule *module, const FrLoopMath *loop)
@@ -138,13 +172,13 @@ static void bind_loop(FrModule *module, const FrLoopMath *loop)
     for (unsigned i = 0; i < loop->forms.count; i++) {
         if (LLVMGetFirstUse(loop->vectors[i])) {
             is_vectorised = true;
-            bind_to_sleef(module, loop->math, loop->vectors[i], loop->forms.vectors[i]);
+            bind_to_sleef(module, loop, loop->vectors[i], loop->forms.vectors[i]);
         } else {
             LLVMDeleteFunction(loop->vectors[i]);
         }
     }
     if (is_vectorised)
-        bind_to_sleef(module, loop->math, loop->scalar, loop->forms.scalar);
+        bind_to_sleef(module, loop, loop->scalar, loop->forms.scalar);
     else
         replace(loop->scalar, declare_plain(module, loop->math, loop->type));
 }

@@ -6,6 +6,7 @@
 static const char *const options[] = {
     "ferrule",
     "-enable-epilogue-vectorization=false",
+    "-force-ordered-reductions",
     "-enable-mem-access-versioning=false",
 };
 
