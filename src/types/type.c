@@ -47,11 +47,35 @@ static Key key_of(const FrType *type)
 
 static const FrType *intern(const FrType *definition);
 
+/* Calls type their tuple arguments each time, so the latest tuples are found without the table. */
+static const FrType **recent_tuple(const FrType *const *items, uint32_t count)
+{
+    enum { BITS = 8 };
+    static const FrType *recent[1U << BITS];
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < count; i++)
+        hash = (hash ^ (uintptr_t)items[i]) * 0x9e3779b97f4a7c15U;
+    return &recent[hash >> (64U - BITS)];
+}
+
+static bool is_tuple_like(const FrType *tuple, const FrType *model, const FrType *const *items)
+{
+    bool is_same = tuple->count == model->count && tuple->object == model->object &&
+                   tuple->text == model->text && tuple->fields == model->fields;
+    for (uint32_t i = 0; is_same && i < tuple->count; i++)
+        is_same = tuple->items[i] == items[i];
+    return is_same;
+}
+
 const FrType *fr_tuple_like(const FrType *model, const FrType *const *items)
 {
-    FrType tuple = *model;
-    tuple.items = intern_bytes(items, model->count * sizeof(const FrType *));
-    return intern(&tuple);
+    const FrType **recent = recent_tuple(items, model->count);
+    if (!*recent || !is_tuple_like(*recent, model, items)) {
+        FrType tuple = *model;
+        tuple.items = intern_bytes(items, model->count * sizeof(const FrType *));
+        *recent = intern(&tuple);
+    }
+    return *recent;
 }
 
 static const FrType *plain_tuple(const FrType *tuple)
