@@ -32,6 +32,7 @@ def command(tmp_path):
             env={**inherited, "PYTHONPATH": os.pathsep.join(path), **env},
             capture_output=True,
             text=True,
+            check=False,
             timeout=CHILD_TIMEOUT,
         )
 
