@@ -110,8 +110,10 @@ static bool decode_load(Decoder *d, int opcode, uint32_t arg)
         return true;
 #endif
     case LOAD_GLOBAL:
+        if (!SINCE(13) && arg & 1)
+            add(d, FR_STEP_NULL, 0);
         named(d, FR_STEP_GLOBAL, arg >> 1);
-        if (arg & 1)
+        if (SINCE(13) && arg & 1)
             add(d, FR_STEP_NULL, 0);
         return true;
     case LOAD_ATTR:
