@@ -1,0 +1,92 @@
+from types import FunctionType
+from typing import Any, Self, final
+
+NNAN: int
+NINF: int
+NSZ: int
+ARCP: int
+CONTRACT: int
+AFN: int
+REASSOC: int
+FASTMATH: int
+INLINE_IF_SMALL: int
+INLINE_ALWAYS: int
+INLINE_NEVER: int
+FROM_ARGUMENT: int
+FROM_DEFAULT: int
+FROM_REST: int
+PROMOTES: int
+SAFE: int
+UNSAFE: int
+STAGE_LOWERED: int
+STAGE_FUSED: int
+STAGE_SCALAR: int
+STAGE_LLVM: int
+STAGE_ASSEMBLY: int
+MAX_RANK: int
+
+@final
+class NativeType:
+    """An FrType. `text`, `literal`, `object` and `item` are None where the kind has none."""
+
+    kind: str
+    name: str
+    text: str
+    bits: int
+    is_signed: bool
+    has_step: bool
+    is_readonly: bool
+    is_unaligned: bool
+    ndim: int
+    layout: str
+    literal: bool | int | str | None
+    object: Any
+    names_objects: bool
+    item: NativeType
+    items: tuple[NativeType, ...]
+    plain: NativeType
+
+@final
+class Specialization:
+    result: NativeType | None  # None until it is typed
+    def __new__(
+        cls,
+        function: FunctionType,
+        params: tuple[NativeType, ...],
+        result: NativeType | None,
+        locals: dict[str, NativeType],
+        is_library: bool,
+        fastmath: int,
+        inlining: int,
+        parallel: bool,
+        boundscheck: bool,
+        numpy_errors: bool,
+        nogil: bool,
+    ) -> Self: ...
+    def compile(self) -> tuple[Any, ...]: ...
+    def listing(self, stage: int, /) -> str: ...
+
+class Dispatcher:
+    py_func: FunctionType
+    def __new__(cls, function: FunctionType, /, *args: Any, **kwargs: Any) -> Self: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+    def __get__(self, instance: object, owner: type | None = None, /) -> Any: ...
+    def _forget_routes(self) -> None: ...
+
+def typeof(value: object, is_constant: bool = False, /) -> NativeType: ...
+def array_type(
+    item: NativeType, ndim: int, layout: str, is_readonly: bool, is_unaligned: bool, /
+) -> NativeType: ...
+def tuple_type(items: tuple[NativeType, ...], tuple_class: NativeType = ..., /) -> NativeType: ...
+def optional_type(item: NativeType, /) -> NativeType: ...
+def list_type(item: NativeType, /) -> NativeType: ...
+def object_type(value: object, name: str, /) -> NativeType: ...
+def conversion(source: NativeType, target: NativeType, /) -> int | None: ...
+def parse_signature(text: str, /) -> tuple[NativeType | None, tuple[NativeType, ...] | None]: ...
+def bind(function: FunctionType, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]: ...
+def machine() -> dict[str, str]: ...
+def live_owners() -> int: ...
+def thread_id() -> int: ...
+def num_threads() -> int: ...
+def set_num_threads(count: int, /) -> None: ...
+def set_max_threads(count: int, /) -> int: ...

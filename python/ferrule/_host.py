@@ -1,0 +1,223 @@
+"""Answers to the questions that the extension asks while it types values and functions."""
+
+import sys
+from enum import IntEnum
+from types import FunctionType, ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ferrule import _core, _overloads, types
+from ferrule._template import Params, compiling
+from ferrule.errors import TypingError
+
+_Target = tuple[Any, ...] | None
+
+# The compiler knows the members of these by name.
+_KNOWN_MODULES = (
+    "builtins",
+    "operator",
+    "math",
+    "cmath",
+    "numpy",
+    "ferrule",
+    "ferrule._intrinsics",
+)
+
+
+# Values
+
+
+def _name_of(value: object) -> str:
+    name = getattr(value, "__name__", None)
+    if not isinstance(name, str):
+        return type(value).__name__
+    if not isinstance(value, ModuleType):
+        for module in _KNOWN_MODULES:
+            if getattr(sys.modules.get(module), "__dict__", {}).get(name) is value:
+                return f"{module}.{name}"
+    return name.rpartition(".")[2]
+
+
+def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
+    cls = type(array)
+    masked = sys.modules.get("numpy.ma")
+    if masked is not None and isinstance(array, masked.MaskedArray):
+        refuse("masked arrays are not supported, since the mask would be lost")
+    if isinstance(array, np.matrix) or any(
+        getattr(cls, hook) is not getattr(np.ndarray, hook)
+        for hook in ("__array_ufunc__", "__array_function__")
+    ):
+        refuse(f"the ndarray subclass {cls.__name__} is not supported; pass np.asarray(...) of it")
+    if array.ndim > _core.MAX_RANK:
+        refuse(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
+    _core.typeof(array.dtype)
+    return _core.typeof(array.view(np.ndarray))
+
+
+def _refuse_dtype(dtype: np.dtype[Any]) -> NoReturn:
+    if not dtype.isnative and dtype.fields is None:
+        refuse(f"the byte-swapped dtype {dtype} is not supported; convert it to native byte order")
+    family = "record " if dtype.fields else "string " if dtype.kind in "SUT" else ""
+    refuse(f"the {family}dtype {dtype} is not supported")
+
+
+def classify(value: Any) -> _core.NativeType:
+    """Give the type of a value that the extension does not recognise, or say why it has none."""
+    if isinstance(value, (types.Number, types.Boolean)):
+        return _core.typeof(value.__numpy_dtype__.type)
+    if isinstance(value, np.ndarray):
+        return _classify_array(value)
+    if isinstance(value, (np.dtype, np.generic)):
+        _refuse_dtype(value if isinstance(value, np.dtype) else value.dtype)
+    if isinstance(value, IntEnum):
+        return _core.typeof(int(value))
+    if callable(value) or isinstance(value, ModuleType):
+        return _core.object_type(value, _name_of(value))
+    if type(value) is int:
+        refuse(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
+    hint = "; use an array or a tuple" if isinstance(value, (list, set)) else ""
+    refuse(f"a Python {type(value).__name__} cannot be used in compiled code{hint}")
+
+
+def attribute(owner: object, name: str) -> object:
+    try:
+        return getattr(owner, name)
+    except AttributeError as error:
+        raise TypingError(str(error).splitlines()[0]) from None
+
+
+# Calls
+
+
+def _load_prelude(name: str) -> None:
+    from ferrule import prelude
+
+    prelude.load(name)
+
+
+def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
+    function, name = callee.object, callee.text
+    if "." in name:
+        _load_prelude(name)
+    overloads = _overloads.of_function(function)
+    target = _overloads.choose(overloads, name, args, keywords)
+    if target is not None:
+        return target
+    if isinstance(function, _core.Dispatcher):
+        return function._template.target(name, args, keywords)  # type: ignore[attr-defined]
+    if not isinstance(function, FunctionType):
+        return None
+    template = getattr(function, "_ferrule_template", None)
+    if template is not None and template.function is function:  # `wraps` copies attributes.
+        return template.target(name, args, keywords)
+    package = (function.__module__ or "").partition(".")[0]
+    if overloads or package in _KNOWN_MODULES:
+        return None
+    error = TypingError(f"'{name}' is a plain Python function, which compiled code cannot call")
+    error.add_note(f"decorate '{name}' with @njit")
+    raise error
+
+
+def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
+    _load_prelude(name)
+    module, _, member = name.rpartition(".")
+    function = getattr(sys.modules.get(module), member, None)
+    return _overloads.choose(_overloads.of_function(function), name, args, keywords)
+
+
+def resolve_method(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
+    _load_prelude(f".{name}")
+    return _overloads.choose(_overloads.methods.find(args[0], name), name, args, keywords)
+
+
+def resolve_attribute(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
+    _load_prelude(f".{name}")
+    return _overloads.choose(_overloads.attributes.find(args[0], name), name, args, keywords)
+
+
+def has_method(receiver: _core.NativeType, name: str) -> bool:
+    _load_prelude(f".{name}")
+    return bool(_overloads.methods.find(receiver, name))
+
+
+# isinstance
+
+_CLASS_BY_KIND = {
+    "none": type(None),
+    "ellipsis": type(...),
+    "array": np.ndarray,
+    "slice": slice,
+    "range": range,
+    "string": str,
+    "list": list,
+    "number class": type,
+}
+_PYTHON_NUMBERS = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
+
+
+def _classes_of(value: _core.NativeType) -> list[type]:
+    """Give the classes that a value of this type could have in the interpreter."""
+    if value.kind in ("bool", "int", "float", "complex"):
+        numpy_class = np.dtype(value.name).type
+        return [numpy_class, _PYTHON_NUMBERS.get(value.name, numpy_class)]
+    if value.kind in ("tuple", "exception"):
+        return [value.object or tuple]
+    if value.kind == "object":
+        return [type(value.object)]
+    if value.kind == "dtype":
+        return [type(np.dtype(value.item.name))]
+    return [_CLASS_BY_KIND.get(value.kind, object)]
+
+
+def is_instance(value: _core.NativeType, classes: _core.NativeType) -> bool:
+    if classes.kind == "tuple":
+        return any(is_instance(value, item) for item in classes.items)
+    if classes.kind == "number class":
+        return value.plain == classes.item
+    if classes.kind != "object" or not isinstance(classes.object, type):
+        refuse(f"isinstance() takes a class or a tuple of classes, not {classes.name}")
+    return any(issubclass(cls, classes.object) for cls in _classes_of(value.plain))
+
+
+# Failures
+
+
+def refuse(reason: str) -> NoReturn:
+    raise TypingError(reason)
+
+
+def blame_argument(function: str, parameter: str, error: BaseException) -> NoReturn:
+    if isinstance(error, TypingError):
+        refuse(f"argument '{parameter}' of {function}(): {error}")
+    raise error
+
+
+def explain(error: BaseException, name: str | None) -> tuple[bool, str, str | None]:
+    """Give (is it a typing error, message, help) for the diagnostic that stands for `error`."""
+    if not isinstance(error, TypingError):
+        compiling.exception = error
+        return False, type(error).__name__, None
+    message = f"'{name}': {error}" if name else str(error)
+    return True, message, next(iter(getattr(error, "__notes__", ())), None)
+
+
+def raise_diagnostic(diagnostic: Any) -> NoReturn:
+    from ferrule._diagnostics import as_error
+
+    if diagnostic[0] == "host" and compiling.exception is not None:
+        raise compiling.exception
+    raise as_error(diagnostic)
+
+
+def refuse_keyword_collector(function: FunctionType) -> NoReturn:
+    code = function.__code__
+    place = (code.co_filename, code.co_name, code.co_firstlineno, 0, 0, None)
+    message = f"{function.__name__}() takes **keywords, which is not supported"
+    raise_diagnostic(("unsupported", message, "name each parameter", [place], []))
+
+
+def refuse_signature(text: bytes, message: str, help: str | None, start: int, end: int) -> NoReturn:
+    from ferrule._diagnostics import render_signature_error
+
+    raise TypingError(render_signature_error(text, message, help, start, end))

@@ -1,0 +1,146 @@
+"""A function with its options and specialisations, and the lock under which they are made."""
+
+import os
+from _thread import RLock  # type: ignore[attr-defined]
+from collections.abc import Mapping
+from types import FunctionType
+from typing import Any
+
+from ferrule import _core, config
+from ferrule._options import compiler_options
+from ferrule.errors import TypingError
+
+Params = tuple[_core.NativeType, ...]
+
+_CO_VARARGS, _CO_VARKEYWORDS = 4, 8
+
+
+class _Compiling:
+    """Held while anything is compiled. Overloads may compile too, so it is re-entrant."""
+
+    def __init__(self) -> None:
+        self._lock = lock = RLock()
+        self._depth = 0
+        self.made: list[tuple[Template, Params]] = []
+        self.exception: BaseException | None = None  # the one behind a "host" diagnostic
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self._depth += 1
+
+    def __exit__(self, *raised: object) -> None:
+        try:
+            if self._depth == 1:
+                self._forget_failures()
+        finally:
+            self._depth -= 1
+            self._lock.release()
+
+    def _forget_failures(self) -> None:
+        """Let the next call see a global that the user has defined or changed since."""
+        self.exception = None
+        while self.made:
+            template, params = self.made.pop()
+            made = template.specializations.get(params)
+            if made is not None and made.result is None:
+                del template.specializations[params]
+
+
+compiling = _Compiling()
+
+
+def is_library(function: object) -> bool:
+    return (getattr(function, "__module__", None) or "").startswith("ferrule.prelude")
+
+
+class _Argument(int):
+    """Stands for a call's argument while it is matched to a parameter."""
+
+
+class Template:
+    def __init__(
+        self, function: FunctionType, options: Mapping[str, Any], keeps_literals: bool = False
+    ) -> None:
+        self.function = function
+        self.options = compiler_options(options, is_library(function))
+        self.keeps_literals = keeps_literals
+        self.can_specialize = True
+        self.specializations: dict[Params, _core.Specialization] = {}
+
+    def specialize(
+        self, params: Params, result: _core.NativeType | None = None
+    ) -> _core.Specialization:
+        """Give the specialisation for exactly these types. It is inferred when first needed."""
+        if params not in self.specializations:
+            if self.function.__code__.co_flags & _CO_VARKEYWORDS:
+                from ferrule._host import refuse_keyword_collector
+
+                refuse_keyword_collector(self.function)
+            options = self.options
+            if config.BOUNDSCHECK is not None and not options["is_library"]:
+                options = options | {"boundscheck": config.BOUNDSCHECK}
+            made = _core.Specialization(self.function, params, result, **options)
+            self.specializations[params] = made
+            compiling.made.append((self, params))
+        return self.specializations[params]
+
+    def select(self, args: Params) -> _core.Specialization:
+        """Give the specialisation that takes these types, by conversion if no more may be made."""
+        if self.can_specialize or args in self.specializations:
+            return self.specialize(args)
+        costs = {params: _cost(args, params) for params in self.specializations}
+        candidates = {params: cost for params, cost in costs.items() if cost is not None}
+        if not candidates:
+            known = " or ".join(f"({_names(params)})" for params in costs) or "no types"
+            raise TypeError(
+                f"No matching definition for argument type(s) {_names(args)}\n"
+                f"{self.function.__name__}() is compiled for {known}"
+            )
+        return self.specializations[min(candidates, key=candidates.__getitem__)]
+
+    def target(self, name: str, args: Params, keywords: tuple[str, ...]) -> tuple[Any, ...]:
+        """Give the callee for a call in compiled code, and where each parameter's value is from."""
+        try:
+            sources = self._sources(name, len(args) - len(keywords), keywords)
+            params = tuple(_type_from(source, args, keywords) for source in sources)
+            if not self.keeps_literals:
+                params = tuple(param.plain for param in params)
+            return self.select(params), sources
+        except TypeError as error:
+            raise TypingError(str(error)) from None
+
+    def _sources(self, name: str, npositional: int, keywords: tuple[str, ...]) -> tuple[Any, ...]:
+        named = {keyword: _Argument(npositional + i) for i, keyword in enumerate(keywords)}
+        values = _core.bind(self.function, name, *map(_Argument, range(npositional)), **named)
+        sources = [
+            (_core.FROM_ARGUMENT, value, None)
+            if isinstance(value, _Argument)
+            else (_core.FROM_DEFAULT, 0, value)
+            for value in values
+        ]
+        if self.function.__code__.co_flags & _CO_VARARGS:
+            sources[-1] = (_core.FROM_REST, npositional - len(values[-1]), None)
+        return tuple(sources)
+
+
+def _type_from(source: tuple[int, int, Any], args: Params, keywords: tuple[str, ...]) -> Any:
+    how, index, default = source
+    if how == _core.FROM_ARGUMENT:
+        return args[index]
+    if how == _core.FROM_DEFAULT:
+        return _core.typeof(default, True)
+    return _core.tuple_type(args[index : len(args) - len(keywords)])
+
+
+def _cost(args: Params, params: Params) -> tuple[int, ...] | None:
+    conversions = list(map(_core.conversion, args, params))
+    if None in conversions:
+        return None
+    return tuple(conversions.count(kind) for kind in (_core.UNSAFE, _core.SAFE, _core.PROMOTES))
+
+
+def _names(params: Params) -> str:
+    return ", ".join(param.name for param in params)

@@ -1,0 +1,23 @@
+"""Parallel loops and threads. The compiler knows these by name; this is what the interpreter runs."""
+
+from ferrule import _core
+
+
+def prange(*bounds: int) -> range:
+    """Give `range(*bounds)`. With `parallel=True`, a loop over it is shared among threads."""
+    return range(*bounds)
+
+
+def get_num_threads() -> int:
+    """Give the number of threads for parallel work that this thread starts."""
+    return _core.num_threads()
+
+
+def set_num_threads(n: int) -> None:
+    """Use `n` threads, at most `config.NUM_THREADS`, for parallel work that this thread starts."""
+    _core.set_num_threads(n)
+
+
+def get_thread_id() -> int:
+    """Give this thread's number in a parallel loop, which is below `get_num_threads()`."""
+    return _core.thread_id()

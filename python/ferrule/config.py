@@ -1,0 +1,32 @@
+"""Settings. Each is read from FERRULE_<name> in the environment, or else from NUMBA_<name>."""
+
+import os as _os
+import warnings as _warnings
+
+from ferrule import _core, errors as _errors
+
+
+def _read(name: str, minimum: int = 0) -> int | None:
+    for variable in (f"FERRULE_{name}", f"NUMBA_{name}"):
+        text = _os.environ.get(variable, "").strip()
+        if text.isdecimal() and int(text) >= minimum:
+            return int(text)
+        if text:
+            message = f"{variable}={text!r} is ignored: it must be an integer of at least {minimum}"
+            _warnings.warn(message, _errors.NumbaInvalidConfigWarning, stacklevel=2)
+    return None
+
+
+#: If true, the decorators give back the function as it is. Read when a function is decorated.
+DISABLE_JIT = _read("DISABLE_JIT") or 0
+
+#: Unless None, overrides every function's `boundscheck` option. Read when a function is compiled.
+BOUNDSCHECK = _read("BOUNDSCHECK")
+
+#: The number of processors that this process may use.
+DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
+
+#: The most threads that parallel code may use. Fixed at import; see `set_num_threads`.
+NUM_THREADS = NUMBA_NUM_THREADS = _core.set_max_threads(
+    _read("NUM_THREADS", minimum=1) or DEFAULT_NUM_THREADS
+)

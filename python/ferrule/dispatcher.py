@@ -1,0 +1,174 @@
+"""The object that a decorator puts in a function's place."""
+
+import functools
+import sys
+from collections.abc import Mapping
+from types import CellType, FunctionType
+from typing import Any
+
+from ferrule import _core, types
+from ferrule._template import Params, Template, compiling
+
+__all__ = ["Dispatcher"]
+
+
+class Dispatcher(_core.Dispatcher):
+    """A function that is compiled for each list of argument types that it is called with."""
+
+    __name__: str
+    __qualname__: str
+
+    def __init__(self, py_func: FunctionType, options: Mapping[str, Any] | None = None) -> None:
+        functools.update_wrapper(self, py_func)
+        self.targetoptions = {**(options or {}), "nopython": True}
+        self._template = Template(py_func, self.targetoptions)
+        self._declared_results: dict[Params, _core.NativeType | None] = {}
+
+    def __repr__(self) -> str:
+        return f"Dispatcher({self.py_func!r})"
+
+    @property
+    def nopython_signatures(self) -> list[types.Signature]:
+        """The argument and result types of each specialisation."""
+        return [
+            types.Signature(types._wrap(made.result.plain), map(types._wrap, params))
+            for params, made in list(self._template.specializations.items())
+            if made.result is not None
+        ]
+
+    @property
+    def signatures(self) -> list[tuple[types.Type, ...]]:
+        """The argument types of each specialisation."""
+        return [signature.args for signature in self.nopython_signatures]
+
+    def compile(self, sig: Any) -> "Dispatcher":
+        """Compile for a signature now, and give a function that has only that specialisation."""
+        params, result = _read_signature(sig)
+        single = Dispatcher(self.py_func, self.targetoptions)
+        single._template.specializations[params] = self._compile_exactly(params, result)
+        single._declared_results[params] = result
+        single.disable_compile()
+        return single
+
+    def recompile(self) -> None:
+        """Compile every specialisation again, with the values that globals have now."""
+        with compiling:
+            template = self._template
+            old, could_specialize = template.specializations, template.can_specialize
+            template.specializations, template.can_specialize = {}, True
+            try:
+                for params in old:
+                    self._compile_exactly(params, self._declared_results.get(params))
+            except BaseException:
+                template.specializations = old
+                raise
+            finally:
+                template.can_specialize = could_specialize
+                self._forget_routes()
+
+    def disable_compile(self, val: bool = True) -> None:
+        """Make no more specialisations, and convert arguments to suit the ones that exist."""
+        with compiling:
+            if val and not self._template.specializations:
+                raise RuntimeError(f"{self.__name__}() has not been compiled for any types")
+            self._template.can_specialize = not val
+            self._forget_routes()
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        found: Any = sys.modules.get(self.__module__)
+        for name in self.__qualname__.split("."):
+            found = getattr(found, name, None)
+        if found is self:
+            return self.__qualname__
+        fixed = None if self._template.can_specialize else self.nopython_signatures
+        return _make, (self.py_func, self.targetoptions, fixed)
+
+    def _compile_exactly(
+        self, params: Params, result: _core.NativeType | None
+    ) -> _core.Specialization:
+        with compiling:
+            if params not in self._template.specializations:
+                if not self._template.can_specialize:
+                    raise RuntimeError("compilation disabled")
+                self._template.specialize(params, result)
+                self._declared_results[params] = result
+            return self._compile_for(params)
+
+    def _compile_for(self, args: Params) -> _core.Specialization:
+        """Called by the extension for argument types that it has not met."""
+        with compiling:
+            made = self._template.select(args)
+            warnings = made.compile()
+        if warnings:
+            from ferrule._diagnostics import warn
+
+            warn(warnings)
+        return made
+
+    def _listing(self, stage: str, signature: Any = None) -> str:
+        """Give a specialisation, by default the only one, as text at a stage of compilation."""
+        with compiling:
+            if signature is not None:
+                made = self._template.specialize(*_read_signature(signature))
+            elif len(self._template.specializations) == 1:
+                [made] = self._template.specializations.values()
+            else:
+                raise ValueError("a signature is needed unless there is exactly one specialisation")
+            return made.listing(getattr(_core, f"STAGE_{stage.upper()}"))
+
+
+def _read_signature(sig: Any) -> tuple[Params, _core.NativeType | None]:
+    if isinstance(sig, str):
+        result, params = _core.parse_signature(sig)
+        if params is None:
+            raise TypeError(f"{sig!r} is a type, not a signature such as 'float64(float64)'")
+        return params, result
+    if isinstance(sig, tuple):
+        sig = types.Signature(None, sig)
+    if not isinstance(sig, types.Signature):
+        raise TypeError(f"{sig!r} is not a signature, a string or a tuple of types")
+    result = None if sig.return_type is None else types._native_of(sig.return_type)
+    return tuple(map(types._native_of, sig.args)), result
+
+
+def _knowing_its_name(dispatcher: Dispatcher) -> FunctionType:
+    """Give the function as it will be once the decorator has returned and its name is bound."""
+    function = dispatcher.py_func
+    name, code = function.__name__, function.__code__
+
+    def is_stale(value: object) -> bool:
+        return isinstance(value, Dispatcher) and value.__qualname__ == function.__qualname__
+
+    namespace, cells = function.__globals__, list(function.__closure__ or ())
+    if name in code.co_freevars:
+        index = code.co_freevars.index(name)
+        if cells[index] != CellType() and not is_stale(cells[index].cell_contents):
+            return function
+        cells[index] = CellType(dispatcher)
+    elif name in code.co_names and name == function.__qualname__:
+        is_bound = name in namespace or name in function.__builtins__
+        if is_bound and not is_stale(namespace.get(name)):
+            return function
+        namespace = namespace | {name: dispatcher}
+    else:
+        return function
+    twin = FunctionType(code, namespace, name, function.__defaults__, tuple(cells))
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin
+
+
+def _make(function: Any, options: Mapping[str, Any], signatures: list[Any] | None) -> Dispatcher:
+    dispatcher = Dispatcher(function, options)
+    if signatures:
+        with compiling:
+            template = dispatcher._template
+            template.function = _knowing_its_name(dispatcher)
+            # All are declared first, so that one may call another.
+            declared = dispatcher._declared_results = dict(map(_read_signature, signatures))
+            for params, result in declared.items():
+                template.specialize(params, result)
+            for params in declared:
+                dispatcher._compile_for(params)
+            template.function = function
+            dispatcher.disable_compile()
+    return dispatcher

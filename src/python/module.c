@@ -1,0 +1,165 @@
+/* The module ferrule._core. */
+#define FR_IMPORTS_NUMPY
+#include "python/core.h"
+
+#include "codegen/codegen.h"
+#include "python/arguments.h"
+#include "python/dispatcher.h"
+#include "python/native_type.h"
+#include "python/services.h"
+#include "python/specialization.h"
+#include "types/unify.h"
+
+PyObject *fr_host_module(void)
+{
+    static PyObject *module;
+    return module ? module : (module = PyImport_ImportModule("ferrule._host"));
+}
+
+bool fr_run_guarded(void (*work)(void *), void *context)
+{
+    if (!fr_guarded(work, context))
+        PyErr_NoMemory();
+    return !PyErr_Occurred();
+}
+
+PyObject *fr_take_exception(void)
+{
+    PyObject *class, *exception, *traceback;
+    PyErr_Fetch(&class, &exception, &traceback);
+    PyErr_NormalizeException(&class, &exception, &traceback);
+    if (traceback)
+        PyException_SetTraceback(exception, traceback);
+    Py_XDECREF(class);
+    Py_XDECREF(traceback);
+    return exception;
+}
+
+void fr_restore_exception(PyObject *exception)
+{
+    PyErr_Restore(Py_NewRef(Py_TYPE(exception)), exception, PyException_GetTraceback(exception));
+}
+
+/* bind(function, name, /, *args, **kwargs) */
+static PyObject *bind(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count,
+                      PyObject *keywords)
+{
+    if (count < 2 || !PyFunction_Check(args[0]) || !PyUnicode_Check(args[1]))
+        return PyErr_Format(PyExc_TypeError, "bind() needs a function and a name");
+    return fr_bind_arguments(args[0], args[1], args + 2, count - 2, keywords);
+}
+
+typedef struct {
+    FrArena arena;
+    FrHostMachine machine;
+} MachineQuery;
+
+static void query_machine(void *context)
+{
+    MachineQuery *query = context;
+    query->machine = fr_codegen_machine(&query->arena);
+}
+
+static PyObject *machine(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    MachineQuery query = {0};
+    PyObject *result = NULL;
+    if (fr_run_guarded(query_machine, &query))
+        result = Py_BuildValue("{ss ss ss ss}", "llvm_version", query.machine.llvm_version,
+                               "triple", query.machine.triple, "cpu", query.machine.cpu, "features",
+                               query.machine.features);
+    fr_arena_free(&query.arena);
+    return result;
+}
+
+static PyObject *live_owners(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    return PyLong_FromLongLong(fr_rt_live_owners());
+}
+
+static PyObject *thread_id(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    return PyLong_FromLongLong(fr_rt_thread_id());
+}
+
+static PyObject *num_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    return PyLong_FromLongLong(fr_rt_num_threads());
+}
+
+static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *count)
+{
+    Py_ssize_t n = PyNumber_AsSsize_t(count, NULL);
+    if (PyErr_Occurred())
+        return NULL;
+    if (!fr_rt_set_num_threads(n))
+        return PyErr_Format(PyExc_ValueError, "The number of threads must be between 1 and %lld",
+                            (long long)fr_rt_max_threads());
+    Py_RETURN_NONE;
+}
+
+/* Gives the limit that the runtime accepted. */
+static PyObject *set_max_threads(PyObject *Py_UNUSED(module), PyObject *count)
+{
+    Py_ssize_t n = PyNumber_AsSsize_t(count, NULL);
+    if (PyErr_Occurred())
+        return NULL;
+    fr_rt_set_max_threads(n);
+    return PyLong_FromLongLong(fr_rt_max_threads());
+}
+
+static PyMethodDef functions[] = {
+    FR_PY_METHOD("bind", bind, METH_FASTCALL | METH_KEYWORDS),
+    FR_PY_METHOD("machine", machine, METH_NOARGS),
+    FR_PY_METHOD("live_owners", live_owners, METH_NOARGS),
+    FR_PY_METHOD("thread_id", thread_id, METH_NOARGS),
+    FR_PY_METHOD("num_threads", num_threads, METH_NOARGS),
+    FR_PY_METHOD("set_num_threads", set_num_threads, METH_O),
+    FR_PY_METHOD("set_max_threads", set_max_threads, METH_O),
+    {0},
+};
+
+static PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT,
+    .m_name = "ferrule._core",
+    .m_doc = "Ferrule's compiler and runtime.",
+    .m_size = -1,
+    .m_methods = functions,
+};
+
+static bool add_constants(PyObject *module)
+{
+    static const struct {
+        const char *name;
+        long value;
+    } constants[] = {
+#define X(name) {#name, FR_##name}
+        X(NNAN),           X(NINF),         X(NSZ),
+        X(ARCP),           X(CONTRACT),     X(AFN),
+        X(REASSOC),        X(FASTMATH),     X(INLINE_IF_SMALL),
+        X(INLINE_ALWAYS),  X(INLINE_NEVER), X(FROM_ARGUMENT),
+        X(FROM_DEFAULT),   X(FROM_REST),    X(PROMOTES),
+        X(SAFE),           X(UNSAFE),       X(STAGE_LOWERED),
+        X(STAGE_FUSED),    X(STAGE_SCALAR), X(STAGE_LLVM),
+        X(STAGE_ASSEMBLY), X(MAX_RANK),
+#undef X
+    };
+    for (size_t i = 0; i < FR_COUNT(constants); i++)
+        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
+            return false;
+    return true;
+}
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    if (PyArray_ImportNumPyAPI() < 0 || !fr_define_services())
+        return NULL;
+    PyObject *module = PyModule_Create(&definition);
+    if (module &&
+        (PyModule_AddType(module, &fr_native_type_class) < 0 ||
+         PyModule_AddType(module, &fr_specialization_class) < 0 ||
+         PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
+         PyModule_AddFunctions(module, fr_native_type_functions) < 0 || !add_constants(module)))
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,319 @@
+#include "python/native_type.h"
+
+#include "python/values.h"
+#include "types/signature.h"
+#include "types/unify.h"
+
+typedef struct {
+    PyObject ob_base;
+    const FrType *type;
+    PyObject *objects; /* a list, or NULL if the type names none */
+} NativeType;
+
+static bool collect_objects(NativeType *self, const FrType *type)
+{
+    if (type->object) {
+        if (!self->objects && !(self->objects = PyList_New(0)))
+            return false;
+        if (PyList_Append(self->objects, type->object) < 0)
+            return false;
+    }
+    for (uint32_t i = 0; type->items && i < type->count; i++)
+        if (!collect_objects(self, type->items[i]))
+            return false;
+    return !type->item || collect_objects(self, type->item);
+}
+
+PyObject *fr_wrap_type(const FrType *type)
+{
+    if (!type)
+        Py_RETURN_NONE;
+    NativeType *self = (NativeType *)PyType_GenericAlloc(&fr_native_type_class, 0);
+    if (!self)
+        return NULL;
+    self->type = type;
+    if (!collect_objects(self, type))
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+PyObject *fr_wrap_types(const FrType *const *types, uint32_t count)
+{
+    PyObject *tuple = PyTuple_New(count);
+    for (uint32_t i = 0; tuple && i < count; i++)
+        fr_fill_tuple(&tuple, i, fr_wrap_type(types[i]));
+    return tuple;
+}
+
+PyObject *fr_wrap_names(const char *const *names, uint32_t count)
+{
+    PyObject *tuple = PyTuple_New(count);
+    for (uint32_t i = 0; tuple && i < count; i++)
+        fr_fill_tuple(&tuple, i, PyUnicode_InternFromString(names[i]));
+    return tuple;
+}
+
+const FrType *fr_unwrap_type(PyObject *object)
+{
+    if (Py_IS_TYPE(object, &fr_native_type_class))
+        return ((NativeType *)object)->type;
+    PyErr_Format(PyExc_TypeError, "expected a type, not %R", object);
+    return NULL;
+}
+
+const FrType **fr_unwrap_types(FrArena *arena, PyObject *tuple)
+{
+    const FrType **types = FR_NEW(arena, const FrType *, PyTuple_GET_SIZE(tuple));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(tuple); i++)
+        if (!(types[i] = fr_unwrap_type(PyTuple_GET_ITEM(tuple, i))))
+            return NULL;
+    return types;
+}
+
+/* Attributes */
+
+static const char *const kind_names[] = {
+    [FR_BOOL] = "bool",         [FR_INT] = "int",
+    [FR_FLOAT] = "float",       [FR_COMPLEX] = "complex",
+    [FR_NONE] = "none",         [FR_ELLIPSIS] = "ellipsis",
+    [FR_OPTIONAL] = "optional", [FR_TUPLE] = "tuple",
+    [FR_ARRAY] = "array",       [FR_SLICE] = "slice",
+    [FR_RANGE] = "range",       [FR_STRING] = "string",
+    [FR_LIST] = "list",         [FR_DTYPE] = "dtype",
+    [FR_OBJECT] = "object",     [FR_NUMBER_CLASS] = "number class",
+    [FR_METHOD] = "method",     [FR_ITERATOR] = "iterator",
+    [FR_VOID] = "void",         [FR_EXCEPTION] = "exception",
+    [FR_POINTER] = "pointer",   [FR_OWNER] = "owner",
+};
+
+static PyObject *literal_of(const FrType *type)
+{
+    if (!type->is_literal)
+        Py_RETURN_NONE;
+    if (type->kind == FR_STRING)
+        return PyUnicode_FromStringAndSize(type->text, type->text_size);
+    return type->kind == FR_BOOL ? PyBool_FromLong(type->value) : PyLong_FromLongLong(type->value);
+}
+
+#define ATTRIBUTES(X) \
+    X(kind, PyUnicode_FromString(kind_names[type->kind])) \
+    X(name, PyUnicode_FromString(type->name)) \
+    X(text, Py_BuildValue("z", type->text)) \
+    X(bits, PyLong_FromLong(type->bits)) \
+    X(is_signed, PyBool_FromLong(type->is_signed)) \
+    X(has_step, PyBool_FromLong(type->has_step)) \
+    X(is_readonly, PyBool_FromLong(type->is_readonly)) \
+    X(is_unaligned, PyBool_FromLong(type->is_unaligned)) \
+    X(ndim, PyLong_FromLong(type->ndim)) \
+    X(layout, PyUnicode_FromOrdinal((int)type->layout)) \
+    X(literal, literal_of(type)) \
+    X(object, Py_NewRef(type->object ? type->object : Py_None)) \
+    X(names_objects, PyBool_FromLong(self->objects != NULL)) \
+    X(item, fr_wrap_type(type->item)) \
+    X(items, fr_wrap_types(type->items, type->items ? type->count : 0)) \
+    X(plain, fr_wrap_type(type->plain))
+
+#define X(attribute, value) \
+    static PyObject *get_##attribute(PyObject *object, void *Py_UNUSED(closure)) \
+    { \
+        const NativeType *self = (NativeType *)object; \
+        const FrType *type = self->type; \
+        (void)type; \
+        return value; \
+    }
+ATTRIBUTES(X)
+#undef X
+
+static PyGetSetDef attributes[] = {
+#define X(attribute, value) {.name = #attribute, .get = get_##attribute},
+    ATTRIBUTES(X)
+#undef X
+        {0},
+};
+
+static PyObject *compare(PyObject *a, PyObject *b, int op)
+{
+    if (!Py_IS_TYPE(b, &fr_native_type_class) || (op != Py_EQ && op != Py_NE))
+        Py_RETURN_NOTIMPLEMENTED;
+    return PyBool_FromLong((((NativeType *)a)->type == ((NativeType *)b)->type) == (op == Py_EQ));
+}
+
+static Py_hash_t hash(PyObject *self)
+{
+    return (Py_hash_t)((uintptr_t)((NativeType *)self)->type >> 3);
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(((NativeType *)self)->objects);
+    return 0;
+}
+
+static void deallocate(PyObject *self)
+{
+    PyObject_GC_UnTrack(self);
+    Py_XDECREF(((NativeType *)self)->objects);
+    PyObject_GC_Del(self);
+}
+
+PyTypeObject fr_native_type_class = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "ferrule._core.NativeType",
+    .tp_basicsize = sizeof(NativeType),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .tp_dealloc = deallocate,
+    .tp_traverse = traverse,
+    .tp_richcompare = compare,
+    .tp_hash = hash,
+    .tp_getset = attributes,
+};
+
+/* Constructors */
+
+typedef struct Construction Construction;
+struct Construction {
+    PyObject *(*build)(Construction *);
+    PyObject *args, *result;
+    FrArena scratch;
+};
+
+static void run_construction(void *context)
+{
+    Construction *c = context;
+    c->result = c->build(c);
+}
+
+static PyObject *construct(PyObject *(*build)(Construction *), PyObject *args)
+{
+    Construction c = {.build = build, .args = args};
+    fr_run_guarded(run_construction, &c);
+    fr_arena_free(&c.scratch);
+    return c.result;
+}
+
+static int to_type(PyObject *object, void *type)
+{
+    return (*(const FrType **)type = fr_unwrap_type(object)) != NULL;
+}
+
+static PyObject *build_array_type(Construction *c)
+{
+    const FrType *item;
+    int ndim, layout, is_readonly, is_unaligned;
+    if (!PyArg_ParseTuple(c->args, "O&iCpp", to_type, &item, &ndim, &layout, &is_readonly,
+                          &is_unaligned))
+        return NULL;
+    if (!fr_is_number(item))
+        return PyErr_Format(PyExc_TypeError, "arrays of %s are not supported", item->name);
+    if (ndim < 0 || ndim > FR_MAX_RANK)
+        return PyErr_Format(PyExc_ValueError, "an array has from 0 to %d dimensions, not %d",
+                            FR_MAX_RANK, ndim);
+    if (layout != FR_LAYOUT_C && layout != FR_LAYOUT_F && layout != FR_LAYOUT_ANY)
+        return PyErr_Format(PyExc_ValueError, "a layout is 'C', 'F' or 'A', not '%c'", layout);
+    return fr_wrap_type(
+        fr_array_type(item->plain, (unsigned)ndim, (FrLayout)layout, is_readonly, is_unaligned));
+}
+
+static PyObject *build_tuple_type(Construction *c)
+{
+    PyObject *tuple;
+    const FrType *tuple_class = NULL;
+    if (!PyArg_ParseTuple(c->args, "O!|O&", &PyTuple_Type, &tuple, to_type, &tuple_class))
+        return NULL;
+    const FrType **items = fr_unwrap_types(&c->scratch, tuple);
+    uint32_t count = (uint32_t)PyTuple_GET_SIZE(tuple);
+    if (!items)
+        return NULL;
+    if (!tuple_class)
+        return fr_wrap_type(fr_tuple_type(items, count));
+    if (tuple_class->object_kind != FR_OBJECT_TUPLE_CLASS || tuple_class->count != count)
+        return PyErr_Format(PyExc_TypeError, "%s is not a namedtuple class with %u fields",
+                            tuple_class->name, count);
+    return fr_wrap_type(fr_namedtuple_type(tuple_class, items));
+}
+
+static PyObject *build_optional_type(Construction *c)
+{
+    const FrType *item = fr_unwrap_type(c->args);
+    return item ? fr_wrap_type(fr_optional_type(item)) : NULL;
+}
+
+static PyObject *build_list_type(Construction *c)
+{
+    const FrType *item = fr_unwrap_type(c->args);
+    return item ? fr_wrap_type(fr_list_type(item->plain)) : NULL;
+}
+
+static PyObject *build_object_type(Construction *c)
+{
+    PyObject *object;
+    const char *name;
+    if (!PyArg_ParseTuple(c->args, "Os", &object, &name))
+        return NULL;
+    FrObjectKind kind = PyModule_Check(object)           ? FR_OBJECT_MODULE
+                        : PyExceptionClass_Check(object) ? FR_OBJECT_EXCEPTION_CLASS
+                        : PyType_Check(object)           ? FR_OBJECT_CLASS
+                                                         : FR_OBJECT_FUNCTION;
+    return fr_wrap_type(fr_object_type(kind, object, name));
+}
+
+static PyObject *build_typeof(Construction *c)
+{
+    PyObject *value;
+    int is_constant = false;
+    if (!PyArg_ParseTuple(c->args, "O|p", &value, &is_constant))
+        return NULL;
+    const FrType *type = is_constant ? fr_typeof_constant(value) : fr_typeof(value);
+    return type ? fr_wrap_type(type) : NULL;
+}
+
+static PyObject *build_conversion(Construction *c)
+{
+    const FrType *from, *to;
+    if (!PyArg_ParseTuple(c->args, "O&O&", to_type, &from, to_type, &to))
+        return NULL;
+    FrConversion conversion = fr_conversion(from, to);
+    return conversion == FR_NO_CONVERSION ? Py_NewRef(Py_None) : PyLong_FromLong(conversion);
+}
+
+static PyObject *build_parse_signature(Construction *c)
+{
+    const char *text;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(c->args, "s#", &text, &size))
+        return NULL;
+    FrSignature signature;
+    FrSignatureError error;
+    if (!fr_parse_signature(&c->scratch, text, (size_t)size, &signature, &error))
+        return FR_ASK_HOST("refuse_signature", "y#szII", text, size, error.message, error.help,
+                           error.start, error.end);
+    if (signature.is_lone_type)
+        return Py_BuildValue("NO", fr_wrap_type(signature.result), Py_None);
+    return Py_BuildValue("NN", fr_wrap_type(signature.result),
+                         fr_wrap_types(signature.params, signature.nparams));
+}
+
+#define FUNCTIONS(X) \
+    X(array_type, METH_VARARGS) \
+    X(tuple_type, METH_VARARGS) \
+    X(optional_type, METH_O) \
+    X(list_type, METH_O) \
+    X(object_type, METH_VARARGS) \
+    X(typeof, METH_VARARGS) \
+    X(conversion, METH_VARARGS) \
+    X(parse_signature, METH_VARARGS)
+
+#define X(name, flags) \
+    static PyObject *guarded_##name(PyObject *Py_UNUSED(module), PyObject *args) \
+    { \
+        return construct(build_##name, args); \
+    }
+FUNCTIONS(X)
+#undef X
+
+PyMethodDef fr_native_type_functions[] = {
+#define X(name, flags) FR_PY_METHOD(#name, guarded_##name, flags),
+    FUNCTIONS(X)
+#undef X
+        {0},
+};

@@ -1,0 +1,151 @@
+#include "python/services.h"
+
+#include <frameobject.h>
+
+#include "codegen/codegen.h"
+#include "python/values.h"
+
+/* Printing */
+
+/* The exception waits here, under the GIL, while this fault travels to the caller. */
+static FrFault print_failed = {.builtin = "OSError", .format = "print failed"};
+static PyObject *print_exception;
+
+static PyObject *builtin_named(const char *name)
+{
+    PyObject *builtins = PyImport_AddModule("builtins");
+    return builtins ? PyObject_GetAttrString(builtins, name) : NULL;
+}
+
+static bool print_values(PyObject *values)
+{
+    PyObject *print = builtin_named("print");
+    PyObject *keywords = print ? Py_BuildValue("ss", "sep", "end") : NULL;
+    PyObject *result = keywords
+                           ? PyObject_Vectorcall(print, PySequence_Fast_ITEMS(values),
+                                                 (size_t)PyTuple_GET_SIZE(values) - 2, keywords)
+                           : NULL;
+    Py_XDECREF(print);
+    Py_XDECREF(keywords);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+static FrFault *host_print(const FrFault *site, const FrSlot *parts)
+{
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *values = fr_box_for_display(site->arguments, parts);
+    bool printed = values && print_values(values);
+    Py_XDECREF(values);
+    if (!printed)
+        Py_XSETREF(print_exception, fr_take_exception());
+    PyGILState_Release(gil);
+    return printed ? NULL : &print_failed;
+}
+
+/* Sorting. NumPy's loops for numbers use neither the GIL nor their array argument. */
+
+static const PyArray_ArrFuncs *loops_by_number[NPY_CDOUBLE + 1];
+
+static const PyArray_ArrFuncs *loops_for(int64_t dtype_number)
+{
+    return dtype_number >= 0 && dtype_number <= NPY_CDOUBLE ? loops_by_number[dtype_number] : NULL;
+}
+
+static int64_t host_sort(void *data, int64_t count, int64_t dtype_number, int64_t stable)
+{
+    const PyArray_ArrFuncs *loops = loops_for(dtype_number);
+    PyArray_SortFunc *sort = loops ? loops->sort[stable ? NPY_STABLESORT : NPY_QUICKSORT] : NULL;
+    if (!sort)
+        return -1;
+    return count < 2 ? 0 : sort(data, count, NULL);
+}
+
+static int64_t host_argsort(void *data, npy_intp *order, int64_t count, int64_t dtype_number,
+                            int64_t stable)
+{
+    const PyArray_ArrFuncs *loops = loops_for(dtype_number);
+    PyArray_ArgSortFunc *argsort =
+        loops ? loops->argsort[stable ? NPY_STABLESORT : NPY_QUICKSORT] : NULL;
+    if (!argsort)
+        return -1;
+    return count < 2 ? 0 : argsort(data, order, count, NULL);
+}
+
+bool fr_define_services(void)
+{
+    static const FrSymbol symbols[] = {
+        {"fr_host_print", (void (*)(void))host_print},
+        {"fr_host_sort", (void (*)(void))host_sort},
+        {"fr_host_argsort", (void (*)(void))host_argsort},
+        {0},
+    };
+    for (int number = 0; number <= NPY_CDOUBLE; number++) {
+        PyArray_Descr *dtype = PyArray_DescrFromType(number);
+        if (!dtype)
+            return false;
+        if (fr_type_of_dtype_number(number))
+            loops_by_number[number] = PyDataType_GetArrFuncs(dtype);
+        Py_DECREF(dtype);
+    }
+    fr_codegen_define(symbols);
+    return true;
+}
+
+/* Raising */
+
+static PyObject *arguments_of(const FrFault *fault)
+{
+    PyObject *args = fault->arguments ? fr_box_record(fault->arguments,
+                                                      fault->values ? fault->values->records : NULL)
+                                      : PyTuple_New(0);
+    if (!args || !fault->format)
+        return args;
+    PyObject *format = PyUnicode_FromString(fault->format);
+    PyObject *message = format ? PyObject_CallMethod(format, "format", "O", args) : NULL;
+    Py_XDECREF(format);
+    Py_DECREF(args);
+    return Py_BuildValue("(N)", message);
+}
+
+static void set_exception(const FrFault *fault)
+{
+    PyObject *class =
+        fault->exception_class ? Py_NewRef(fault->exception_class) : builtin_named(fault->builtin);
+    PyObject *args = class ? arguments_of(fault) : NULL;
+    PyObject *exception = args ? PyObject_Call(class, args, NULL) : NULL;
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(class);
+    Py_XDECREF(args);
+    Py_XDECREF(exception);
+}
+
+static void add_traceback_entry(FrSpan span)
+{
+    PyObject *exception = fr_take_exception();
+    PyCodeObject *code = PyCode_NewEmpty(span.source->file, span.source->function, (int)span.line);
+    PyObject *globals = code ? PyDict_New() : NULL;
+    PyFrameObject *frame = globals ? PyFrame_New(PyThreadState_Get(), code, globals, NULL) : NULL;
+    fr_restore_exception(exception);
+    if (frame)
+        PyTraceBack_Here(frame);
+    Py_XDECREF(code);
+    Py_XDECREF(globals);
+    Py_XDECREF(frame);
+}
+
+PyObject *fr_raise_fault(FrFault *fault)
+{
+    if (fault == &print_failed && print_exception) {
+        PyObject *exception = print_exception;
+        print_exception = NULL;
+        fr_restore_exception(exception);
+        return NULL;
+    }
+    set_exception(fault);
+    if (fault->span.source)
+        add_traceback_entry(fault->span);
+    fr_rt_discard_fault(fault);
+    return NULL;
+}

@@ -1,0 +1,256 @@
+#include "python/specialization.h"
+
+#include "frontend/frontend.h"
+#include "python/arguments.h"
+#include "python/native_type.h"
+#include "python/services.h"
+#include "python/values.h"
+
+/* Arguments and results are on the C stack. */
+enum { MAX_PARTS = 16384 };
+
+/* Calling */
+
+static FrFault *run(const FrSpecialization *self, const FrSlot *arguments, FrSlot *results)
+{
+    if (!self->releases_gil)
+        return self->compiled.entry(arguments, results);
+    PyThreadState *thread = PyEval_SaveThread();
+    FrFault *fault = self->compiled.entry(arguments, results);
+    PyEval_RestoreThread(thread);
+    return fault;
+}
+
+static PyObject *run_and_box(const FrSpecialization *self, const FrSlot *arguments)
+{
+    const FrType *type = self->typed.result;
+    FrSlot results[type->nparts + 1];
+    FrFault *fault = run(self, arguments, results);
+    if (fault)
+        return fr_raise_fault(fault);
+    PyObject *result = fr_box(type, results);
+    for (uint32_t i = 0; type->nowners && i < type->nparts; i++)
+        if (type->parts[i] == fr_owner)
+            fr_rt_release(results[i].pointer);
+    return result;
+}
+
+PyObject *fr_invoke(FrSpecialization *self, PyObject *const *values)
+{
+    FrSlot arguments[self->nparts + 1];
+    FrOwner owners[self->nowners + 1];
+    FrOwner *copies[self->nowners + 1];
+    FrUnboxer unboxer = {.next = arguments, .owners = owners, .copies = copies};
+
+    /* Another thread may recompile the function while this code runs. */
+    Py_INCREF(self);
+    uint32_t n = 0;
+    while (n < self->nparams && fr_unbox(&unboxer, self->typed.params[n], values[n]))
+        n++;
+    PyObject *result = n == self->nparams ? run_and_box(self, arguments) : NULL;
+    for (uint32_t i = 0; i < unboxer.ncopies; i++)
+        fr_rt_release(copies[i]);
+    Py_DECREF(self);
+    return result;
+}
+
+/* Making */
+
+typedef struct {
+    FrSpecialization *self;
+    PyObject *function, *params, *result, *locals;
+    int is_library;
+} Recipe;
+
+static bool read_locals(FrTyped *typed, PyObject *locals)
+{
+    FrLocal *all = FR_NEW(&typed->arena, FrLocal, PyDict_GET_SIZE(locals));
+    typed->options.locals = all;
+    PyObject *name, *type;
+    for (Py_ssize_t position = 0; PyDict_Next(locals, &position, &name, &type);) {
+        FrLocal *local = &all[typed->options.nlocals++];
+        if (!(local->name = PyUnicode_AsUTF8(name)) || !(local->type = fr_unwrap_type(type)))
+            return false;
+    }
+    return true;
+}
+
+static void follow_recipe(void *context)
+{
+    const Recipe *recipe = context;
+    FrSpecialization *self = recipe->self;
+    FrTyped *typed = &self->typed;
+    if (!(typed->params = fr_unwrap_types(&typed->arena, recipe->params)))
+        return;
+    self->nparams = (uint32_t)PyTuple_GET_SIZE(recipe->params);
+    for (uint32_t i = 0; i < self->nparams; i++) {
+        self->nparts += typed->params[i]->nparts;
+        self->nowners += typed->params[i]->nowners;
+    }
+    if (recipe->result != Py_None && !(typed->declared_result = fr_unwrap_type(recipe->result)))
+        return;
+    if (read_locals(typed, recipe->locals))
+        typed->fn = fr_translate(&typed->arena, recipe->function, recipe->is_library, self->keep);
+}
+
+static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
+{
+    static char *names[] = {"function",    "params",       "result",   "locals",
+                            "is_library",  "fastmath",     "inlining", "parallel",
+                            "boundscheck", "numpy_errors", "nogil",    NULL};
+    Recipe recipe;
+    int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piipppp", names, &PyFunction_Type,
+                                     &recipe.function, &PyTuple_Type, &recipe.params,
+                                     &recipe.result, &PyDict_Type, &recipe.locals,
+                                     &recipe.is_library, &fastmath, &inlining, &parallel,
+                                     &boundscheck, &numpy_errors, &nogil))
+        return NULL;
+    Py_ssize_t nparams = fr_parameters(recipe.function).count;
+    if (PyTuple_GET_SIZE(recipe.params) != nparams)
+        return PyErr_Format(PyExc_TypeError,
+                            "the signature has %zd argument type(s), but %U() takes %zd",
+                            PyTuple_GET_SIZE(recipe.params),
+                            ((PyFunctionObject *)recipe.function)->func_name, nparams);
+
+    FrSpecialization *self = recipe.self = (FrSpecialization *)class->tp_alloc(class, 0);
+    if (!self)
+        return NULL;
+    self->typed.host = &fr_python_host;
+    self->typed.handle = self;
+    self->typed.options = (FrOptions){.fastmath = (uint32_t)fastmath,
+                                      .inlining = (FrInlining)inlining,
+                                      .parallel = parallel,
+                                      .boundscheck = boundscheck,
+                                      .numpy_errors = numpy_errors};
+    self->releases_gil = nogil;
+    self->keep = Py_BuildValue("[OOO]", recipe.params, recipe.result, recipe.locals);
+    if (!self->keep || !fr_run_guarded(follow_recipe, &recipe))
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(((FrSpecialization *)self)->keep);
+    return 0;
+}
+
+static void deallocate(PyObject *object)
+{
+    FrSpecialization *self = (FrSpecialization *)object;
+    PyObject_GC_UnTrack(self);
+    if (self->compiled.program)
+        fr_free_program(self->compiled.program);
+    fr_arena_free(&self->typed.arena);
+    Py_XDECREF(self->keep);
+    PyObject_GC_Del(self);
+}
+
+/* Compiling */
+
+static PyObject *wrap_span(FrSpan span, const char *label)
+{
+    const FrSource *source = span.source;
+    return Py_BuildValue("ssIHHz", source ? source->file : "", source ? source->function : "",
+                         span.line, span.column, span.end_column, label);
+}
+
+static PyObject *wrap_diagnostic(const FrDiag *diag)
+{
+    static const char *const kinds[] = {
+        [FR_TYPING_ERROR] = "typing",
+        [FR_UNSUPPORTED] = "unsupported",
+        [FR_INTERNAL_ERROR] = "internal",
+        [FR_HOST_ERROR] = "host",
+        [FR_PERFORMANCE_WARNING] = "performance",
+    };
+    PyObject *labels = PyTuple_New(diag->labels.n);
+    for (uint32_t i = 0; labels && i < diag->labels.n; i++)
+        fr_fill_tuple(&labels, i, wrap_span(diag->labels.at[i].span, diag->labels.at[i].text));
+    PyObject *callers = labels ? PyTuple_New(diag->callers.n) : NULL;
+    for (uint32_t i = 0; callers && i < diag->callers.n; i++)
+        fr_fill_tuple(&callers, i, wrap_span(diag->callers.at[i], NULL));
+    return Py_BuildValue("sszNN", kinds[diag->kind], diag->message, diag->help, labels, callers);
+}
+
+static PyObject *raise_status(FrSpecialization *self, FrStatus status)
+{
+    if (status == FR_OUT_OF_MEMORY)
+        return PyErr_NoMemory();
+    return FR_ASK_HOST("raise_diagnostic", "(N)", wrap_diagnostic(self->typed.error));
+}
+
+static bool is_idle(const FrSpecialization *self)
+{
+    return (self->typed.state != FR_TYPING && self->typed.state != FR_PROVISIONAL) ||
+           PyErr_Format(PyExc_RuntimeError, "%s() was called while it was being compiled",
+                        self->typed.fn->source->function);
+}
+
+static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
+{
+    if (self->compiled.entry)
+        return PyTuple_New(0);
+    if (!is_idle(self))
+        return NULL;
+    FrCompiled compiled = {0};
+    FrStatus status = fr_compile(&self->typed, &compiled);
+    if (status != FR_OK)
+        return raise_status(self, status);
+    self->compiled = compiled;
+    self->releases_gil |= compiled.uses_threads;
+
+    PyObject *warnings = PyTuple_New(compiled.nwarnings);
+    for (uint32_t i = 0; warnings && i < compiled.nwarnings; i++)
+        fr_fill_tuple(&warnings, i, wrap_diagnostic(compiled.warnings[i]));
+    return warnings;
+}
+
+bool fr_is_invocable(const FrSpecialization *self)
+{
+    if (!self->compiled.entry)
+        return PyErr_Format(PyExc_RuntimeError, "the function has no machine code");
+    return self->nparts + self->typed.result->nparts <= MAX_PARTS ||
+           PyErr_Format(PyExc_ValueError, "the tuples that %s() takes and returns are too large",
+                        self->typed.fn->source->function);
+}
+
+static PyObject *listing(FrSpecialization *self, PyObject *args)
+{
+    int stage;
+    if (!PyArg_ParseTuple(args, "i", &stage) || !is_idle(self))
+        return NULL;
+    FrArena arena = {0};
+    const char *text;
+    FrStatus status = fr_listing(&self->typed, (FrStage)stage, &arena, &text);
+    PyObject *result = status == FR_OK ? PyUnicode_FromString(text) : raise_status(self, status);
+    fr_arena_free(&arena);
+    return result;
+}
+
+static PyObject *get_result(PyObject *self, void *Py_UNUSED(closure))
+{
+    const FrTyped *typed = &((FrSpecialization *)self)->typed;
+    return fr_wrap_type(typed->state == FR_TYPED ? typed->result : NULL);
+}
+
+static PyMethodDef methods[] = {
+    FR_PY_METHOD("compile", compile, METH_NOARGS),
+    FR_PY_METHOD("listing", listing, METH_VARARGS),
+    {0},
+};
+
+static PyGetSetDef attributes[] = {{.name = "result", .get = get_result}, {0}};
+
+PyTypeObject fr_specialization_class = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "ferrule._core.Specialization",
+    .tp_basicsize = sizeof(FrSpecialization),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = create,
+    .tp_dealloc = deallocate,
+    .tp_traverse = traverse,
+    .tp_methods = methods,
+    .tp_getset = attributes,
+};

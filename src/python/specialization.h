@@ -1,0 +1,25 @@
+/* A function for one list of parameter types: its typed IR and, once called from Python, its code.
+ */
+#pragma once
+
+#include "python/core.h"
+
+#include "driver/driver.h"
+
+typedef struct {
+    PyObject ob_base;
+    FrTyped typed; /* its handle is this object */
+    FrCompiled compiled;
+    uint32_t nparams, nparts, nowners; /* over all parameters */
+    bool releases_gil;
+    PyObject *keep;  /* a list of what the IR refers to, callees included */
+    FrMap constants; /* FrConstant * by object, so that each is frozen once */
+} FrSpecialization;
+
+extern PyTypeObject fr_specialization_class;
+extern const FrHost fr_python_host;
+
+/* Raises unless fr_invoke may be used. */
+bool fr_is_invocable(const FrSpecialization *self);
+/* Needs a value for each parameter that converts to its type. */
+PyObject *fr_invoke(FrSpecialization *self, PyObject *const *values);

@@ -1,0 +1,261 @@
+/* The type of a Python value. Common values are told apart by their class alone. */
+#include "python/dispatcher.h"
+#include "python/native_type.h"
+#include "python/values.h"
+
+enum { MAX_TUPLE_LENGTH = 1000, MAX_NESTING = 32 };
+
+_Static_assert(sizeof(long) == 8, "NumPy's long must be int64");
+
+static const FrType *const *const types_by_number[NPY_CDOUBLE + 1] = {
+    [NPY_BOOL] = &fr_bool,      [NPY_BYTE] = &fr_int8,        [NPY_UBYTE] = &fr_uint8,
+    [NPY_SHORT] = &fr_int16,    [NPY_USHORT] = &fr_uint16,    [NPY_INT] = &fr_int32,
+    [NPY_UINT] = &fr_uint32,    [NPY_LONG] = &fr_int64,       [NPY_ULONG] = &fr_uint64,
+    [NPY_LONGLONG] = &fr_int64, [NPY_ULONGLONG] = &fr_uint64, [NPY_FLOAT] = &fr_float32,
+    [NPY_DOUBLE] = &fr_float64, [NPY_CFLOAT] = &fr_complex64, [NPY_CDOUBLE] = &fr_complex128,
+};
+
+const FrType *fr_type_of_dtype_number(int number)
+{
+    if (number < 0 || number > NPY_CDOUBLE || !types_by_number[number])
+        return NULL;
+    return *types_by_number[number];
+}
+
+int fr_dtype_number(const FrType *type)
+{
+    int number = 0;
+    while (number < NPY_CDOUBLE && fr_type_of_dtype_number(number) != type->plain)
+        number++;
+    return number;
+}
+
+static const FrType *type_of_dtype(const PyArray_Descr *dtype)
+{
+    return PyArray_ISNBO(dtype->byteorder) ? fr_type_of_dtype_number(dtype->type_num) : NULL;
+}
+
+static const FrType *type_of_scalar_class(const PyTypeObject *scalar_class)
+{
+    static PyTypeObject *classes[NPY_CDOUBLE + 1];
+    if (!classes[NPY_BOOL])
+        for (int number = 0; number <= NPY_CDOUBLE; number++)
+            classes[number] = (PyTypeObject *)PyArray_TypeObjectFromType(number);
+    for (int number = 0; number <= NPY_CDOUBLE; number++)
+        if (classes[number] == scalar_class)
+            return fr_type_of_dtype_number(number);
+    return NULL;
+}
+
+static FrLayout layout_of(int flags)
+{
+    return flags & NPY_ARRAY_C_CONTIGUOUS   ? FR_LAYOUT_C
+           : flags & NPY_ARRAY_F_CONTIGUOUS ? FR_LAYOUT_F
+                                            : FR_LAYOUT_ANY;
+}
+
+/* Where the array's type is remembered; NULL if such arrays are not supported. */
+static const FrType **array_type_memo(PyArrayObject *array)
+{
+    static const FrType *memo[FR_MAX_RANK + 1][NPY_CDOUBLE + 1][16];
+    const PyArray_Descr *dtype = PyArray_DESCR(array);
+    if (!type_of_dtype(dtype) || PyArray_NDIM(array) > FR_MAX_RANK)
+        return NULL;
+    int variant = PyArray_IS_C_CONTIGUOUS(array) | PyArray_IS_F_CONTIGUOUS(array) << 1 |
+                  PyArray_ISWRITEABLE(array) << 2 | PyArray_ISALIGNED(array) << 3;
+    return &memo[PyArray_NDIM(array)][dtype->type_num][variant];
+}
+
+static const FrType *type_of_int(PyObject *value)
+{
+    int overflow;
+    PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (!overflow)
+        return fr_int64;
+    PyLong_AsUnsignedLongLong(value);
+    if (!PyErr_Occurred())
+        return fr_uint64;
+    PyErr_Clear();
+    return NULL;
+}
+
+/* Interns nothing and sets no exception: NULL means that more work is needed. */
+static const FrType *type_at_a_glance(PyObject *value)
+{
+    PyTypeObject *class = Py_TYPE(value);
+    if (class == &PyArray_Type) {
+        const FrType **memo = array_type_memo((PyArrayObject *)value);
+        return memo ? *memo : NULL;
+    }
+    if (class == &PyFloat_Type)
+        return fr_float64;
+    if (class == &PyLong_Type)
+        return type_of_int(value);
+    if (class == &PyBool_Type)
+        return fr_bool;
+    if (value == Py_None)
+        return fr_none;
+    if (class == &PyComplex_Type)
+        return fr_complex128;
+    if (class == &PyUnicode_Type || class == &PyUnicodeArrType_Type)
+        return fr_string;
+    if (value == Py_Ellipsis)
+        return fr_ellipsis;
+    const FrType *scalar = type_of_scalar_class(class);
+    return scalar ? scalar : fr_type_of_dispatcher(value);
+}
+
+typedef struct {
+    PyObject *value;
+    bool is_constant;
+    unsigned depth;
+    const FrType *result;
+} Typer;
+
+static const FrType *type_of(Typer *typer, PyObject *value);
+
+static const FrType *refuse(const char *reason)
+{
+    Py_XDECREF(FR_ASK_HOST("refuse", "s", reason));
+    return NULL;
+}
+
+/* Functions, classes and subclasses, and the reason why anything else is refused. */
+static const FrType *ask_host(PyObject *value)
+{
+    PyObject *answer = FR_ASK_HOST("classify", "(O)", value);
+    const FrType *type = answer ? fr_unwrap_type(answer) : NULL;
+    Py_XDECREF(answer);
+    return type;
+}
+
+static const FrType *type_of_array(PyArrayObject *array)
+{
+    const FrType **memo = array_type_memo(array);
+    if (!memo)
+        return ask_host((PyObject *)array);
+    return *memo = fr_array_type(type_of_dtype(PyArray_DESCR(array)), (unsigned)PyArray_NDIM(array),
+                                 layout_of(PyArray_FLAGS(array)), !PyArray_ISWRITEABLE(array),
+                                 !PyArray_ISALIGNED(array));
+}
+
+/* NULL, with no exception, unless it is a namedtuple class. */
+static const FrType *type_of_tuple_class(PyTypeObject *class)
+{
+    PyObject *fields = PyObject_GetAttrString((PyObject *)class, "_fields");
+    Py_ssize_t count = fields && PyTuple_Check(fields) ? PyTuple_GET_SIZE(fields) : -1;
+    const FrType *type = NULL;
+    if (count >= 0 && count <= MAX_TUPLE_LENGTH) {
+        const char *names[count + 1];
+        Py_ssize_t n = 0;
+        while (n < count && (names[n] = PyUnicode_AsUTF8(PyTuple_GET_ITEM(fields, n))))
+            n++;
+        const char *dot = strrchr(class->tp_name, '.');
+        if (n == count)
+            type = fr_tuple_class_type(class, dot ? dot + 1 : class->tp_name, names, (uint32_t)n);
+    }
+    Py_XDECREF(fields);
+    PyErr_Clear();
+    return type;
+}
+
+static const FrType *type_of_tuple(Typer *typer, PyObject *tuple)
+{
+    Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+    const FrType *class = PyTuple_CheckExact(tuple) ? NULL : type_of_tuple_class(Py_TYPE(tuple));
+    if (!PyTuple_CheckExact(tuple) && (!class || class->count != count))
+        return ask_host(tuple);
+    if (count > MAX_TUPLE_LENGTH)
+        return refuse("tuples of more than 1000 items are not supported; use an array");
+    if (++typer->depth > MAX_NESTING)
+        return refuse("tuples nested more than 32 deep are not supported");
+    const FrType *items[count + 1];
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!(items[i] = type_of(typer, PyTuple_GET_ITEM(tuple, i))))
+            return NULL;
+    typer->depth--;
+    return class ? fr_namedtuple_type(class, items) : fr_tuple_type(items, (uint32_t)count);
+}
+
+static const FrType *type_of_slice(PySliceObject *slice)
+{
+    PyObject *bounds[] = {slice->start, slice->stop, slice->step};
+    for (size_t i = 0; i < FR_COUNT(bounds); i++)
+        if (bounds[i] != Py_None && !PyIndex_Check(bounds[i]))
+            return refuse("the bounds of a slice must be integers or None");
+    return fr_slice_type(slice->step != Py_None);
+}
+
+static const FrType *type_of_class(PyTypeObject *class)
+{
+    const FrType *type = type_of_scalar_class(class);
+    if (type)
+        return fr_number_class_type(type);
+    if (PyType_IsSubtype(class, &PyTuple_Type) && (type = type_of_tuple_class(class)))
+        return type;
+    return ask_host((PyObject *)class);
+}
+
+static const FrType *plain_type_of(Typer *typer, PyObject *value)
+{
+    const FrType *type = type_at_a_glance(value);
+    if (type)
+        return type;
+    if (PyTuple_Check(value))
+        return type_of_tuple(typer, value);
+    if (PyArray_CheckExact(value))
+        return type_of_array((PyArrayObject *)value);
+    if (PySlice_Check(value))
+        return type_of_slice((PySliceObject *)value);
+    if (PyRange_Check(value))
+        return fr_range_type(fr_int64, false);
+    if (PyType_Check(value))
+        return type_of_class((PyTypeObject *)value);
+    if (PyArray_DescrCheck(value) && (type = type_of_dtype((PyArray_Descr *)value)))
+        return fr_dtype_type(type);
+    return ask_host(value);
+}
+
+static const FrType *type_of(Typer *typer, PyObject *value)
+{
+    const FrType *type = plain_type_of(typer, value);
+    if (!type || !typer->is_constant)
+        return type;
+    if (type->kind == FR_ARRAY)
+        return fr_array_type(type->item, type->ndim,
+                             type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
+    if (type == fr_bool && PyBool_Check(value))
+        return fr_bool_literal(value == Py_True);
+    if (type == fr_int64 && PyLong_Check(value))
+        return fr_int_literal(PyLong_AsLongLong(value));
+    if (type == fr_string) {
+        Py_ssize_t size;
+        const char *text = PyUnicode_AsUTF8AndSize(value, &size);
+        return text ? fr_string_literal(text, (size_t)size) : NULL;
+    }
+    return type;
+}
+
+static void run_typer(void *context)
+{
+    Typer *typer = context;
+    typer->result = type_of(typer, typer->value);
+}
+
+static const FrType *type_under_guard(PyObject *value, bool is_constant)
+{
+    Typer typer = {.value = value, .is_constant = is_constant};
+    fr_run_guarded(run_typer, &typer);
+    return typer.result;
+}
+
+const FrType *fr_typeof(PyObject *value)
+{
+    const FrType *type = type_at_a_glance(value);
+    return type ? type : type_under_guard(value, false);
+}
+
+const FrType *fr_typeof_constant(PyObject *value)
+{
+    return type_under_guard(value, true);
+}

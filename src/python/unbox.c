@@ -1,0 +1,154 @@
+/* Python's values to parts. Numbers convert to the declared type on the way. */
+#include "python/values.h"
+
+static void put_int(FrUnboxer *unboxer, int64_t value)
+{
+    (unboxer->next++)->i64 = value;
+}
+
+static void put_pointer(FrUnboxer *unboxer, void *value)
+{
+    (unboxer->next++)->pointer = value;
+}
+
+static void put_real(FrUnboxer *unboxer, const FrType *type, double value)
+{
+    if (type->bits == 32)
+        (unboxer->next++)->f32 = (float)value;
+    else
+        (unboxer->next++)->f64 = value;
+}
+
+/* Narrow integers are the start of their slot, so one store serves every width. */
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "slots are little-endian");
+
+static bool unbox_int(FrUnboxer *unboxer, PyObject *value)
+{
+    PyObject *whole = PyLong_Check(value) ? Py_NewRef(value) : PyNumber_Long(value);
+    if (!whole)
+        return false;
+    put_int(unboxer, (int64_t)PyLong_AsUnsignedLongLongMask(whole));
+    Py_DECREF(whole);
+    return true;
+}
+
+static bool unbox_float(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    double real = PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : PyFloat_AsDouble(value);
+    put_real(unboxer, type, real);
+    return real != -1.0 || !PyErr_Occurred();
+}
+
+static bool unbox_complex(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    Py_complex number = PyComplex_AsCComplex(value);
+    put_real(unboxer, type->item, number.real);
+    put_real(unboxer, type->item, number.imag);
+    return !PyErr_Occurred();
+}
+
+static void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
+{
+    FrOwner *owner = unboxer->owners;
+    if (owner)
+        *unboxer->owners++ = (FrOwner){.references = 1, .kind = FR_OWNS_NOTHING, .base = array};
+    put_pointer(unboxer, owner);
+    put_pointer(unboxer, PyArray_DATA(array));
+    int ndim = PyArray_NDIM(array);
+    for (int axis = 0; axis < ndim; axis++) {
+        unboxer->next[axis].i64 = PyArray_DIM(array, axis);
+        unboxer->next[ndim + axis].i64 = PyArray_STRIDE(array, axis);
+    }
+    unboxer->next += 2 * ndim;
+}
+
+static bool unbox_string(FrUnboxer *unboxer, PyObject *text)
+{
+    Py_ssize_t length = PyUnicode_GetLength(text);
+    FrOwner *owner = fr_rt_allocate(length, sizeof(Py_UCS4));
+    if (!owner)
+        return PyErr_NoMemory();
+    unboxer->copies[unboxer->ncopies++] = owner;
+    Py_UCS4 *points = (Py_UCS4 *)((char *)owner + FR_DATA_OFFSET);
+    put_pointer(unboxer, owner);
+    put_pointer(unboxer, points);
+    put_int(unboxer, length);
+    return PyUnicode_AsUCS4(text, points, length, false);
+}
+
+/* Bounds beyond int64 are clipped, as they are when Python slices. */
+static bool unbox_slice(FrUnboxer *unboxer, PySliceObject *slice)
+{
+    put_int(unboxer, slice->start == Py_None ? 0 : PyNumber_AsSsize_t(slice->start, NULL));
+    put_int(unboxer, slice->stop == Py_None ? 0 : PyNumber_AsSsize_t(slice->stop, NULL));
+    put_int(unboxer, slice->step == Py_None ? 1 : PyNumber_AsSsize_t(slice->step, NULL));
+    put_int(unboxer, slice->start != Py_None);
+    put_int(unboxer, slice->stop != Py_None);
+    return !PyErr_Occurred();
+}
+
+static bool unbox_range(FrUnboxer *unboxer, PyObject *range)
+{
+    static const char *const names[] = {"start", "stop", "step"};
+    for (size_t i = 0; i < FR_COUNT(names); i++) {
+        PyObject *bound = PyObject_GetAttrString(range, names[i]);
+        if (!bound)
+            return false;
+        int overflow;
+        put_int(unboxer, PyLong_AsLongLongAndOverflow(bound, &overflow));
+        Py_DECREF(bound);
+        if (overflow)
+            return PyErr_Format(PyExc_OverflowError, "a range's %s must fit in int64", names[i]);
+    }
+    return true;
+}
+
+static bool unbox_optional(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    put_int(unboxer, value != Py_None);
+    if (value != Py_None)
+        return fr_unbox(unboxer, type->item, value);
+    for (uint32_t i = 0; i < type->item->nparts; i++)
+        put_int(unboxer, 0);
+    return true;
+}
+
+static bool unbox_tuple(FrUnboxer *unboxer, const FrType *type, PyObject *tuple)
+{
+    for (uint32_t i = 0; i < type->count; i++)
+        if (!fr_unbox(unboxer, type->items[i], PyTuple_GET_ITEM(tuple, i)))
+            return false;
+    return true;
+}
+
+bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    if (type->nparts == 0)
+        return true;
+    switch (type->kind) {
+    case FR_BOOL:
+        put_int(unboxer, PyObject_IsTrue(value));
+        return unboxer->next[-1].i64 >= 0;
+    case FR_INT:
+        return unbox_int(unboxer, value);
+    case FR_FLOAT:
+        return unbox_float(unboxer, type, value);
+    case FR_COMPLEX:
+        return unbox_complex(unboxer, type, value);
+    case FR_ARRAY:
+        unbox_array(unboxer, (PyArrayObject *)value);
+        return true;
+    case FR_STRING:
+        return unbox_string(unboxer, value);
+    case FR_SLICE:
+        return unbox_slice(unboxer, (PySliceObject *)value);
+    case FR_RANGE:
+        return unbox_range(unboxer, value);
+    case FR_OPTIONAL:
+        return unbox_optional(unboxer, type, value);
+    case FR_TUPLE:
+        return unbox_tuple(unboxer, type, value);
+    default:
+        return PyErr_Format(PyExc_TypeError, "%s cannot be passed from Python", type->name);
+    }
+}

@@ -1,0 +1,43 @@
+/* Python's values to and from the parts that compiled code works with. */
+#pragma once
+
+#include "python/core.h"
+#include "runtime/runtime.h"
+
+/* NumPy's type number for a number type, and back; NULL, with no exception, if there is none. */
+int fr_dtype_number(const FrType *type);
+const FrType *fr_type_of_dtype_number(int number);
+
+/* The type names objects that only `value` keeps alive. Each sets its own fr_guarded. */
+const FrType *fr_typeof(PyObject *value);
+/* With literals, and with each array as a read-only, dense copy. */
+const FrType *fr_typeof_constant(PyObject *value);
+
+/* Each array or string that is unboxed takes one of `owners` or `copies`. Without `owners`, arrays
+ * have a null owner. The caller releases the copies, after a failure too. */
+typedef struct {
+    FrSlot *next;
+    FrOwner *owners;
+    FrOwner **copies;
+    uint32_t ncopies;
+} FrUnboxer;
+
+/* The value's type must convert to `type`. */
+bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value);
+
+/* These borrow the parts. For display, narrow floats stay NumPy's, which print fewer digits. */
+PyObject *fr_box(const FrType *type, const FrSlot *parts);
+PyObject *fr_box_for_display(const FrType *type, const FrSlot *parts);
+PyObject *fr_box_record(const FrType *type, const FrSlot *record);
+
+/* Steals `item`; if that is NULL, drops the tuple. */
+static inline void fr_fill_tuple(PyObject **tuple, Py_ssize_t index, PyObject *item)
+{
+    if (item)
+        PyTuple_SET_ITEM(*tuple, index, item);
+    else
+        Py_CLEAR(*tuple);
+}
+
+/* A tuple of `tuple_class`, made without running its constructor. Steals `items`. */
+PyObject *fr_tuple_of_class(PyTypeObject *tuple_class, PyObject *items);
