@@ -6,11 +6,10 @@ The compiler has checked for division by zero if the caller's error model asks f
 import operator
 from typing import Any
 
-from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_method
-
 from ferrule import types
 from ferrule._intrinsics import bitcast, cast, math, select
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
     NUMERIC,
     REAL,

@@ -4,9 +4,9 @@ import cmath
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
 from ferrule._intrinsics import cast, math
+from ferrule.extending import overload
 from ferrule.prelude import complex_math
 from ferrule.prelude.common import (
     COMPLEX64,

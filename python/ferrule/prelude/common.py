@@ -6,12 +6,12 @@ from types import FunctionType
 from typing import Any, TypeAlias
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_method, register_jitable
-from ferrule.numpy_support import as_dtype
 
 from ferrule import types
 from ferrule._intrinsics import cast
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_method, register_jitable
+from ferrule.numpy_support import as_dtype, is_nonelike
 
 Function: TypeAlias = Callable[..., Any]
 Impl: TypeAlias = Function | None
@@ -22,9 +22,7 @@ BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ["f4", "f8", "c8", "c16"])
 INTEGRAL, REAL, NUMERIC = "biu", "biuf", "biufc"
 
-
-def absent(argument: Any) -> bool:
-    return argument is None or isinstance(argument, types.NoneType)
+absent = is_nonelike
 
 
 def is_array(argument: Any) -> bool:
@@ -49,7 +47,7 @@ def rank_of(operand: Any) -> int:
 
 def dtype_of(operand: Any) -> np.dtype:
     """Give the dtype of a scalar type, or of an array type's items."""
-    return as_dtype(operand.dtype if is_array(operand) else types.unliteral(operand))
+    return as_dtype(operand.dtype if is_array(operand) else operand)
 
 
 def item_types(container: Any) -> tuple[Any, ...] | None:
@@ -117,8 +115,8 @@ def chosen_dtype(argument: Any, default: Any = None) -> np.dtype:
     """Read a `dtype` argument: a scalar class, a dtype, a Python type or a constant string."""
     if absent(argument) and default is not None:
         return default
-    if isinstance(argument, types.DType | types.NumberClass):
-        return as_dtype(argument.dtype)
+    if isinstance(argument, types.DTypeSpec):
+        return as_dtype(argument)
     if isinstance(argument, types.StringLiteral):
         spelling = argument.literal_value
     else:
@@ -132,7 +130,7 @@ def chosen_dtype(argument: Any, default: Any = None) -> np.dtype:
     return dtype
 
 
-def chosen_layout(order: Any, like: Any = None) -> str:
+def chosen_layout(order: Any, like: Any = None) -> Any:
     """Read an `order` argument. "K" and "A" follow the array type `like`."""
     letter = constant(order, "order")
     if letter in ("C", "F"):

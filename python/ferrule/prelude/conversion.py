@@ -4,10 +4,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload, overload_method, register_jitable
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, elementwise, require, view
+from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import (
     Function,
     Impl,
@@ -143,7 +143,7 @@ def _asarray(a: Any, dtype: Any = None, order: Any = None) -> Impl:
     return adapt and (lambda a, dtype=None, order=None: adapt(a))
 
 
-def _define_dense(function: Function, layout: str) -> None:
+def _define_dense(function: Function, layout: Any) -> None:
     def dense(a: Any, dtype: Any = None) -> Any:
         out = np.asarray(a, dtype, layout)
         return out if out.ndim > 0 else out.ravel()

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload, overload_method
 
 from ferrule import types
 from ferrule._intrinsics import allocate
+from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
     FLOAT64,
     Function,

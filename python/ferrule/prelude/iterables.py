@@ -4,10 +4,10 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
 from ferrule import types
 from ferrule._intrinsics import cast, require, select
+from ferrule.extending import overload
 from ferrule.prelude.common import (
     INT64,
     INTEGRAL,

@@ -4,9 +4,9 @@ import math as module
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
 from ferrule._intrinsics import cast, math, require
+from ferrule.extending import overload
 from ferrule.prelude.common import (
     INTEGRAL,
     REAL,
@@ -21,33 +21,9 @@ from ferrule.prelude.common import (
     promote,
 )
 
-_UNARY = [
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atanh",
-    "cbrt",
-    "cos",
-    "cosh",
-    "erf",
-    "erfc",
-    "exp",
-    "exp2",
-    "expm1",
-    "fabs",
-    "lgamma",
-    "log10",
-    "log1p",
-    "log2",
-    "sin",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-]
-_BINARY = ["atan2", "copysign", "fmod", "hypot", "nextafter", "pow", "remainder"]
+_UNARY = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma log10
+    log1p log2 sin sinh sqrt tan tanh""".split()
+_BINARY = "atan2 copysign fmod hypot nextafter pow remainder".split()
 _DEGREE = module.pi / 180
 _RADIAN = 180 / module.pi
 

@@ -3,9 +3,8 @@
 import math as module
 from typing import Any
 
-from ferrule.extending import overload, register_jitable
-
 from ferrule._intrinsics import cast, math, require, select
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     FLOAT64,
     INT64,

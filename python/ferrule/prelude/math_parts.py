@@ -4,9 +4,9 @@ import math as module
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload, register_jitable
 
 from ferrule._intrinsics import bitcast, cast, math, select
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     FLOAT64,
     INT64,

@@ -5,9 +5,9 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload, register_jitable
 
 from ferrule._intrinsics import allocate, math, require
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import FLOAT64, REAL, Impl, promote, scalar_items
 from ferrule.prelude.iterables import define_fold
 

@@ -4,11 +4,11 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
+from ferrule.extending import overload
 from ferrule.prelude.common import Function, Impl, are_operands, is_array
 
-_WITH_IN_PLACE_FORMS = {
+_WITH_IN_PLACE_FORMS: dict[str, np.ufunc] = {
     "add": np.add,
     "sub": np.subtract,
     "mul": np.multiply,

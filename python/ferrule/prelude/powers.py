@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload, register_jitable
 
 from ferrule import types
 from ferrule._intrinsics import cast, math, require, select
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     COMPLEX128,
     INTEGRAL,

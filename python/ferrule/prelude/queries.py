@@ -5,11 +5,11 @@ from collections import namedtuple
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_attribute, overload_method
 
 from ferrule import types
 from ferrule._intrinsics import require, view
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import (
     Function,
     Impl,

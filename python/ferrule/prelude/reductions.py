@@ -4,10 +4,10 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload
 
 from ferrule._intrinsics import add_up, cast, elementwise, math, reduce, require
+from ferrule.errors import TypingError
+from ferrule.extending import overload
 from ferrule.prelude.common import (
     BOOL,
     COMPLEX128,

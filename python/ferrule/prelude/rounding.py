@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from ferrule.extending import overload, register_jitable
-
 from ferrule._intrinsics import cast, math, select
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     FLOAT64,
     INT64,

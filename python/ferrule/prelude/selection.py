@@ -8,11 +8,11 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, register_jitable
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, elementwise, indices, require, view
+from ferrule.errors import TypingError
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     INT64,
     INTEGRAL,
@@ -80,12 +80,12 @@ def _expand(a: Any, mask: Any, values: Any, count: int) -> int:
     return count
 
 
-@register_jitable
+@register_jitable(prefer_literal=True)
 def _moved(items: Any, start: int, stop: int) -> Any:
     return items[start:stop] + items[:start] + items[stop:]
 
 
-@register_jitable
+@register_jitable(prefer_literal=True)
 def _to_front(a: Any, start: int, stop: int) -> Any:
     if start == 0:
         return a
@@ -139,7 +139,7 @@ class _Plan:
         return register_jitable(make)
 
 
-@register_jitable
+@register_jitable(prefer_literal=True)
 def _wholes(count: int) -> Any:
     return () if count == 0 else (slice(None),) + _wholes(count - 1)
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
 from ferrule import types
 from ferrule._intrinsics import cast, elementwise, indices, math, require, select
+from ferrule.extending import overload
 from ferrule.prelude.common import (
     COMPLEX128,
     FLOAT64,

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_method
 
 from ferrule import types
 from ferrule._intrinsics import call_c, indices, require
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
     INT64,
     Impl,

@@ -3,10 +3,9 @@
 import operator
 from typing import Any
 
-from ferrule.extending import overload, register_jitable
-
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, code_points, select, string_of
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import UINT32, UINT64, Impl, is_scalar
 
 _MINUS, _ZERO = ord("-"), ord("0")

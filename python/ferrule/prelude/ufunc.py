@@ -5,10 +5,10 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, register_jitable
 
 from ferrule._intrinsics import cast, elementwise, require
+from ferrule.errors import TypingError
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     FLOAT32,
     INT8,
@@ -80,7 +80,7 @@ def _typed(kernel: Function, result: np.dtype, first: np.dtype, second: Any = No
 
 @register_jitable
 def _require_unsigned(operand: Any) -> None:
-    if isinstance(operand, (int, np.signedinteger)):
+    if not isinstance(operand, np.ndarray):
         require(operand >= 0, OverflowError, "integer {} is out of bounds for uint64", operand)
 
 

@@ -5,9 +5,9 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
 from ferrule._intrinsics import math, select
+from ferrule.extending import overload
 from ferrule.prelude.common import NUMERIC, REAL, Impl, are_operands, like, real_part
 from ferrule.prelude.ufunc import beyond_bool, define, dividing
 

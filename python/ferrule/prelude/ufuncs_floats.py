@@ -5,10 +5,10 @@ import operator
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload
 
 from ferrule._intrinsics import cast, elementwise, math, select
+from ferrule.errors import TypingError
+from ferrule.extending import overload
 from ferrule.prelude.common import (
     BOOL,
     INT32,

@@ -3,9 +3,8 @@
 import math as module
 from typing import Any
 
-from ferrule.extending import overload
-
 from ferrule._intrinsics import cast, math, select
+from ferrule.extending import overload
 from ferrule.prelude.common import COMPLEX128, Function, Impl, jitable, like
 from ferrule.prelude.ufunc import define, floating
 

@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from ferrule.extending import overload
 
-from ferrule.prelude.common import FLOAT64, Function, Impl, are_operands, dtype_of
+from ferrule.extending import overload
+from ferrule.prelude.common import FLOAT64, NUMERIC, Function, Impl, are_operands, dtype_of
 from ferrule.prelude.powers import KERNELS, multiplications
 from ferrule.prelude.ufunc import beyond_bool, define, implement, same
 
@@ -22,7 +22,7 @@ def _power(x: Any, y: Any, out: Any = None) -> Impl:
         return None
     dtype = beyond_bool(x, y)
     multiply = multiplications(y, dtype)
-    kernels = {dtype.kind: _of_base(multiply)} if multiply else KERNELS
+    kernels = {NUMERIC: _of_base(multiply)} if multiply else KERNELS
     return implement("power", kernels, beyond_bool, same, (x, y), out)
 
 

@@ -4,11 +4,11 @@ from collections import namedtuple
 from typing import Any
 
 import numpy as np
-from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_attribute, overload_method, register_jitable
 
 from ferrule import types
 from ferrule._intrinsics import allocate, require, select, view
+from ferrule.errors import TypingError
+from ferrule.extending import overload, overload_attribute, overload_method, register_jitable
 from ferrule.prelude.common import (
     Impl,
     absent,

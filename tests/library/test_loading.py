@@ -1,0 +1,19 @@
+"""The prelude is imported a module at a time."""
+
+from support import run_python
+
+_LOADED = """
+import math, sys
+import ferrule
+
+ferrule.njit(lambda x: {})(2.0)
+print(*sorted(name.split(".")[2] for name in sys.modules if name.startswith("ferrule.prelude.")))
+"""
+
+
+def test_built_in_arithmetic_loads_nothing():
+    assert run_python("-c", _LOADED.format("x * x + 1")) == ""
+
+
+def test_scalar_math_loads_no_array_module():
+    assert run_python("-c", _LOADED.format("math.sqrt(x)")) == "common math_functions"
