@@ -37,7 +37,7 @@ def test_version_is_the_api_level():
 
 
 SUBMODULES = [
-    ("numba.types", "ferrule.types", "Array"),
+    ("numba.types", "ferrule.types", "float64"),
     ("numba.core.types", "ferrule.types", "int32"),
     ("numba.errors", "ferrule.errors", "TypingError"),
     ("numba.core.errors", "ferrule.errors", "TypingError"),
