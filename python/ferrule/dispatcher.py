@@ -9,7 +9,7 @@ from typing import Any
 from ferrule import _core, types
 from ferrule._template import Params, Template, compiling
 
-__all__ = ["Dispatcher"]
+__all__ = ["CPUDispatcher", "Dispatcher"]
 
 
 class Dispatcher(_core.Dispatcher):
@@ -115,6 +115,9 @@ class Dispatcher(_core.Dispatcher):
             else:
                 raise ValueError("a signature is needed unless there is exactly one specialisation")
             return made.listing(getattr(_core, f"STAGE_{stage.upper()}"))
+
+
+CPUDispatcher = Dispatcher
 
 
 def _read_signature(sig: Any) -> tuple[Params, _core.NativeType | None]:
