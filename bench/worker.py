@@ -43,7 +43,7 @@ def compile_program(group: str, name: str) -> float:
     """Give the seconds that it takes to compile the program and its callees."""
     global _call
     function, *arguments = _programs(group)[name](np.random.default_rng(0))
-    _call = lambda: function(*arguments)  # noqa: E731
+    _call = lambda: function(*arguments)
     _warm_up(parallel=group == "parallel")
     signature = tuple(map(importlib.import_module("numba").typeof, arguments))
     began = time.perf_counter()

@@ -83,7 +83,7 @@ def check_raises(error, f, *args, match=None):
 def function_from(source, name="f", **namespace):
     """Define the function `name` from text; it sees `np`, `math` and `namespace` as globals."""
     namespace = {"np": np, "math": math, **namespace}
-    exec(textwrap.dedent(source), namespace)
+    exec(textwrap.dedent(source), namespace)  # noqa: S102
     return namespace[name]
 
 

@@ -4,10 +4,10 @@ import gc
 
 import numpy as np
 import pytest
-from ferrule.errors import TypingError
 from support import assert_same, check, check_raises, function_from
 
 from ferrule import float32, int8, njit
+from ferrule.errors import TypingError
 
 
 @njit
@@ -115,7 +115,7 @@ def test_inner_functions_and_lambdas():
         def offset(i, scale=1.0):
             return scale * (a[i] - level)
 
-        square = lambda x: x * x  # noqa: E731
+        square = lambda x: x * x
         level += 1
         return square(offset(0)) + offset(1, 2.0)
 

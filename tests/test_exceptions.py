@@ -78,7 +78,7 @@ def test_stores_before_the_failure_stay_and_later_ones_never_happen():
 def test_unused_result_still_raises():
     @njit
     def discard(a, b):
-        a // b  # noqa: B018
+        a // b
 
     check_raises(ZeroDivisionError, discard, 1, 0)
 

@@ -5,10 +5,10 @@ import random
 
 import numpy as np
 import pytest
-from ferrule.errors import TypingError
 from support import assert_same, check, check_raises, function_from
 
 from ferrule import njit
+from ferrule.errors import TypingError
 
 SHAPES = [(), (7,), (4, 5), (3, 4, 5)]
 WRITABLE = ["C", "F", "strided", "reversed", "unaligned"]
@@ -148,7 +148,7 @@ def test_attributes_and_iteration(layout):
     def survey(a):
         items = []
         for i, row in enumerate(a, 1):
-            for x, y in zip(row, a[0, ::-1]):  # noqa: B905
+            for x, y in zip(row, a[0, ::-1]):
                 items.append(i * x - y)
         top, _, bottom = a
         return items, top, bottom, a.T, a.shape, a.strides, a.ndim, a.size, a.itemsize, len(a)

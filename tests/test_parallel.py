@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from ferrule.errors import NumbaPerformanceWarning, TypingError
 from support import assert_same, check, check_raises, function_from, isolated
 
 from ferrule import get_num_threads, get_thread_id, njit, prange, set_num_threads
+from ferrule.errors import NumbaPerformanceWarning, TypingError
 
 # A loop that falls back to one thread would pass most of these tests for the wrong reason.
 pytestmark = pytest.mark.filterwarnings("error::ferrule.errors.NumbaPerformanceWarning")

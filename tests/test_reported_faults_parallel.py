@@ -8,6 +8,7 @@ import numpy as np
 from support import check, check_raises, isolated
 
 from ferrule import njit, prange
+from ferrule.errors import TypingError
 
 
 def test_conditional_reduction_counts_its_start_value_once():
@@ -121,7 +122,7 @@ def test_parallel_sum_into_one_element_is_right_or_refused():
     values = np.ones(3_000_000)
     try:
         sums = {tally(values, np.zeros(1))[0] for _ in range(10)}
-    except Exception as error:
+    except TypingError as error:
         assert "race" in str(error) or "reduction" in str(error), error
     else:
         assert sums == {3_000_000.0}

@@ -6,10 +6,10 @@ import operator
 
 import numpy as np
 import pytest
-from ferrule.errors import TypingError
 from support import assert_same, check, check_raises, function_from
 
 from ferrule import njit
+from ferrule.errors import TypingError
 
 SIGNED = [np.int8, np.int16, np.int32, np.int64]
 UNSIGNED = [np.uint8, np.uint16, np.uint32, np.uint64]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from ferrule.errors import TypingError
 from support import assert_same, check, check_raises
 
 from ferrule import njit
+from ferrule.errors import TypingError
 
 Point = namedtuple("Point", "x y")
 WEIGHTS = (0.25, 0.5, 0.25)
