@@ -76,7 +76,7 @@ static Block *block_of(FrSsa *ssa, FrBlockId id)
 static FrDef *add_def(FrSsa *ssa, DefKind kind, FrBlockId id, FrVariable *variable)
 {
     FrDef *def = FR_NEW(ssa->scratch, FrDef, 1);
-    *def = (FrDef){.kind = kind, .block = id, .variable = variable, .span = ssa->unset.span};
+    *def = (FrDef){.kind = kind, .block = id, .variable = variable};
     Block *block = block_of(ssa, id);
     Defs *list = kind == PHI ? &block->phis : &block->accesses;
     FR_PUSH(ssa->scratch, *list, def);
@@ -226,7 +226,8 @@ static FrDef *resolve(FrDef *def)
     return def;
 }
 
-/* Drops the phi if it is trivial, and learns if it may be unset. True if either is news. */
+/* Drops the phi if it is trivial, and learns if it may be unset; true if either is news. A
+ * variable's phi takes the span of its first value. */
 static bool refine_phi(FrSsa *ssa, FrDef *phi)
 {
     FrDef *first = NULL;
@@ -238,7 +239,7 @@ static bool refine_phi(FrSsa *ssa, FrDef *phi)
         first = first ? first : operand;
         is_trivial &= operand == first || (operand->value && operand->value == first->value);
         phi->may_be_unset |= operand->may_be_unset;
-        if (phi->variable && phi->span.line == ssa->unset.span.line && !phi->span.end_column)
+        if (!phi->span.source && operand != &ssa->unset)
             phi->span = operand->span;
     }
     if (is_trivial)
@@ -261,7 +262,8 @@ static FrRef make_phi(FrSsa *ssa, FrDef *phi, bool is_flag)
 {
     FR_PUSH(ssa->scratch, ssa->unfilled, (Unfilled){phi, is_flag});
     const char *name = phi->variable && !is_flag ? phi->variable->name : NULL;
-    return fr_new_inst(ssa->fn, &(FrInst){.op = FR_OP_PHI, .span = phi->span, .name = name});
+    FrSpan span = phi->span.source ? phi->span : ssa->unset.span;
+    return fr_new_inst(ssa->fn, &(FrInst){.op = FR_OP_PHI, .span = span, .name = name});
 }
 
 static FrRef value_of(FrSsa *ssa, FrDef *def)
