@@ -12,7 +12,7 @@ from ferrule.errors import (
     TypingError,
 )
 from ferrule.numpy_support import from_dtype
-from ferrule.types import *  # noqa: F403
+from ferrule.types import *
 from ferrule.types import typeof
 
 __version__ = "0.1.0"

@@ -70,7 +70,12 @@ def _inlining(value: Any, default: int) -> int:
 
 
 def _local_type(typ: types.Type | str) -> _core.NativeType:
-    return types._native_of(types._parse_type(typ) if isinstance(typ, str) else typ)
+    if not isinstance(typ, str):
+        return types._native_of(typ)
+    lone_type, params = _core.parse_signature(typ)
+    if lone_type is None or params is not None:
+        raise TypeError(f"{typ!r} is a signature, not a type")
+    return lone_type
 
 
 def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> dict[str, Any]:

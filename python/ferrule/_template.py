@@ -1,7 +1,7 @@
 """A function with its options and specialisations, and the lock under which they are made."""
 
 import os
-from _thread import RLock  # type: ignore[attr-defined]
+from _thread import RLock
 from collections.abc import Mapping
 from types import FunctionType
 from typing import Any

@@ -117,6 +117,9 @@ class Dispatcher(_core.Dispatcher):
             return made.listing(getattr(_core, f"STAGE_{stage.upper()}"))
 
 
+CPUDispatcher: type[Dispatcher] = Dispatcher
+
+
 CPUDispatcher = Dispatcher
 
 

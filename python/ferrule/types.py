@@ -10,13 +10,12 @@ from ferrule.errors import TypingError
 
 # The names that the package also has at its top level.
 __all__ = [
-    *("b1", "bool_", "boolean", "byte", "char", "uchar", "short", "ushort", "intc", "uintc"),
-    *("int_", "uint", "intp", "uintp", "long_", "ulong", "longlong", "ulonglong"),
-    *("size_t", "ssize_t", "int8", "int16", "int32", "int64", "i1", "i2", "i4", "i8"),
-    *("uint8", "uint16", "uint32", "uint64", "u1", "u2", "u4", "u8"),
-    *("float32", "float64", "double", "f4", "f8", "complex64", "complex128", "c8", "c16"),
-    *("none", "void", "optional"),
-]
+    "b1", "bool_", "boolean", "byte", "c8", "c16", "char", "complex64", "complex128", "double",
+    "f4", "f8", "float32", "float64", "i1", "i2", "i4", "i8", "int8", "int16", "int32", "int64",
+    "int_", "intc", "intp", "long_", "longlong", "none", "optional", "short", "size_t", "ssize_t",
+    "u1", "u2", "u4", "u8", "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc",
+    "uintp", "ulong", "ulonglong", "ushort", "void",
+]  # fmt: skip
 
 
 class Type:
@@ -47,8 +46,13 @@ class Type:
     def _key(self) -> object:
         return self._native
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _parse_type, (repr(self),)
+    def __reduce__(self) -> Any:
+        for name, value in globals().items():
+            if value is self:
+                return name
+        if self._native.kind != "object":
+            raise TypeError(f"the type {self} cannot be pickled")
+        return typeof, (self._native.object,)
 
     def __deepcopy__(self, memo: object) -> "Type":
         return self
@@ -365,7 +369,9 @@ class SliceType(Type):
 class RangeType(_WithItem, IterableType): ...
 
 
-class DTypeSpec(_WithItem): ...
+class DTypeSpec(_WithItem):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.dtype,)
 
 
 class DType(DTypeSpec):
@@ -388,6 +394,10 @@ class NumberClass(DTypeSpec, Callable):
 
 class Function(Callable):
     """The type of one function or class."""
+
+    @property
+    def typing_key(self) -> Any:
+        return self._native.object
 
 
 class Dispatcher(Callable):
@@ -501,13 +511,6 @@ def _native_of(typ: object) -> _core.NativeType:
 
 def _number(name: str) -> Any:
     return _wrap(_core.typeof(np.dtype(name)).item)
-
-
-def _parse_type(text: str) -> Type:
-    result, params = _core.parse_signature(text)
-    if params is not None:
-        raise TypeError(f"{text!r} is a signature, not a type")
-    return _wrap(result)
 
 
 def typeof(value: object) -> Any:
