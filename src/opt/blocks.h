@@ -1,0 +1,8 @@
+/* The half of simplification that changes control flow. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Cuts edges that are never taken, removes unreachable blocks, turns branches that only lead to a
+ * failure into checks, and joins straight-line blocks. Says whether anything changed. */
+bool fr_tidy_blocks(FrFunc *fn, FrArena *scratch);

@@ -1,0 +1,107 @@
+#include "opt/failures.h"
+
+#include "runtime/abi.h"
+
+static FrCleanup *cleanup_before(FrFailures *f, FrFunc *fn, FrCleanup *rest, FrRef owner)
+{
+    uintptr_t key[] = {(uintptr_t)rest, owner};
+    FrMapValue *known = fr_map_slot(f->scratch, &f->chains, key, sizeof key);
+    if (!known->pointer) {
+        FrCleanup *cleanup = FR_NEW(f->scratch, FrCleanup, 1);
+        *cleanup = (FrCleanup){.block = fr_new_block(fn), .owner = owner, .rest = rest};
+        FR_PUSH(f->scratch, f->cleanups, cleanup);
+        known->pointer = cleanup;
+    }
+    return known->pointer;
+}
+
+/* The block that the caller's next edge must enter, bringing `fault`. */
+static FrBlockId enter_chain(FrFailures *f, FrFunc *fn, const FrRefs *held, FrRef fault)
+{
+    FrCleanup *cleanup = cleanup_before(f, fn, NULL, 0);
+    FR_EACH (owner, *held)
+        cleanup = cleanup_before(f, fn, cleanup, *owner);
+    FR_PUSH(f->scratch, cleanup->faults, fault);
+    return cleanup->block;
+}
+
+static FrRef site_of(FrFailures *f, FrFunc *fn, const FrFault *fault)
+{
+    uintptr_t key = (uintptr_t)fault;
+    FrMapValue *known = fr_map_slot(f->scratch, &f->sites, &key, sizeof key);
+    if (!known->number)
+        known->number = fr_link(f->unit, fn, fault);
+    return (FrRef)known->number;
+}
+
+static void go_on_if(FrBuilder *b, FrRef condition, FrBlockId failure)
+{
+    if (fr_equals_int(b->fn, condition, 0)) {
+        fr_jump(b, failure);
+        b->block = FR_NO_BLOCK;
+        return;
+    }
+    FrBlockId next = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, condition, next, failure))->flags |= FR_LIKELY;
+    b->block = next;
+}
+
+static FrRef fault_with_values(FrFailures *f, FrBuilder *b, const FrInst *check, FrRef site)
+{
+    const FrType *arguments = check->imm.fault->arguments;
+    if (!f->record)
+        f->record = fr_stack(b, arguments->nparts);
+    FrInst *record = fr_inst(b->fn, f->record);
+    if (record->imm.i < arguments->nparts)
+        record->imm.i = arguments->nparts;
+    for (uint32_t i = 0; i < arguments->nparts; i++)
+        fr_store_slot(b, f->record, arguments->record_slots[i], check->args[1 + i]);
+    return FR_EMIT(
+        b, CALL_C, fr_pointer, .imm.text = "fr_rt_fault",
+        FR_ARGS(site, f->record, fr_i64(b, arguments->nparts), fr_i64(b, arguments->nowners)));
+}
+
+void fr_lower_failure(FrFailures *f, FrBuilder *b, const FrInst *inst, const FrRefs *held)
+{
+    FrFunc *fn = b->fn;
+    if (inst->op == FR_OP_PROPAGATE) {
+        FrRef succeeded = fr_binary_int(b, FR_OP_EQ, inst->args[0], 0);
+        go_on_if(b, succeeded, enter_chain(f, fn, held, inst->args[0]));
+        return;
+    }
+    FrRef site = site_of(f, fn, inst->imm.fault);
+    if (inst->nargs == 1) {
+        go_on_if(b, inst->args[0], enter_chain(f, fn, held, site));
+        return;
+    }
+    FrBuilder failing = {.fn = fn, .block = fr_new_block(fn), .span = b->span};
+    go_on_if(b, inst->args[0], failing.block);
+    fr_jump(&failing, enter_chain(f, fn, held, fault_with_values(f, &failing, inst, site)));
+}
+
+void fr_fail_if_null(FrFailures *f, FrBuilder *b, FrRef allocated, const FrRefs *held)
+{
+    FrFault *fault = FR_NEW(f->unit->lasting, FrFault, 1);
+    *fault = (FrFault){.builtin = "MemoryError", .span = b->span};
+    FrRef succeeded = fr_binary_int(b, FR_OP_NE, allocated, 0);
+    go_on_if(b, succeeded, enter_chain(f, b->fn, held, site_of(f, b->fn, fault)));
+}
+
+void fr_finish_failures(FrFailures *f, FrFunc *fn)
+{
+    for (uint32_t i = f->cleanups.n; i-- > 0;) {
+        const FrCleanup *cleanup = f->cleanups.at[i];
+        FrBuilder b = {.fn = fn, .block = cleanup->block};
+        FrRef fault = cleanup->faults.at[0];
+        if (cleanup->faults.n > 1)
+            fault = FR_EMIT(&b, PHI, fr_pointer, .args = cleanup->faults.at,
+                            .nargs = cleanup->faults.n);
+        if (!cleanup->rest) {
+            FR_EMIT(&b, RETURN, fr_void, FR_ARGS(fault));
+            continue;
+        }
+        FR_EMIT(&b, RELEASE, fr_void, FR_ARGS(cleanup->owner));
+        FR_PUSH(f->scratch, cleanup->rest->faults, fault);
+        fr_jump(&b, cleanup->rest->block);
+    }
+}

@@ -1,0 +1,29 @@
+/* A function's error paths. Failures that hold the same owners share the code that releases them.
+ */
+#pragma once
+
+#include "ir/builder.h"
+
+/* A block whose phi takes a fault. It releases `owner` and goes on to the rest of its chain. */
+typedef struct FrCleanup {
+    FrBlockId block;
+    FrRef owner;
+    FrRefs faults;          /* by predecessor */
+    struct FrCleanup *rest; /* NULL in the block that returns */
+} FrCleanup;
+
+/* Starts zeroed but for the first two. */
+typedef struct {
+    FrUnit *unit;
+    FrArena *scratch;
+    FrMap chains, sites;
+    FR_VEC(FrCleanup *) cleanups; /* each after its rest */
+    FrRef record;                 /* stack slots for a fault's values */
+} FrFailures;
+
+/* These branch off to release `held` and return the fault. Building goes on where nothing failed;
+ * b->block is FR_NO_BLOCK if there is no such place. `inst` is a CHECK or a PROPAGATE. */
+void fr_lower_failure(FrFailures *f, FrBuilder *b, const FrInst *inst, const FrRefs *held);
+void fr_fail_if_null(FrFailures *f, FrBuilder *b, FrRef allocated, const FrRefs *held);
+
+void fr_finish_failures(FrFailures *f, FrFunc *fn);

@@ -1,0 +1,167 @@
+/* If a source overlaps the destination at run time, the same loops write to a temporary instead. */
+#include "opt/nest.h"
+#include "opt/rewrite.h"
+#include "opt/sinks.h"
+#include "runtime/abi.h"
+
+/* The addresses in [low, high). */
+typedef struct {
+    FrRef low, high;
+} Bytes;
+
+static FrRef address_of(const FrNest *n, const FrAccess *access)
+{
+    return fr_convert(n->b, access->cursor, fr_int64);
+}
+
+/* For an empty space the result is arbitrary, and either path does nothing. */
+static Bytes bytes_of(const FrNest *n, const FrAccess *access)
+{
+    FrBuilder *b = n->b;
+    FrView view = fr_view(b->fn, access->ref);
+    FrRef start = address_of(n, access), size = fr_i64(b, fr_size_of(view.type->item));
+    if (view.type->layout != FR_LAYOUT_ANY) {
+        for (uint32_t i = 0; i < view.type->ndim; i++)
+            size = fr_binary(b, FR_OP_MUL, size, view.shape[i]);
+        return (Bytes){start, fr_binary(b, FR_OP_ADD, start, size)};
+    }
+    FrRef below = fr_i64(b, 0), above = size;
+    for (uint32_t i = 0; i < view.type->ndim; i++) {
+        FrRef last = fr_binary_int(b, FR_OP_SUB, view.shape[i], 1);
+        FrRef reach = fr_binary(b, FR_OP_MUL, last, view.strides[i]);
+        below = fr_binary(b, FR_OP_ADD, below, fr_binary_int(b, FR_OP_MIN, reach, 0));
+        above = fr_binary(b, FR_OP_ADD, above, fr_binary_int(b, FR_OP_MAX, reach, 0));
+    }
+    return (Bytes){fr_binary(b, FR_OP_ADD, start, below), fr_binary(b, FR_OP_ADD, start, above)};
+}
+
+/* bool: each point does not just read the item that it then writes. */
+static FrRef differs(const FrNest *n, const FrAccess *source, const FrAccess *destination)
+{
+    FrBuilder *b = n->b;
+    if (source->array->item->bits != destination->array->item->bits)
+        return fr_int(b->fn, fr_bool, true);
+    FrRef result = fr_binary(b, FR_OP_NE, source->cursor, destination->cursor);
+    for (uint32_t axis = 0; axis < n->rank; axis++) {
+        FrRef apart = fr_binary(b, FR_OP_NE, source->strides[axis], destination->strides[axis]);
+        result = fr_binary(b, FR_OP_OR, result, apart);
+    }
+    return result;
+}
+
+static FrRef overlaps(const FrNest *n, const FrAccess *source, const FrAccess *destination)
+{
+    FrBuilder *b = n->b;
+    Bytes read = bytes_of(n, source), written = bytes_of(n, destination);
+    FrRef starts_before_end = fr_binary(b, FR_OP_LT, read.low, written.high);
+    FrRef ends_after_start = fr_binary(b, FR_OP_LT, written.low, read.high);
+    FrRef meets = fr_binary(b, FR_OP_AND, starts_before_end, ends_after_start);
+    return fr_binary(b, FR_OP_AND, meets, differs(n, source, destination));
+}
+
+static bool is_handed_to_a_body(const FrNest *n, FrRef owner, const FrAliases *aliases)
+{
+    FR_EACH (ref, n->stream.nodes) {
+        const FrInst *node = fr_inst(n->b->fn, *ref);
+        for (uint32_t i = 0; i < node->nargs && node->op == FR_OP_MAP; i++)
+            if (fr_type_of(n->b->fn, node->args[i]) == fr_owner &&
+                !fr_precedes(aliases, node->args[i], owner))
+                return true;
+    }
+    return false;
+}
+
+static FrRef needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases)
+{
+    FrBuilder *b = n->b;
+    const FrAccess *destination = n->accesses.at;
+    FrRef owner = destination->owner, needed = fr_int(b->fn, fr_bool, false);
+    if (destination->array->ndim == 0)
+        return needed;
+    bool is_fresh = fr_is_fresh(aliases, owner, fill);
+    if (n->stream.reads_anything && (!is_fresh || is_handed_to_a_body(n, owner, aliases)))
+        return fr_int(b->fn, fr_bool, true);
+    FR_EACH (source, n->accesses)
+        if (source->array && source->ref != destination->ref &&
+            !(is_fresh && fr_equals_int(b->fn, source->owner, 0)) &&
+            fr_may_alias(aliases, source->owner, owner))
+            needed = fr_binary(b, FR_OP_OR, needed, overlaps(n, source, destination));
+    return needed;
+}
+
+/* Gives the temporary's owner, which is null if it is not needed. */
+static FrRef redirect(FrNest *n, FrRef needed)
+{
+    FrBuilder *b = n->b;
+    FrAccess *destination = n->accesses.at;
+    int64_t size = fr_size_of(destination->array->item);
+    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, fr_not(b, needed), after, rare))->flags |= FR_LIKELY;
+    b->block = rare;
+    FrRef owner = FR_EMIT(b, ALLOCATE, fr_owner, .imm.i = size, FR_ARGS(n->count));
+    FrRef data = fr_offset_bytes(b, owner, FR_DATA_OFFSET);
+    fr_jump(b, after);
+    b->block = after;
+    destination->cursor = fr_merge(b, destination->cursor, data);
+    owner = fr_merge(b, fr_zero(b->fn, fr_owner), owner);
+    if (destination->array->layout != FR_LAYOUT_ANY)
+        return owner;
+
+    FrRef *strides = FR_NEW(n->scratch, FrRef, n->rank), dense = fr_i64(b, size);
+    for (uint32_t axis = n->rank; axis-- > 0;) {
+        strides[axis] = fr_select(b, needed, dense, destination->strides[axis]);
+        dense = fr_binary(b, FR_OP_MUL, dense, n->extents[axis]);
+    }
+    destination->strides = strides;
+    return owner;
+}
+
+static void copy_back(const FrNest *n, const FrAccess *destination, FrRef temporary)
+{
+    FrBuilder *b = n->b;
+    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    FrRef is_unused = fr_binary_int(b, FR_OP_EQ, temporary, 0);
+    fr_inst(b->fn, fr_branch(b, is_unused, after, rare))->flags |= FR_LIKELY;
+    b->block = rare;
+    FrRef layout = fr_stack(b, 2 * (int64_t)n->rank);
+    /* A nest that was flattened has kept only its innermost axis. */
+    const FrRef *strides = destination->strides + destination->array->ndim - n->rank;
+    for (uint32_t axis = 0; axis < n->rank; axis++) {
+        fr_store_slot(b, layout, axis, n->extents[axis]);
+        fr_store_slot(b, layout, n->rank + axis, strides[axis]);
+    }
+    FR_EMIT(b, CALL_C, fr_void, .imm.text = "fr_rt_scatter",
+            FR_ARGS(destination->cursor, n->accesses.at[0].cursor, layout, fr_i64(b, n->rank),
+                    fr_i64(b, fr_size_of(destination->array->item))));
+    FR_EMIT(b, KEEP, fr_void, FR_ARGS(temporary));
+    FR_EMIT(b, KEEP, fr_void, FR_ARGS(destination->owner));
+    fr_jump(b, after);
+    b->block = after;
+}
+
+static void store_item(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+{
+    (void)state;
+    const FrAccess *to = n->accesses.at;
+    fr_store_item(n->b, to->array->item, to->owner, to->cursor, flags | fr_access_flags(to), item);
+}
+
+void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)
+{
+    FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), scratch);
+    n.point = store_item;
+    FrAccess destination = n.accesses.at[0];
+    FrRef needed = needs_temporary(&n, fill, aliases), no_state = 0;
+    FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed);
+    fr_plan_loops(&n);
+    if (n.sink->flags & FR_THREADED) {
+        FrRef nchunks = fr_count_chunks(&n);
+        FrFork fork = fr_begin_fork(b, fr_nest_length(&n), nchunks);
+        fr_emit_loops(&n, fork.start, fork.stop, &no_state);
+        fr_end_fork(b, &fork);
+    } else {
+        fr_emit_loops(&n, fr_i64(b, 0), fr_nest_length(&n), &no_state);
+    }
+    if (temporary)
+        copy_back(&n, &destination, temporary);
+}

@@ -1,0 +1,236 @@
+/* Producers are taken last first, so each is judged against the sinks that will really read it. */
+#include "opt/alias.h"
+#include "opt/passes.h"
+#include "opt/rewrite.h"
+#include "opt/streams.h"
+
+/* A stream this cheap may be evaluated again, for broadcasting or for another reader. */
+enum { MAX_REPEATED_COST = 6, MAX_REPEATED_VIEWS = 2, MAX_READERS = 3 };
+
+typedef struct {
+    FrFunc *fn;
+    FrArena *scratch;
+    FrAliases aliases;
+    FrRefs *users;  /* by ref */
+    FrRef *visitor; /* by ref: the producer whose search last came here */
+    bool *is_gone;  /* by ref */
+    uint32_t max_readers;
+} Fuser;
+
+typedef struct {
+    FrRef ref, view;
+    const FrInst *fill;
+    FrStream stream;
+    FrRefs readers;
+} Producer;
+
+static FrRefs *find_users(const FrFunc *fn, FrArena *scratch)
+{
+    FrRefs *users = FR_NEW(scratch, FrRefs, fn->insts.n);
+    FR_EACH (block, fn->blocks) {
+        FR_EACH (ref, (*block)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            for (uint32_t i = 0; i < inst->nargs; i++)
+                FR_PUSH(scratch, users[inst->args[i]], *ref);
+        }
+    }
+    return users;
+}
+
+/* Whether the memory is reached through this view alone, and written by this FILL alone. */
+static bool is_private(const Fuser *f, const Producer *p)
+{
+    FrView view = fr_view(f->fn, p->view);
+    const FrInst *data = fr_inst(f->fn, view.data);
+    if (fr_inst(f->fn, view.owner)->op != FR_OP_ALLOCATE || data->op != FR_OP_OFFSET ||
+        data->args[0] != view.owner || f->users[view.owner].n != 2 || f->users[view.data].n != 1)
+        return false;
+    FR_EACH (user, f->users[p->view]) {
+        const FrInst *inst = fr_inst(f->fn, *user);
+        if (*user != p->ref && inst->op == FR_OP_FILL && inst->args[0] == p->view)
+            return false;
+    }
+    return true;
+}
+
+static void find_readers(Fuser *f, Producer *p, FrRef stream)
+{
+    FR_EACH (user, f->users[stream]) {
+        const FrInst *inst = fr_inst(f->fn, *user);
+        bool only_writes = *user == p->ref && fr_sink_input(inst) != stream;
+        if (only_writes || f->is_gone[*user] || f->visitor[*user] == p->ref)
+            continue;
+        f->visitor[*user] = p->ref;
+        if (fr_is_sink(inst))
+            FR_PUSH(f->scratch, p->readers, *user);
+        else
+            find_readers(f, p, *user);
+    }
+}
+
+static bool is_stack_address(const FrFunc *fn, FrRef pointer)
+{
+    while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
+        pointer = fr_inst(fn, pointer)->args[0];
+    return fr_inst(fn, pointer)->op == FR_OP_STACK;
+}
+
+static bool is_made_later(const Fuser *f, const Producer *p, FrRef owner)
+{
+    return fr_inst(f->fn, owner)->op == FR_OP_ALLOCATE && fr_precedes(&f->aliases, p->ref, owner);
+}
+
+static bool write_matters(const Fuser *f, const Producer *p, FrRef owner)
+{
+    if (is_made_later(f, p, owner))
+        return false;
+    if (p->stream.may_raise || p->stream.reads_anything)
+        return true;
+    FR_EACH (node, p->stream.nodes)
+        if (fr_inst(f->fn, *node)->op == FR_OP_VIEW &&
+            fr_may_alias(&f->aliases, fr_view(f->fn, *node).owner, owner))
+            return true;
+    return false;
+}
+
+static bool may_raise(const Fuser *f, const FrInst *inst)
+{
+    if (fr_is_sink(inst))
+        return fr_sink_stream(f->fn, inst, f->scratch).may_raise;
+    return fr_op_info[inst->op].effects & FR_RAISES;
+}
+
+/* Whether it shows if the producer runs after `inst` instead of before. */
+static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
+{
+    if (p->stream.may_raise && may_raise(f, inst))
+        return true;
+    switch (inst->op) {
+    case FR_OP_FILL:
+        return write_matters(f, p, fr_view(f->fn, inst->args[0]).owner);
+    case FR_OP_STORE:
+        return !is_stack_address(f->fn, inst->args[1]) && write_matters(f, p, inst->args[0]);
+    case FR_OP_KEEP:
+        return false;
+    default:
+        return fr_op_info[inst->op].effects & FR_WRITES;
+    }
+}
+
+static bool path_is_clear(const Fuser *f, const Producer *p, uint32_t position, FrRef reader)
+{
+    if (fr_inst(f->fn, reader)->block != p->fill->block ||
+        !fr_precedes(&f->aliases, p->ref, reader))
+        return false;
+    const FrRef *ref = fr_block(f->fn, p->fill->block)->insts.at + position;
+    while (*++ref != reader)
+        if (!f->is_gone[*ref] && is_obstacle(f, p, fr_inst(f->fn, *ref)))
+            return false;
+    return true;
+}
+
+static bool is_same_space(FrSpace x, FrSpace y)
+{
+    for (uint32_t i = 0; i < x.rank && x.rank == y.rank; i++)
+        if (x.shape[i] != y.shape[i])
+            return false;
+    return x.rank == y.rank;
+}
+
+static bool plainly_broadcasts(const FrFunc *fn, FrSpace from, FrSpace to)
+{
+    for (uint32_t back = 1; back <= to.rank; back++)
+        if ((back > from.rank || fr_equals_int(fn, from.shape[from.rank - back], 1)) &&
+            !fr_equals_int(fn, to.shape[to.rank - back], 1))
+            return true;
+    return false;
+}
+
+static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader)
+{
+    FrSpace from = fr_sink_space(f->fn, p->fill), to = fr_sink_space(f->fn, reader);
+    /* Every check must still run, before any other and before the user's memory changes. */
+    if (p->stream.may_raise)
+        return is_same_space(from, to) && !may_raise(f, reader) &&
+               (reader->op == FR_OP_REDUCE ||
+                is_made_later(f, p, fr_view(f->fn, reader->args[0]).owner));
+    return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
+}
+
+static bool can_fuse(const Fuser *f, const Producer *p, uint32_t position)
+{
+    bool is_cheap = p->stream.cost <= MAX_REPEATED_COST && p->stream.nviews <= MAX_REPEATED_VIEWS;
+    if (p->readers.n > (is_cheap ? f->max_readers : 1) ||
+        (p->stream.may_raise && p->readers.n != 1))
+        return false;
+    FR_EACH (reader, p->readers)
+        if (!path_is_clear(f, p, position, *reader) || !suits_reader(f, p, fr_inst(f->fn, *reader)))
+            return false;
+    return true;
+}
+
+static void feed_readers(Fuser *f, const Producer *p)
+{
+    FrRef stream = fr_sink_input(p->fill);
+    f->is_gone[p->ref] = true;
+    FR_EACH (user, f->users[p->view]) {
+        FrInst *inst = fr_inst(f->fn, *user);
+        for (uint32_t i = 0; i < inst->nargs; i++)
+            if (inst->args[i] == p->view)
+                inst->args[i] = stream;
+        FR_PUSH(f->scratch, f->users[stream], *user);
+    }
+}
+
+static bool fuse_block(Fuser *f, FrRefs *insts)
+{
+    bool is_left = false;
+    for (uint32_t at = insts->n; at-- > 0;) {
+        Producer p = {.ref = insts->at[at], .fill = fr_inst(f->fn, insts->at[at])};
+        if (p.fill->op != FR_OP_FILL)
+            continue;
+        p.view = p.fill->args[0];
+        if (!is_private(f, &p))
+            continue;
+        p.stream = fr_sink_stream(f->fn, p.fill, f->scratch);
+        find_readers(f, &p, p.view);
+        if (can_fuse(f, &p, at))
+            feed_readers(f, &p);
+        else
+            is_left = true;
+    }
+    uint32_t kept = 0;
+    FR_EACH (ref, *insts)
+        if (!f->is_gone[*ref])
+            insts->at[kept++] = *ref;
+    insts->n = kept;
+    return is_left;
+}
+
+/* Says whether some temporary is left. */
+static bool fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
+{
+    FrCfg cfg = fr_analyse_cfg(fn, scratch);
+    Fuser f = {
+        .fn = fn,
+        .scratch = scratch,
+        .aliases = fr_analyse_aliases(fn, &cfg, scratch),
+        .users = find_users(fn, scratch),
+        .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
+        .is_gone = FR_NEW(scratch, bool, fn->insts.n),
+        .max_readers = max_readers,
+    };
+    bool is_left = false;
+    FR_EACH (block, fn->blocks)
+        is_left |= fuse_block(&f, &(*block)->insts);
+    return is_left;
+}
+
+/* Chains are fused first, so that the second round sees all that repeating one would cost. */
+void fr_fuse(FrFunc *fn, FrArena *scratch)
+{
+    if (!fr_contains_op(fn, FR_OP_FILL) || !fuse_all(fn, 1, scratch))
+        return;
+    fr_remove_dead(fn, scratch);
+    fuse_all(fn, MAX_READERS, scratch);
+}

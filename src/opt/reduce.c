@@ -1,0 +1,167 @@
+/* A float sum adds short blocks in any order, and adds up the blocks in float64, keeping what each
+ * addition rounds off if the items are float64 too. Its state is the totals, then those errors. */
+#include "opt/clone.h"
+#include "opt/nest.h"
+#include "opt/sinks.h"
+#include "runtime/abi.h"
+
+#include <string.h>
+
+/* Either way an accumulator takes about 16 items in turn, as in NumPy's pairwise sum. */
+enum { LOG_VECTOR_BLOCK = 8, LOG_SCALAR_BLOCK = 4 };
+
+static const FrType *item_type(const FrNest *n)
+{
+    return fr_type_of(n->b->fn, n->sink->args[0]);
+}
+
+static bool is_compensated(const FrNest *n)
+{
+    return n->sink->flags & FR_COMPENSATED;
+}
+
+static FrRef *identity(const FrNest *n)
+{
+    return fr_copy(n->scratch, n->sink->args + 1, item_type(n)->nparts * sizeof(FrRef));
+}
+
+static void combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+{
+    (void)flags;
+    uint32_t nparts = item_type(n)->nparts;
+    FrRef *args = FR_NEW(n->scratch, FrRef, 2 * nparts);
+    memcpy(args, state, nparts * sizeof *args);
+    memcpy(args + nparts, item, nparts * sizeof *args);
+    n->b->fastmath = FR_REASSOC;
+    fr_inline(n->b, n->sink->imm.func, args, item_type(n), state, n->scratch);
+    n->b->fastmath = 0;
+}
+
+/* Knuth's two-sum: exactly what was lost in `sum` = x + y. */
+static FrRef rounding_error(FrBuilder *b, FrRef x, FrRef y, FrRef sum)
+{
+    FrRef from_y = fr_binary(b, FR_OP_SUB, sum, x), from_x = fr_binary(b, FR_OP_SUB, sum, from_y);
+    FrRef lost_of_x = fr_binary(b, FR_OP_SUB, x, from_x);
+    return fr_binary(b, FR_OP_ADD, lost_of_x, fr_binary(b, FR_OP_SUB, y, from_y));
+}
+
+static void add_carefully(const FrNest *n, const FrRef *item, FrRef *state)
+{
+    FrBuilder *b = n->b;
+    const FrType *type = item_type(n);
+    for (uint32_t i = 0; i < type->nparts; i++) {
+        FrRef total = state[i], term = fr_convert(b, item[i], fr_float64);
+        FrRef *error = &state[type->nparts + i];
+        state[i] = fr_binary(b, FR_OP_ADD, total, term);
+        if (type->parts[i] == fr_float64)
+            *error = fr_binary(b, FR_OP_ADD, *error, rounding_error(b, total, term, state[i]));
+    }
+}
+
+static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
+{
+    FrBuilder *b = n->b;
+    bool may_vectorise = !n->stream.may_raise && !n->stream.touches_memory;
+    FrRef scalar = fr_i64(b, LOG_SCALAR_BLOCK);
+    FrRef shift =
+        may_vectorise ? fr_select(b, n->is_unit, fr_i64(b, LOG_VECTOR_BLOCK), scalar) : scalar;
+    FrRef size = fr_binary(b, FR_OP_SHL, fr_i64(b, 1), shift);
+    FrRef padded = fr_exact(b, FR_OP_ADD, fr_exact(b, FR_OP_SUB, stop, start),
+                            fr_exact(b, FR_OP_SUB, size, fr_i64(b, 1)));
+    FrRef nblocks = fr_binary(b, FR_OP_SHR, padded, shift);
+
+    FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), nblocks, state, n->nstate);
+    memcpy(state, loop.carried, n->nstate * sizeof *state);
+    FrRef first = fr_exact(b, FR_OP_ADD, start, fr_exact(b, FR_OP_MUL, loop.index, size));
+    FrNest block = *n;
+    FrRef *sum = identity(n);
+    block.nstate = item_type(n)->nparts;
+    fr_emit_row(&block, first, fr_binary(b, FR_OP_MIN, fr_exact(b, FR_OP_ADD, first, size), stop),
+                sum);
+    add_carefully(n, sum, state);
+    fr_end_loop(b, &loop, state, FR_SCALAR_LOOP);
+    memcpy(state, loop.carried, n->nstate * sizeof *state);
+}
+
+static FrRef *initial_state(const FrNest *n)
+{
+    if (!is_compensated(n))
+        return identity(n);
+    FrRef *state = FR_NEW(n->scratch, FrRef, n->nstate);
+    for (uint32_t i = 0, nparts = item_type(n)->nparts; i < nparts; i++) {
+        state[i] = fr_convert(n->b, n->sink->args[1 + i], fr_float64);
+        state[nparts + i] = fr_zero(n->b->fn, fr_float64);
+    }
+    return state;
+}
+
+/* Leaves the result in the first parts. Once a total is not finite, its error is meaningless. */
+static void settle(const FrNest *n, FrRef *state)
+{
+    FrBuilder *b = n->b;
+    const FrType *type = item_type(n);
+    for (uint32_t i = 0; i < type->nparts && is_compensated(n); i++) {
+        if (type->parts[i] != fr_float64)
+            continue;
+        FrRef error = state[type->nparts + i];
+        FrRef size = FR_EMIT(b, MATH, fr_float64, .imm.i = FR_MATH_FABS, FR_ARGS(error));
+        FrRef is_finite =
+            fr_binary(b, FR_OP_LT, size, fr_float(b->fn, fr_float64, __builtin_inf()));
+        state[i] = fr_select(b, is_finite, fr_binary(b, FR_OP_ADD, state[i], error), state[i]);
+    }
+}
+
+static FrRef *reduce_range(FrNest *n, FrRef start, FrRef stop)
+{
+    FrRef *state = initial_state(n);
+    fr_emit_loops(n, start, stop, state);
+    settle(n, state);
+    return state;
+}
+
+static FrRef record_of(const FrNest *n, FrRef records, FrRef chunk)
+{
+    int64_t size = item_type(n)->nparts * (int64_t)sizeof(FrSlot);
+    return fr_offset(n->b, records, chunk, fr_i64(n->b, size));
+}
+
+static FrRef *reduce_on_threads(FrNest *n)
+{
+    FrBuilder *b = n->b;
+    uint32_t nparts = item_type(n)->nparts;
+    FrRef records = fr_stack(b, (int64_t)FR_MAX_NEST_CHUNKS * nparts), nchunks = fr_count_chunks(n);
+    FrFork fork = fr_begin_fork(b, fr_nest_length(n), nchunks);
+    FrRef *partial = reduce_range(n, fork.start, fork.stop);
+    for (uint32_t i = 0; i < nparts; i++)
+        fr_store_slot(b, record_of(n, records, fork.chunk), i, partial[i]);
+    fr_end_fork(b, &fork);
+
+    FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), nchunks, initial_state(n), n->nstate);
+    FrRef *state = fr_copy(n->scratch, loop.carried, n->nstate * sizeof *state);
+    for (uint32_t i = 0; i < nparts; i++)
+        partial[i] =
+            fr_load_slot(b, record_of(n, records, loop.index), i, fr_type_of(b->fn, state[i]), 0);
+    if (is_compensated(n))
+        add_carefully(n, partial, state);
+    else
+        combine(n, partial, 0, state);
+    fr_end_loop(b, &loop, state, FR_SCALAR_LOOP);
+    settle(n, loop.carried);
+    return loop.carried;
+}
+
+const FrRef *fr_expand_reduce(FrBuilder *b, FrRef reduce, FrArena *scratch)
+{
+    FrNest n = fr_describe_nest(b, fr_inst(b->fn, reduce), scratch);
+    const FrType *type = item_type(&n);
+    n.point = combine;
+    n.row = is_compensated(&n) ? sum_row : fr_emit_row;
+    n.nstate = is_compensated(&n) ? 2 * type->nparts : type->nparts;
+    fr_plan_loops(&n);
+    FrRef *result = n.sink->flags & FR_THREADED
+                        ? reduce_on_threads(&n)
+                        : reduce_range(&n, fr_i64(b, 0), fr_nest_length(&n));
+    for (uint32_t i = 0; i < type->nparts; i++)
+        result[i] = fr_convert(b, result[i], type->parts[i]);
+    return result;
+}

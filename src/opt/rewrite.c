@@ -1,0 +1,87 @@
+#include "opt/rewrite.h"
+
+FrReplacements fr_new_replacements(FrFunc *fn, FrArena *scratch)
+{
+    return (FrReplacements){fn, FR_NEW(scratch, FrRef, fn->insts.n), fn->insts.n};
+}
+
+FrRef fr_resolve(const FrReplacements *r, FrRef ref)
+{
+    while (ref < r->count && r->by[ref])
+        ref = r->by[ref];
+    return ref;
+}
+
+void fr_resolve_operands(const FrReplacements *r, FrInst *inst)
+{
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        inst->args[i] = fr_resolve(r, inst->args[i]);
+}
+
+void fr_apply_replacements(const FrReplacements *r)
+{
+    FR_EACH (block, r->fn->blocks) {
+        FrRefs *insts = &(*block)->insts;
+        uint32_t kept = 0;
+        FR_EACH (ref, *insts) {
+            if (fr_resolve(r, *ref) != *ref)
+                continue;
+            fr_resolve_operands(r, fr_inst(r->fn, *ref));
+            insts->at[kept++] = *ref;
+        }
+        insts->n = kept;
+    }
+}
+
+FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch)
+{
+    FrBlockIds order = {FR_NEW(scratch, FrBlockId, cfg->order.n), cfg->order.n, cfg->order.n};
+    FR_EACH (id, cfg->order)
+        order.at[cfg->enter[*id]] = *id;
+    return order;
+}
+
+uint32_t fr_count_phis(const FrFunc *fn, FrBlockId block)
+{
+    const FrRefs *insts = &fr_block(fn, block)->insts;
+    uint32_t count = 0;
+    while (count < insts->n && fr_inst(fn, insts->at[count])->op == FR_OP_PHI)
+        count++;
+    return count;
+}
+
+bool fr_contains_op(const FrFunc *fn, FrOp op)
+{
+    FR_EACH (block, fn->blocks)
+        FR_EACH (ref, (*block)->insts)
+            if (fr_inst(fn, *ref)->op == op)
+                return true;
+    return false;
+}
+
+FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id)
+{
+    FrBlock *block = fr_block(fn, id);
+    FrOpenBlock open = {id, *block};
+    *block = (FrBlock){.preds = block->preds};
+    return open;
+}
+
+void fr_close_block(FrFunc *fn, const FrOpenBlock *open, FrBlockId last)
+{
+    FrBlock *block = fr_block(fn, last);
+    fr_append_inst(fn, last, open->old.insts.at[open->old.insts.n - 1]);
+    for (uint32_t i = 0; i < open->old.nsuccs; i++) {
+        FrBlockId succ = open->old.succs[i];
+        block->succs[block->nsuccs++] = succ;
+        fr_block(fn, succ)->preds.at[fr_pred_index(fn, succ, open->id)] = last;
+    }
+}
+
+FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second)
+{
+    FrRef phi = fr_add_phi(b->fn, b->block, fr_type_of(b->fn, first));
+    fr_add_operand(b->fn, phi, first);
+    fr_add_operand(b->fn, phi, second);
+    return phi;
+}

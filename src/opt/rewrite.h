@@ -1,0 +1,38 @@
+/* What passes share to walk a function and change it in place. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/cfg.h"
+
+/* Values that stand for others, until they are applied all at once. */
+typedef struct {
+    FrFunc *fn;
+    FrRef *by;
+    uint32_t count; /* instructions made later cannot be replaced */
+} FrReplacements;
+
+FrReplacements fr_new_replacements(FrFunc *fn, FrArena *scratch);
+FrRef fr_resolve(const FrReplacements *r, FrRef ref);
+void fr_resolve_operands(const FrReplacements *r, FrInst *inst);
+/* Rewrites every operand, and takes the replaced instructions out of their blocks. */
+void fr_apply_replacements(const FrReplacements *r);
+
+/* Reachable blocks. Each is followed by those it dominates, and only back edges lead backwards. */
+FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch);
+
+uint32_t fr_count_phis(const FrFunc *fn, FrBlockId block);
+bool fr_contains_op(const FrFunc *fn, FrOp op);
+
+/* A block that is being built again, perhaps as several. */
+typedef struct {
+    FrBlockId id;
+    FrBlock old;
+} FrOpenBlock;
+
+/* Takes away the block's instructions and successors. */
+FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id);
+/* Gives the terminator and the successors to `last`. */
+void fr_close_block(FrFunc *fn, const FrOpenBlock *open, FrBlockId last);
+
+/* A phi in the builder's block, which has two predecessors. */
+FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second);

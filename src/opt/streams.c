@@ -1,0 +1,98 @@
+#include "opt/streams.h"
+
+enum { DIVISION_COST = 8, CALL_COST = 24 };
+
+FrView fr_view(const FrFunc *fn, FrRef view)
+{
+    const FrInst *inst = fr_inst(fn, view);
+    const FrRef *shape = inst->args + 2;
+    return (FrView){inst->imm.type, inst->args[0], inst->args[1], shape,
+                    shape + inst->imm.type->ndim};
+}
+
+static uint32_t cost_of_math(FrMath function)
+{
+    switch (function) {
+    case FR_MATH_FABS:
+    case FR_MATH_COPYSIGN:
+    case FR_MATH_FMA:
+    case FR_MATH_FMIN:
+    case FR_MATH_FMAX:
+    case FR_MATH_MINIMUM:
+    case FR_MATH_MAXIMUM:
+        return 1;
+    case FR_MATH_SQRT:
+        return DIVISION_COST;
+    default:
+        return CALL_COST;
+    }
+}
+
+static uint32_t cost_of(const FrInst *inst)
+{
+    switch (inst->op) {
+    case FR_OP_RETURN:
+        return 0;
+    case FR_OP_DIV:
+    case FR_OP_REM:
+    case FR_OP_FLOOR_DIV:
+    case FR_OP_FLOOR_MOD:
+        return DIVISION_COST;
+    case FR_OP_MATH:
+        return cost_of_math((FrMath)inst->imm.i);
+    case FR_OP_BRANCH: /* perhaps a loop */
+        return CALL_COST;
+    default:
+        return fr_op_info[inst->op].effects & (FR_READS | FR_WRITES) ? CALL_COST : 1;
+    }
+}
+
+static void add_body(FrStream *stream, const FrFunc *body)
+{
+    unsigned effects = 0;
+    FR_EACH (block, body->blocks) {
+        FR_EACH (ref, (*block)->insts) {
+            effects |= fr_effects(body, fr_inst(body, *ref));
+            stream->cost += cost_of(fr_inst(body, *ref));
+        }
+    }
+    stream->may_raise |= (effects & FR_RAISES) != 0;
+    stream->touches_memory |= (effects & (FR_READS | FR_WRITES)) != 0;
+    FR_EACH (param, body->params) {
+        FrKind kind = fr_type_of(body, *param)->kind;
+        stream->reads_anything |= (effects & FR_READS) && (kind == FR_OWNER || kind == FR_POINTER);
+    }
+}
+
+static void add_node(FrStream *stream, const FrFunc *fn, FrRef ref, FrMap *seen, FrArena *scratch)
+{
+    const FrInst *inst = fr_inst(fn, ref);
+    if (!fr_is_stream(inst) || fr_map_slot(scratch, seen, &ref, sizeof ref)->number++)
+        return;
+    if (inst->op == FR_OP_MAP) {
+        for (uint32_t i = 0; i < inst->nargs; i++)
+            add_node(stream, fn, inst->args[i], seen, scratch);
+        add_body(stream, inst->imm.func);
+    }
+    stream->nviews += inst->op == FR_OP_VIEW;
+    FR_PUSH(scratch, stream->nodes, ref);
+}
+
+FrStream fr_sink_stream(const FrFunc *fn, const FrInst *sink, FrArena *scratch)
+{
+    FrStream stream = {0};
+    add_node(&stream, fn, fr_sink_input(sink), &(FrMap){0}, scratch);
+    if (sink->op == FR_OP_REDUCE)
+        add_body(&stream, sink->imm.func);
+    return stream;
+}
+
+FrSpace fr_sink_space(const FrFunc *fn, const FrInst *sink)
+{
+    if (sink->op == FR_OP_FILL) {
+        FrView view = fr_view(fn, sink->args[0]);
+        return (FrSpace){view.shape, view.type->ndim};
+    }
+    uint32_t first = 1 + fr_type_of(fn, sink->args[0])->nparts;
+    return (FrSpace){sink->args + first, sink->nargs - first};
+}

@@ -1,0 +1,47 @@
+/* What a FILL or a REDUCE evaluates. */
+#pragma once
+
+#include "ir/ir.h"
+
+typedef struct {
+    const FrType *type;
+    FrRef owner, data;
+    const FrRef *shape, *strides;
+} FrView;
+
+typedef struct {
+    FrRefs nodes; /* each VIEW, IOTA and MAP once, after its operands */
+    uint32_t nviews;
+    uint32_t cost; /* of the bodies for one item, roughly in simple instructions */
+    bool may_raise;
+    bool touches_memory; /* some body does */
+    bool reads_anything; /* such a body is handed an array or a list whole */
+} FrStream;
+
+static inline bool fr_is_stream(const FrInst *inst)
+{
+    return inst->op == FR_OP_VIEW || inst->op == FR_OP_IOTA || inst->op == FR_OP_MAP;
+}
+
+static inline bool fr_is_sink(const FrInst *inst)
+{
+    return inst->op == FR_OP_FILL || inst->op == FR_OP_REDUCE;
+}
+
+/* The operand that a sink reads. */
+static inline FrRef fr_sink_input(const FrInst *sink)
+{
+    return sink->args[sink->op == FR_OP_FILL ? 1 : 0];
+}
+
+FrView fr_view(const FrFunc *fn, FrRef view);
+
+/* Counts a REDUCE's own body with those of its stream. */
+FrStream fr_sink_stream(const FrFunc *fn, const FrInst *sink, FrArena *scratch);
+
+typedef struct {
+    const FrRef *shape;
+    uint32_t rank;
+} FrSpace;
+
+FrSpace fr_sink_space(const FrFunc *fn, const FrInst *sink);
