@@ -103,6 +103,7 @@ static PyObject *box_tuple(const FrType *type, const FrSlot *parts,
 PyObject *fr_box_record(const FrType *type, const FrSlot *record)
 {
     FrSlot parts[type->nparts + 1];
+    memset(parts, 0, sizeof parts);
     for (uint32_t i = 0; i < type->nparts; i++)
         parts[i] = record[type->record_slots[i]];
     return fr_box(type, parts);

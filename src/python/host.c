@@ -70,7 +70,8 @@ static bool freeze_anew(FrTyped *asker, PyObject *value, FrConstant *constant)
 static bool freeze(FrTyped *asker, PyObject *value, FrConstant *constant)
 {
     FrMap *known = &owner_of(asker)->constants;
-    const FrConstant *frozen = fr_map_get(known, &value, sizeof value).constant;
+    uintptr_t key = (uintptr_t)value;
+    const FrConstant *frozen = fr_map_get(known, &key, sizeof key).constant;
     if (frozen) {
         *constant = *frozen;
         return true;
@@ -78,7 +79,7 @@ static bool freeze(FrTyped *asker, PyObject *value, FrConstant *constant)
     if (!keep(asker, Py_NewRef(value)) || !freeze_anew(asker, value, constant))
         return false;
     frozen = fr_copy(&asker->arena, constant, sizeof *constant);
-    fr_map_slot(&asker->arena, known, &value, sizeof value)->constant = frozen;
+    fr_map_slot(&asker->arena, known, &key, sizeof key)->constant = frozen;
     return true;
 }
 

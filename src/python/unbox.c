@@ -59,7 +59,7 @@ static void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
         unboxer->next[axis].i64 = PyArray_DIM(array, axis);
         unboxer->next[ndim + axis].i64 = PyArray_STRIDE(array, axis);
     }
-    unboxer->next += 2 * ndim;
+    unboxer->next += ndim + ndim;
 }
 
 static bool unbox_string(FrUnboxer *unboxer, PyObject *text)
