@@ -21,6 +21,8 @@ FrStatus fr_type(FrTyped *typed);
 /* Types, lowers, optimises and loads. The program must be freed before `typed`'s arena. */
 FrStatus fr_compile(FrTyped *typed, FrCompiled *compiled);
 void fr_free_program(FrProgram *program);
+/* Frees the arena, and lets go of any code that serves calls from compiled functions. */
+void fr_free_typed(FrTyped *typed);
 
 typedef enum {
     FR_STAGE_LOWERED,

@@ -93,9 +93,10 @@ struct FrTyped {
     const FrDiag *error;
     const FrType *result; /* none if it never returns */
     FrCfg cfg;
-    const FrType **types;  /* by ref; NULL where nothing is computed */
-    FrConstant *constants; /* by ref; for constants and attributes of modules */
-    uint8_t *live_edges;   /* by block: bit i is set if successor i can be taken */
+    const FrType **types;      /* by ref; NULL where nothing is computed */
+    FrConstant *constants;     /* by ref; for constants and attributes of modules */
+    const FrType **list_items; /* by ref; what later use puts in an empty list */
+    uint8_t *live_edges;       /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
     bool is_recursive;
     uint32_t size; /* operations, with those of callees that are inlined */
@@ -104,5 +105,6 @@ struct FrTyped {
 
     /* Set once some unit holds its code under the internal convention. */
     const char *symbol;
+    struct FrProgram *program;
     bool uses_threads;
 };

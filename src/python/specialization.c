@@ -142,7 +142,7 @@ static void deallocate(PyObject *object)
     PyObject_GC_UnTrack(self);
     if (self->compiled.program)
         fr_free_program(self->compiled.program);
-    fr_arena_free(&self->typed.arena);
+    fr_free_typed(&self->typed);
     Py_XDECREF(self->keep);
     PyObject_GC_Del(self);
 }

@@ -1,0 +1,243 @@
+#include "driver/driver.h"
+
+#include "codegen/codegen.h"
+#include "infer/infer.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "lower/lower.h"
+#include "opt/passes.h"
+
+#include <stdlib.h>
+
+/* Held by the caller of fr_compile, by each callee whose code it has, and by programs that call it.
+ */
+struct FrProgram {
+    int64_t references;
+    FrArena lasting;
+    FrCode *code;
+    FR_VEC(FrProgram *) callees;
+};
+
+typedef struct {
+    FrTyped *typed;
+    FrTypingSession session;
+    FrArena arena, scratch;
+    FrUnit unit;
+    FrCallees callees;
+    FrProgram *program;
+    const FrDiag *error;
+
+    FrStage stage; /* of a listing */
+    FrArena *listing_arena;
+    FrText listing;
+    FrCompiled *compiled;
+} Job;
+
+static void fail_internally(Job *job, const char *where, const char *problem)
+{
+    job->error = fr_diag(&job->typed->arena, FR_INTERNAL_ERROR, "%s: %s", where, problem);
+}
+
+static void verify(Job *job, const FrFunc *fn, const char *pass)
+{
+#ifdef FERRULE_VERIFY
+    const char *problem = job->error ? NULL : fr_verify(fn, &job->scratch);
+    if (problem)
+        fail_internally(job, pass,
+                        fr_format(&job->scratch, "%s\n%s", problem,
+                                  fr_print_func(&job->scratch, fn, NULL, NULL)));
+#else
+    (void)job, (void)fn, (void)pass;
+#endif
+}
+
+typedef struct {
+    const char *name;
+    void (*run)(FrFunc *fn, FrArena *scratch);
+} Pass;
+
+static const Pass array_passes[] = {
+    {"simplify", fr_simplify},
+    {"remove_dead", fr_remove_dead},
+    {"fuse", fr_fuse},
+    {"remove_dead", fr_remove_dead},
+};
+
+static const Pass scalar_passes[] = {
+    {"expand_parallel_ops", fr_expand_parallel_ops},
+    {"simplify", fr_simplify},
+    {"apply_ranges", fr_apply_ranges},
+    {"simplify", fr_simplify},
+    {"remove_dead", fr_remove_dead},
+};
+
+static void run_passes(Job *job, const Pass *passes, size_t count)
+{
+    FR_EACH (fn, job->unit.funcs) {
+        for (size_t i = 0; i < count && !job->error; i++) {
+            passes[i].run(*fn, &job->scratch);
+            verify(job, *fn, passes[i].name);
+            fr_arena_free(&job->scratch);
+        }
+    }
+}
+
+static void make_explicit(Job *job)
+{
+    FrUnit *unit = &job->unit;
+    /* Outlining appends tasks, which are counted in their turn. */
+    for (uint32_t i = 0; i < unit->funcs.n && !job->error; i++) {
+        FrFunc *fn = unit->funcs.at[i];
+        fr_outline_forks(unit, fn, &job->scratch);
+        verify(job, fn, "outline_forks");
+        if (!job->error)
+            fr_count_references(unit, fn, &job->scratch);
+        verify(job, fn, "count_references");
+        fr_arena_free(&job->scratch);
+    }
+}
+
+static bool infer(void *session, FrTyped *typed)
+{
+    return fr_infer(session, typed);
+}
+
+static void type_job(void *context)
+{
+    Job *job = context;
+    if (!fr_infer(&job->session, job->typed))
+        job->error = job->typed->error;
+}
+
+static void translate(Job *job, FrStage last)
+{
+    static _Atomic uint64_t units_made;
+    type_job(job);
+    if (job->error)
+        return;
+    job->unit = (FrUnit){.arena = &job->arena, .lasting = &job->program->lasting};
+    job->unit.name = fr_format(job->unit.lasting, "fr%llu", (unsigned long long)++units_made);
+    job->error =
+        fr_lower_unit(&job->unit, job->typed, (FrInferrer){infer, &job->session}, &job->callees);
+    FR_EACH (fn, job->unit.funcs)
+        verify(job, *fn, "lower");
+    if (last >= FR_STAGE_FUSED)
+        run_passes(job, array_passes, FR_COUNT(array_passes));
+    if (last >= FR_STAGE_SCALAR) {
+        run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
+        make_explicit(job);
+    }
+}
+
+static void share_callees(Job *job)
+{
+    FrProgram *program = job->program;
+    FR_EACH (callee, job->callees) {
+        FrTyped *typed = callee->typed;
+        if (callee->fn->blocks.n == 0) {
+            FR_PUSH(&program->lasting, program->callees, typed->program);
+            typed->program->references++;
+        } else if (!typed->program) {
+            typed->symbol = callee->fn->name;
+            typed->uses_threads = job->unit.uses_threads;
+            typed->program = program;
+            program->references++;
+        }
+    }
+}
+
+static void compile_job(void *context)
+{
+    Job *job = context;
+    const char *problem = NULL;
+    translate(job, FR_STAGE_ASSEMBLY);
+    if (job->error)
+        return;
+    job->program->code = fr_codegen_load(&job->unit, &problem);
+    if (!job->program->code) {
+        fail_internally(job, "code generation", problem);
+        return;
+    }
+    share_callees(job);
+    *job->compiled = (FrCompiled){
+        .entry = fr_codegen_entry(job->program->code, job->unit.funcs.at[0]->name),
+        .uses_threads = job->unit.uses_threads,
+        .warnings = job->unit.warnings.at,
+        .nwarnings = job->unit.warnings.n,
+        .program = job->program,
+    };
+    job->program->references++;
+}
+
+static void list_job(void *context)
+{
+    Job *job = context;
+    translate(job, job->stage);
+    if (job->error)
+        return;
+    if (job->stage < FR_STAGE_LLVM) {
+        FR_EACH (fn, job->unit.funcs)
+            fr_append(job->listing_arena, &job->listing, "%s",
+                      fr_print_func(&job->arena, *fn, NULL, NULL));
+        return;
+    }
+    const char *problem = NULL;
+    FrListing form = job->stage == FR_STAGE_LLVM ? FR_LISTING_LLVM : FR_LISTING_ASSEMBLY;
+    const char *text = fr_codegen_listing(&job->unit, form, &problem);
+    if (text)
+        fr_append(job->listing_arena, &job->listing, "%s", text);
+    else
+        fail_internally(job, "code generation", problem);
+}
+
+static FrStatus run_job(Job *job, void (*work)(void *))
+{
+    job->program = calloc(1, sizeof *job->program);
+    if (!job->program)
+        return FR_OUT_OF_MEMORY;
+    job->program->references = 1;
+    bool had_memory = fr_guarded(work, job);
+    fr_end_session(&job->session);
+    fr_arena_free(&job->scratch);
+    fr_arena_free(&job->arena);
+    fr_free_program(job->program);
+    if (job->error)
+        job->typed->error = job->error;
+    return !had_memory ? FR_OUT_OF_MEMORY : job->error ? FR_REFUSED : FR_OK;
+}
+
+FrStatus fr_type(FrTyped *typed)
+{
+    return run_job(&(Job){.typed = typed}, type_job);
+}
+
+FrStatus fr_compile(FrTyped *typed, FrCompiled *compiled)
+{
+    return run_job(&(Job){.typed = typed, .compiled = compiled}, compile_job);
+}
+
+FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **text)
+{
+    Job job = {.typed = typed, .stage = stage, .listing_arena = arena};
+    FrStatus status = run_job(&job, list_job);
+    *text = job.listing.at;
+    return status;
+}
+
+void fr_free_program(FrProgram *program)
+{
+    if (!program || --program->references > 0)
+        return;
+    if (program->code)
+        fr_codegen_unload(program->code);
+    FR_EACH (callee, program->callees)
+        fr_free_program(*callee);
+    fr_arena_free(&program->lasting);
+    free(program);
+}
+
+void fr_free_typed(FrTyped *typed)
+{
+    fr_free_program(typed->program);
+    fr_arena_free(&typed->arena);
+}

@@ -1,0 +1,377 @@
+/* Sweeps the reachable code until no type changes. A branch on a literal makes only one edge
+ * reachable. An instruction that cannot be typed ends its block for now, since its operands may
+ * still widen; it is an error only if it is still so at the end. */
+#include "infer/inference.h"
+
+#include "lower/call.h"
+#include "lower/evaluate.h"
+
+#include <string.h>
+
+enum { DEEPEST_CALL = 400, MOST_SWEEPS = 1000 };
+
+static void run(FrTypingSession *session, FrTyped *typed);
+
+static bool is_in_session(const FrTypingSession *session, const FrTyped *typed)
+{
+    for (const FrInference *in = session->innermost; in; in = in->caller)
+        if (in->typed == typed)
+            return true;
+    return false;
+}
+
+static const FrType *result_of(FrLowering *l, FrTyped *callee)
+{
+    FrInference *in = (FrInference *)l;
+    FrTypingSession *session = in->session;
+    if (callee->state == FR_TYPING && !is_in_session(session, callee))
+        return fr_refuse(l, "'%s' is called while it is being compiled",
+                         callee->fn->source->function)
+            .type;
+    if (callee->state == FR_UNTYPED ||
+        (callee->state == FR_PROVISIONAL && callee->inference->epoch != session->epoch)) {
+        if (in->depth >= DEEPEST_CALL)
+            return fr_refuse(l,
+                             "calls nest more than %d deep; do the types grow with each recursion?",
+                             DEEPEST_CALL)
+                .type;
+        run(session, callee);
+    }
+    if (callee->state == FR_TYPING)
+        callee->is_recursive = callee->inference->is_called_back = true;
+    if (callee->state == FR_TYPING || callee->state == FR_PROVISIONAL) {
+        in->is_unsettled = true;
+        in->evaluated_at[in->current] = 0;
+    }
+    if (callee->state != FR_TYPING && callee->state != FR_TYPED && callee->error) {
+        l->error = fr_diag_at_call(&in->typed->arena, callee->error, l->b.span);
+        return NULL;
+    }
+    if (fr_is_inlined(callee))
+        in->sizes[in->current] += callee->size;
+    return callee->result;
+}
+
+static void set_type(FrInference *in, FrRef ref, const FrType *type)
+{
+    if (in->typed->types[ref] == type)
+        return;
+    in->typed->types[ref] = type;
+    in->changed_at[ref] = ++in->clock;
+    in->changed = true;
+}
+
+static void follow_edge(FrInference *in, FrBlockId block, uint32_t index)
+{
+    FrTyped *typed = in->typed;
+    in->changed |= !(typed->live_edges[block] & (1U << index));
+    typed->live_edges[block] |= (uint8_t)(1U << index);
+    typed->live_blocks[fr_block(typed->fn, block)->succs[index]] = true;
+}
+
+/* Gives each operand a placeholder. False if there is nothing new to evaluate. */
+static bool prepare_operands(FrInference *in, FrRef ref)
+{
+    const FrFunc *fn = in->typed->fn;
+    const FrInst *inst = fr_inst(fn, ref);
+    bool is_stale = in->evaluated_at[ref] == 0;
+    for (uint32_t i = 0; i < inst->nargs; i++) {
+        const FrInst *operand = fr_inst(fn, inst->args[i]);
+        is_stale |= in->changed_at[inst->args[i]] > in->evaluated_at[ref];
+        if (operand->op == FR_OP_PY_BUILTIN && in->typed->types[inst->args[i]]->kind == FR_SLICE)
+            is_stale |= in->evaluated_at[inst->args[i]] > in->evaluated_at[ref];
+    }
+    for (uint32_t i = 0; is_stale && i < inst->nargs; i++)
+        in->operands[inst->args[i]] = fr_placeholder(&in->l, in->typed->types[inst->args[i]]);
+    return is_stale;
+}
+
+static void set_result(FrInference *in, const FrType *result)
+{
+    if (!result || result == in->typed->result)
+        return;
+    in->typed->result = result;
+    in->changed = true;
+    in->session->epoch += in->is_called_back || in->is_unsettled;
+}
+
+static const FrType *type_terminator(FrInference *in, FrRef ref)
+{
+    const FrInst *inst = fr_inst(in->typed->fn, ref);
+    switch (inst->op) {
+    case FR_OP_JUMP:
+        follow_edge(in, inst->block, 0);
+        break;
+    case FR_OP_BRANCH: {
+        const FrType *condition = in->typed->types[inst->args[0]];
+        if (condition->kind != FR_BOOL)
+            return fr_refuse(&in->l, "a condition must be a bool, not %s", condition->name).type;
+        for (uint32_t i = 0; i < 2; i++)
+            if (!condition->is_literal || condition->value == (i == 0))
+                follow_edge(in, inst->block, i);
+        break;
+    }
+    case FR_OP_RETURN:
+        set_result(in, fr_type_return(in, ref));
+        break;
+    case FR_OP_PY_RAISE:
+        fr_raise(&in->l, in->operands[inst->args[0]]);
+        break;
+    case FR_OP_PY_REFUSE:
+        in->l.error = fr_diag(&in->typed->arena, FR_UNSUPPORTED, "%s", inst->imm.text);
+        break;
+    default:
+        break;
+    }
+    return in->l.error ? NULL : fr_none;
+}
+
+/* False if the rest of the block cannot be typed yet. */
+static bool type_instruction(FrInference *in, FrRef ref)
+{
+    FrTyped *typed = in->typed;
+    const FrInst *inst = fr_inst(typed->fn, ref);
+    if (inst->op == FR_OP_PY_UNSET)
+        return true;
+    for (uint32_t i = 0; inst->op != FR_OP_PHI && i < inst->nargs; i++)
+        if (!typed->types[inst->args[i]])
+            return false;
+    if (inst->op != FR_OP_PHI && !prepare_operands(in, ref))
+        return typed->types[ref] != NULL;
+
+    FrLowering *l = &in->l;
+    l->error = NULL;
+    l->is_pending = false;
+    l->b.span = inst->span;
+    in->current = ref;
+    in->evaluated_at[ref] = ++in->clock;
+    in->sizes[ref] = inst->op == FR_OP_PY_CALL || inst->op == FR_OP_PY_BUILTIN;
+    const FrType *type = NULL;
+    if (inst->op == FR_OP_PHI)
+        type = fr_type_phi(in, ref);
+    else if (fr_op_info[inst->op].effects & FR_JUMPS)
+        type = type_terminator(in, ref);
+    else
+        type = fr_evaluate(l, ref, in->operands).type;
+
+    if (l->is_pending)
+        in->waiting = ref;
+    if (l->error && l->error->labels.n == 0)
+        fr_label(l->error, inst->span, NULL);
+    in->errors[ref] = l->error;
+    if (type || inst->op != FR_OP_PHI)
+        set_type(in, ref, type);
+    return inst->op == FR_OP_PHI ? !l->error : type != NULL;
+}
+
+/* Gives the first error that stands after this sweep. */
+static FrDiag *sweep(FrInference *in)
+{
+    const FrTyped *typed = in->typed;
+    FrDiag *first = NULL;
+    in->waiting = 0;
+    FR_EACH (id, typed->cfg.order) {
+        if (!typed->live_blocks[*id])
+            continue;
+        FR_EACH (ref, fr_block(typed->fn, *id)->insts) {
+            if (type_instruction(in, *ref))
+                continue;
+            if (in->errors[*ref] && in->errors[*ref]->kind == FR_HOST_ERROR) {
+                in->changed = false;
+                return in->errors[*ref];
+            }
+            first = first ? first : in->errors[*ref];
+            break;
+        }
+    }
+    return first;
+}
+
+static FrDiag *start_over(FrInference *in)
+{
+    FrTyped *typed = in->typed;
+    const FrFunc *fn = typed->fn;
+    memset((void *)typed->types, 0, fn->insts.n * sizeof(FrType *));
+    memset((void *)in->errors, 0, fn->insts.n * sizeof(FrDiag *));
+    memset(in->evaluated_at, 0, fn->insts.n * sizeof *in->evaluated_at);
+    memset(typed->live_edges, 0, fn->blocks.n);
+    memset(typed->live_blocks, 0, fn->blocks.n);
+    typed->live_blocks[0] = true;
+    in->l.error = NULL;
+    for (uint32_t i = 0; i < fn->params.n && !in->l.error; i++) {
+        const FrInst *param = fr_inst(fn, fn->params.at[i]);
+        FrValue value = fr_placeholder(&in->l, typed->params[i]);
+        set_type(in, fn->params.at[i], fr_as_variable(&in->l, param->name, value).type);
+        if (in->l.error)
+            fr_label(in->l.error, param->span, NULL);
+    }
+    return in->l.error;
+}
+
+/* Empty lists take the types that were put in them. False if there were none. */
+static bool close_lists(FrInference *in)
+{
+    bool closed = false;
+    for (FrRef ref = 0; ref < in->typed->fn->insts.n; ref++) {
+        if (in->fed_items[ref] && !in->typed->list_items[ref]) {
+            in->typed->list_items[ref] = in->fed_items[ref];
+            closed = true;
+        }
+    }
+    return closed;
+}
+
+static FrDiag *error_at(FrInference *in, FrSpan span, const char *message, const char *help)
+{
+    FrDiag *error = fr_diag(&in->typed->arena, FR_TYPING_ERROR, "%s", message);
+    fr_label(error, span, NULL);
+    if (help)
+        fr_help(error, "%s", help);
+    return error;
+}
+
+static FrDiag *propagate(FrInference *in)
+{
+    const FrSource *source = in->typed->fn->source;
+    FrDiag *error = start_over(in);
+    if (error)
+        return error;
+    for (int sweeps = 0; sweeps < MOST_SWEEPS; sweeps++) {
+        uint32_t epoch = in->session->epoch;
+        in->changed = false;
+        error = sweep(in);
+        if (error && error->kind == FR_HOST_ERROR)
+            return error;
+        if (in->changed || (in->is_unsettled && epoch != in->session->epoch))
+            continue;
+        if (!close_lists(in))
+            return error ? error : fr_check_iterators(in);
+        start_over(in);
+    }
+    return error_at(in, (FrSpan){source, source->first_line, 0, 0},
+                    "the types in this function keep changing", NULL);
+}
+
+static void begin(FrTypingSession *session, FrTyped *typed)
+{
+    static const FrTypingHooks hooks = {result_of, fr_feed_list};
+    FrArena *scratch = &session->arena;
+    const FrFunc *fn = typed->fn;
+    uint32_t count = fn->insts.n;
+    if (!typed->live_blocks) {
+        typed->cfg = fr_analyse_cfg(fn, &typed->arena);
+        typed->types = FR_NEW(&typed->arena, const FrType *, count);
+        typed->list_items = FR_NEW(&typed->arena, const FrType *, count);
+        typed->constants = FR_NEW(&typed->arena, FrConstant, count);
+        typed->live_edges = FR_NEW(&typed->arena, uint8_t, fn->blocks.n);
+        typed->live_blocks = FR_NEW(&typed->arena, bool, fn->blocks.n);
+    }
+    FrUnit *unit = FR_NEW(scratch, FrUnit, 1);
+    *unit = (FrUnit){.arena = scratch, .lasting = scratch, .name = ""};
+    FrInference *in = FR_NEW(scratch, FrInference, 1);
+    *in = (FrInference){
+        .l = {.arena = scratch, .unit = unit, .typed = typed, .typing = &hooks},
+        .session = session,
+        .typed = typed,
+        .caller = session->innermost,
+        .depth = session->innermost ? session->innermost->depth + 1 : 0,
+        .operands = FR_NEW(scratch, FrValue, count),
+        .evaluated_at = FR_NEW(scratch, uint32_t, count),
+        .changed_at = FR_NEW(scratch, uint32_t, count),
+        .sizes = FR_NEW(scratch, uint32_t, count),
+        .errors = FR_NEW(scratch, FrDiag *, count),
+        .fed_items = FR_NEW(scratch, const FrType *, count),
+    };
+    in->l.b.fn = fr_new_func(scratch, "typing", fn->source);
+    in->l.b.block = fr_new_block(in->l.b.fn);
+    typed->inference = session->innermost = in;
+    typed->state = FR_TYPING;
+    if (typed->declared_result)
+        typed->result = typed->declared_result;
+}
+
+static void finish(FrTyped *typed)
+{
+    FrInference *in = typed->inference;
+    if (!typed->error && in->waiting)
+        typed->error = error_at(in, fr_inst(typed->fn, in->waiting)->span,
+                                "this recursive call has no type, since no path returns without it",
+                                "add a case that ends the recursion, or declare a signature");
+    typed->state = typed->error ? FR_FAILED : FR_TYPED;
+    if (!typed->result)
+        typed->result = fr_none;
+}
+
+static void forget(FrTyped *typed)
+{
+    typed->state = FR_UNTYPED;
+    typed->result = NULL;
+    typed->error = NULL;
+}
+
+/* Those that were last inferred against the final result types are done. */
+static void settle(FrTypingSession *session, bool has_succeeded)
+{
+    FR_EACH (typed, session->unsettled) {
+        if ((*typed)->state != FR_PROVISIONAL)
+            continue;
+        if (has_succeeded && (*typed)->inference->epoch == session->epoch)
+            finish(*typed);
+        else
+            forget(*typed);
+    }
+    session->unsettled.n = 0;
+}
+
+static bool is_inside_recursion(const FrInference *in)
+{
+    for (const FrInference *caller = in->caller; caller; caller = caller->caller)
+        if (caller->is_called_back)
+            return true;
+    return false;
+}
+
+static void run(FrTypingSession *session, FrTyped *typed)
+{
+    begin(session, typed);
+    FrInference *in = typed->inference;
+    typed->error = propagate(in);
+    uint64_t size = 0;
+    for (FrRef ref = 0; ref < typed->fn->insts.n; ref++)
+        size += in->sizes[ref];
+    typed->size = size < UINT16_MAX ? (uint32_t)size : UINT16_MAX;
+    in->epoch = session->epoch;
+
+    if (in->is_unsettled && is_inside_recursion(in)) {
+        FR_PUSH(&session->arena, session->unsettled, typed);
+        typed->state = FR_PROVISIONAL;
+        /* Once nothing is awaited, a function without a result is one that only raises. */
+        if (!typed->result && !typed->error && !in->waiting)
+            typed->result = fr_none;
+    } else {
+        finish(typed);
+        if (in->is_called_back && !is_inside_recursion(in))
+            settle(session, !typed->error);
+    }
+    session->innermost = in->caller;
+}
+
+bool fr_infer(FrTypingSession *session, FrTyped *typed)
+{
+    if (typed->state == FR_UNTYPED) {
+        run(session, typed);
+    } else if (typed->state == FR_TYPING || typed->state == FR_PROVISIONAL) {
+        typed->error =
+            fr_diag(&typed->arena, FR_TYPING_ERROR, "'%s' is called while it is being compiled",
+                    typed->fn->source->function);
+    }
+    return typed->state == FR_TYPED;
+}
+
+void fr_end_session(FrTypingSession *session)
+{
+    for (FrInference *in = session->innermost; in; in = in->caller)
+        forget(in->typed);
+    settle(session, false);
+    fr_arena_free(&session->arena);
+}

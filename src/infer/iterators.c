@@ -1,0 +1,37 @@
+/* enumerate, zip and reversed objects keep no position, so a second pass over one would start again
+ * where Python's would be exhausted. */
+#include "infer/inference.h"
+
+static bool is_one_shot(const FrTyped *typed, FrRef ref)
+{
+    const FrType *type = typed->types[ref];
+    return type && type->kind == FR_ITERATOR && fr_inst(typed->fn, ref)->op != FR_OP_PY_ITER;
+}
+
+FrDiag *fr_check_iterators(FrInference *in)
+{
+    const FrTyped *typed = in->typed;
+    bool *is_used = FR_NEW(in->l.arena, bool, typed->fn->insts.n);
+    FR_EACH (id, typed->cfg.order) {
+        FR_EACH (ref, fr_block(typed->fn, *id)->insts) {
+            const FrInst *inst = fr_inst(typed->fn, *ref);
+            for (uint32_t i = 0; typed->types[*ref] && i < inst->nargs; i++) {
+                FrRef operand = inst->args[i];
+                if (!is_one_shot(typed, operand))
+                    continue;
+                FrBlockId home = fr_inst(typed->fn, operand)->block;
+                if (!is_used[operand] && *id == (home == FR_NO_BLOCK ? 0 : home)) {
+                    is_used[operand] = true;
+                    continue;
+                }
+                fr_refuse(&in->l,
+                          "the result of %s() can be used only once, straight after it is made",
+                          typed->types[operand]->text);
+                fr_label(in->l.error, inst->span, NULL);
+                fr_help(in->l.error, "call it in the 'for' statement itself");
+                return in->l.error;
+            }
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,149 @@
+/* Where types meet: phis, returns and the items of lists. */
+#include "infer/inference.h"
+
+#include "lower/body.h"
+#include "lower/sequence.h"
+#include "types/unify.h"
+
+static bool is_rank_zero(const FrType *type)
+{
+    return type->kind == FR_ARRAY && type->ndim == 0;
+}
+
+/* NumPy's operations turn a 0-d array into a scalar, so a variable may well be both. */
+static const FrType *unify(const FrType *a, const FrType *b)
+{
+    if (is_rank_zero(a) && fr_is_number(b))
+        return fr_unify(a->item, b);
+    if (is_rank_zero(b) && fr_is_number(a))
+        return fr_unify(a, b->item);
+    return fr_unify(a, b);
+}
+
+void fr_feed_list(FrLowering *l, const FrType *open_list, const FrType *item)
+{
+    const FrType **fed = &((FrInference *)l)->fed_items[open_list->value];
+    const FrType *common = *fed ? fr_unify(*fed, item) : item;
+    /* After a conflict, the store that does not fit reports it. */
+    if (common)
+        *fed = common;
+}
+
+/* The type that arrives by the phi's operand `index`, or NULL. */
+static const FrType *incoming(const FrTyped *typed, const FrInst *phi, uint32_t index)
+{
+    FrBlockId pred = fr_block(typed->fn, phi->block)->preds.at[index];
+    return fr_is_live_edge(typed, pred, phi->block) ? typed->types[phi->args[index]] : NULL;
+}
+
+/* Follows phis back to a place where the value was made. */
+static FrRef origin(const FrTyped *typed, FrRef ref)
+{
+    const FrInst *inst = fr_inst(typed->fn, ref);
+    for (uint32_t i = 0; inst->op == FR_OP_PHI && i < inst->nargs; i++) {
+        const FrType *type = incoming(typed, inst, i);
+        FrBlockId from = fr_block(typed->fn, inst->block)->preds.at[i];
+        bool is_earlier = typed->cfg.position[from] < typed->cfg.position[inst->block];
+        if (type && is_earlier && type->plain == typed->types[ref]->plain)
+            return origin(typed, inst->args[i]);
+    }
+    return ref;
+}
+
+static void label_type(FrInference *in, FrSpan span, const FrType *type)
+{
+    fr_label(in->l.error, span, fr_format(in->l.arena, "%s here", type->plain->name));
+}
+
+static void label_value(FrInference *in, FrRef ref)
+{
+    label_type(in, fr_inst(in->typed->fn, origin(in->typed, ref))->span, in->typed->types[ref]);
+}
+
+static const FrType *refuse_phi(FrInference *in, const FrInst *phi, uint32_t index)
+{
+    const FrType *type = incoming(in->typed, phi, index);
+    if (phi->name)
+        fr_refuse(&in->l, "'%s' has no single type", phi->name);
+    else
+        fr_refuse(&in->l, "this expression has no single type");
+    for (uint32_t i = 0; i < index; i++) {
+        const FrType *other = incoming(in->typed, phi, i);
+        if (other && !unify(other, type)) {
+            label_value(in, phi->args[i]);
+            break;
+        }
+    }
+    label_value(in, phi->args[index]);
+    fr_help(in->l.error, phi->name ? "assign the same type on both paths, or use two variables"
+                                   : "give the same type on both paths");
+    return NULL;
+}
+
+/* The conversion tells an empty list which items it will hold. */
+static bool converts(FrInference *in, const FrType *from, const FrType *to)
+{
+    return from == to || fr_cast(&in->l, fr_placeholder(&in->l, from), to).type;
+}
+
+const FrType *fr_type_phi(FrInference *in, FrRef ref)
+{
+    const FrInst *phi = fr_inst(in->typed->fn, ref);
+    const FrType *joint = NULL, *before = in->typed->types[ref];
+    for (uint32_t i = 0; i < phi->nargs; i++) {
+        const FrType *type = incoming(in->typed, phi, i);
+        if (!type)
+            continue;
+        joint = joint ? unify(joint, type) : type;
+        if (!joint)
+            return refuse_phi(in, phi, i);
+    }
+    /* Types only widen, so that the sweeps end. */
+    const FrType *widened = joint && before ? unify(before, joint) : NULL;
+    joint = widened ? widened : joint;
+    for (uint32_t i = 0; i < phi->nargs; i++) {
+        const FrType *type = incoming(in->typed, phi, i);
+        if (type && fr_has_open_list(type) && !converts(in, type, joint))
+            return NULL;
+    }
+    return joint;
+}
+
+static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *type)
+{
+    const FrTyped *typed = in->typed;
+    fr_refuse(&in->l, "'%s' has no single return type", typed->fn->source->function);
+    FR_EACH (id, typed->cfg.order) {
+        const FrInst *end = fr_terminator(typed->fn, *id);
+        const FrType *other = end->op == FR_OP_RETURN ? typed->types[end->args[0]] : NULL;
+        if (typed->live_blocks[*id] && other && !unify(other, type)) {
+            label_type(in, end->span, other);
+            break;
+        }
+    }
+    label_type(in, fr_inst(typed->fn, ref)->span, type);
+    fr_help(in->l.error, "return the same type on every path");
+    return NULL;
+}
+
+const FrType *fr_type_return(FrInference *in, FrRef ref)
+{
+    const FrTyped *typed = in->typed;
+    const FrType *type = typed->types[fr_inst(typed->fn, ref)->args[0]];
+    const FrType *declared = typed->declared_result;
+    if (declared && !converts(in, type, declared))
+        return fr_refuse(&in->l, "'%s' is declared to return %s, not %s",
+                         typed->fn->source->function, declared->name, type->plain->name)
+            .type;
+    if (declared)
+        return declared;
+    const FrType *joint = typed->result ? unify(typed->result, type) : type;
+    if (!joint)
+        return refuse_return(in, ref, type);
+    /* Another return may yet tell what this list holds. */
+    if (fr_has_open_list(type))
+        in->evaluated_at[ref] = 0;
+    if (fr_has_open_list(joint))
+        return fr_refuse_open_list(&in->l).type;
+    return converts(in, type, joint) ? joint : NULL;
+}

@@ -1,0 +1,167 @@
+#include "lower/body.h"
+
+#include "lower/evaluate.h"
+
+static void set_span(FrBody *body, const FrInst *inst)
+{
+    /* Faults in the prelude are shown at the user's call. */
+    if (!body->typed->fn->source->is_library || !body->l->b.span.source)
+        body->l->b.span = inst->span;
+}
+
+FrBlockId fr_target_of(FrBody *body, FrBlockId block)
+{
+    if (body->targets[block])
+        return body->targets[block];
+    const FrFunc *source = body->typed->fn;
+    FrBlockId target = fr_new_block(body->l->b.fn);
+    FR_EACH (ref, fr_block(source, block)->insts)
+        if (fr_inst(source, *ref)->op == FR_OP_PHI && body->typed->types[*ref])
+            body->values[*ref] = fr_phi(body->l, target, body->typed->types[*ref]);
+    body->targets[block] = target;
+    return target;
+}
+
+/* Gives the phis of `to` their operands; the caller adds the edge next. */
+static FrBlockId prepare_edge(FrBody *body, FrBlockId from, FrBlockId to)
+{
+    const FrFunc *source = body->typed->fn;
+    FrBlockId target = fr_target_of(body, to);
+    uint32_t index = fr_pred_index(source, to, from);
+    FR_EACH (ref, fr_block(source, to)->insts) {
+        const FrInst *phi = fr_inst(source, *ref);
+        const FrType *type = body->typed->types[*ref];
+        if (phi->op != FR_OP_PHI)
+            break;
+        if (!type)
+            continue;
+        FrValue incoming = body->values[phi->args[index]];
+        incoming = incoming.type ? fr_cast(body->l, incoming, type) : fr_zeros(body->l, type);
+        if (incoming.type)
+            fr_add_incoming(body->l, body->values[*ref], incoming);
+    }
+    return target;
+}
+
+void fr_take_edge(FrBody *body, FrBlockId from, FrBlockId to)
+{
+    if (!fr_lower_prange(body, from, to))
+        fr_jump(&body->l->b, prepare_edge(body, from, to));
+}
+
+static void lower_branch(FrBody *body, FrBlockId id, FrRef condition)
+{
+    FrBuilder *b = &body->l->b;
+    const FrBlockId *succs = fr_block(body->typed->fn, id)->succs;
+    uint8_t live = body->typed->live_edges[id];
+    if (live != 3) {
+        fr_take_edge(body, id, succs[live == 2]);
+        return;
+    }
+    /* A conversion for a phi may read memory, so each edge gets a block. */
+    FrBlockId arms[2];
+    for (int i = 0; i < 2; i++)
+        arms[i] = fr_new_block(b->fn);
+    fr_branch(b, condition, arms[0], arms[1]);
+    for (int i = 0; i < 2; i++) {
+        b->block = arms[i];
+        fr_take_edge(body, id, succs[i]);
+    }
+}
+
+static void lower_return(FrBody *body, FrValue value)
+{
+    value = fr_cast(body->l, value, body->result.type);
+    if (!value.type)
+        return;
+    fr_add_incoming(body->l, body->result, value);
+    fr_jump(&body->l->b, body->exit);
+}
+
+/* False once the block has ended. */
+static bool lower_instruction(FrBody *body, FrBlockId id, FrRef ref)
+{
+    FrLowering *l = body->l;
+    const FrInst *inst = fr_inst(body->typed->fn, ref);
+    switch (inst->op) {
+    case FR_OP_PHI:
+    case FR_OP_PY_UNSET:
+        return true;
+    case FR_OP_JUMP:
+        fr_take_edge(body, id, fr_block(body->typed->fn, id)->succs[0]);
+        return false;
+    case FR_OP_BRANCH:
+        lower_branch(body, id, body->values[inst->args[0]].parts[0]);
+        return false;
+    case FR_OP_RETURN:
+        lower_return(body, body->values[inst->args[0]]);
+        return false;
+    case FR_OP_PY_RAISE:
+        fr_raise(l, body->values[inst->args[0]]);
+        break;
+    case FR_OP_UNREACHABLE:
+        break;
+    default:
+        body->values[ref] = fr_evaluate(l, ref, body->values);
+        if (body->values[ref].type)
+            return true;
+    }
+    FR_EMIT(&l->b, UNREACHABLE, fr_void);
+    return false;
+}
+
+static void lower_block(FrBody *body, FrBlockId id)
+{
+    body->is_lowered[id] = true;
+    FR_EACH (ref, fr_block(body->typed->fn, id)->insts) {
+        set_span(body, fr_inst(body->typed->fn, *ref));
+        if (!lower_instruction(body, id, *ref))
+            break;
+    }
+}
+
+void fr_lower_dominated(FrBody *body, FrBlockId top)
+{
+    const FrCfg *cfg = &body->typed->cfg;
+    for (uint32_t i = cfg->position[top]; i < cfg->order.n && !body->l->error; i++) {
+        FrBlockId id = cfg->order.at[i];
+        if (body->targets[id] && !body->is_lowered[id] && fr_dominates(cfg, top, id)) {
+            body->l->b.block = body->targets[id];
+            lower_block(body, id);
+        }
+    }
+}
+
+FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
+{
+    const FrFunc *source = typed->fn;
+    FrLowering caller = *l;
+    l->typed = typed;
+    /* The prelude works on its caller's behalf. */
+    l->b.fastmath = typed->options.fastmath | (source->source->is_library ? l->b.fastmath : 0);
+    if (!source->source->is_library)
+        l->is_threaded = typed->options.parallel;
+
+    FrBody body = {
+        .l = l,
+        .typed = typed,
+        .values = FR_NEW(l->arena, FrValue, source->insts.n),
+        .targets = FR_NEW(l->arena, FrBlockId, source->blocks.n),
+        .is_lowered = FR_NEW(l->arena, bool, source->blocks.n),
+        .exit = fr_new_block(l->b.fn),
+    };
+    body.result = fr_phi(l, body.exit, typed->result);
+    for (uint32_t i = 0; i < source->params.n; i++) {
+        FrRef param = source->params.at[i];
+        body.values[param] = fr_as_variable(l, fr_inst(source, param)->name, args[i]);
+    }
+    lower_block(&body, 0);
+    fr_lower_dominated(&body, 0);
+
+    caller.error = l->error;
+    caller.b.block = body.exit;
+    if (l->error && l->error->labels.n == 0)
+        fr_label(l->error, l->b.span, NULL);
+    *l = caller;
+    return l->error ? FR_NO_VALUE : fr_with_literals(l, body.result);
+}

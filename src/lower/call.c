@@ -1,0 +1,195 @@
+/* Chooses what a call means. */
+#include "lower/call.h"
+
+#include <string.h>
+
+static const FrRule *const rule_tables[] = {
+    fr_arithmetic_rules, fr_comparison_rules,  fr_index_rules,     fr_builtin_rules,
+    fr_array_rules,      fr_number_rules,      fr_tuple_rules,     fr_range_rules,
+    fr_iteration_rules,  fr_elementwise_rules, fr_intrinsic_rules, fr_list_rules,
+};
+
+static bool is_settled(const FrLowering *l, FrValue result)
+{
+    return result.type || l->error || l->is_pending;
+}
+
+static bool has_optional(const FrCall *call)
+{
+    for (uint32_t i = 0; i < call->nargs; i++)
+        if (call->args[i].type->kind == FR_OPTIONAL)
+            return true;
+    return false;
+}
+
+static FrCall unwrapped(FrLowering *l, FrCall call)
+{
+    FrValue *args = FR_NEW(l->arena, FrValue, call.nargs);
+    for (uint32_t i = 0; i < call.nargs; i++)
+        args[i] = fr_unwrap(l, call.args[i]);
+    call.args = args;
+    return call;
+}
+
+static FrValue fold_literals(FrLowering *l, const FrCall *call, FrValue result)
+{
+    int64_t known = 0;
+    for (uint32_t i = 0; i < call->nargs; i++)
+        if (!call->args[i].type->is_literal)
+            return result;
+    if ((result.type != fr_int64 && result.type != fr_bool) ||
+        !fr_is_int(l->b.fn, result.parts[0], &known))
+        return result;
+    result.type = result.type == fr_bool ? fr_bool_literal(known) : fr_int_literal(known);
+    return result;
+}
+
+static FrValue apply_rules(FrLowering *l, const char *name, FrCall call)
+{
+    unsigned needed =
+        (has_optional(&call) ? FR_TAKES_OPTIONALS : 0) | (call.nkeywords ? FR_TAKES_KEYWORDS : 0);
+    for (size_t i = 0; i < FR_COUNT(rule_tables); i++) {
+        for (const FrRule *rule = rule_tables[i]; rule->name; rule++) {
+            if (call.nargs < rule->min_args || call.nargs > rule->max_args ||
+                (needed & ~rule->flags) || strcmp(rule->name, name) != 0)
+                continue;
+            call.variant = rule->variant;
+            FrValue result = rule->apply(l, &call);
+            if (is_settled(l, result))
+                return rule->flags & FR_FOLDS_LITERALS ? fold_literals(l, &call, result) : result;
+        }
+    }
+    return FR_NO_VALUE;
+}
+
+/* Declines if nothing takes the call. */
+static FrValue try_named(FrLowering *l, const char *rule_name, FrRequest request, FrCall *call)
+{
+    FrValue result = apply_rules(l, rule_name, *call);
+    if (is_settled(l, result))
+        return result;
+    if (!has_optional(call))
+        return fr_call_host(l, request, call);
+    *call = unwrapped(l, *call);
+    return try_named(l, rule_name, request, call);
+}
+
+static FrValue call_named(FrLowering *l, const char *rule_name, FrRequest request, FrCall call)
+{
+    FrValue result = try_named(l, rule_name, request, &call);
+    return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
+}
+
+static bool is_mutable(const FrType *type)
+{
+    if (type->kind == FR_OPTIONAL)
+        type = type->item;
+    return type->kind == FR_ARRAY || type->kind == FR_LIST;
+}
+
+static FrValue call_canonical(FrLowering *l, const char *name, FrCall call)
+{
+    const char *plain = call.nargs == 2 ? fr_plain_operator(name) : NULL;
+    if (plain && !is_mutable(call.args[0].type))
+        name = plain;
+    return call_named(l, name, (FrRequest){.kind = FR_CALL_BUILTIN, .name = name}, call);
+}
+
+FrValue fr_call_builtin(FrLowering *l, const char *name, const FrValue *args, uint32_t nargs)
+{
+    for (uint32_t i = 0; i < nargs; i++)
+        if (!args[i].type)
+            return FR_NO_VALUE;
+    return call_canonical(l, name, (FrCall){.args = args, .nargs = nargs});
+}
+
+static FrValue call_method(FrLowering *l, FrValue method, FrCall call)
+{
+    FrValue *args = FR_NEW(l->arena, FrValue, call.nargs + 1);
+    args[0] = (FrValue){method.type->item, method.parts};
+    for (uint32_t i = 0; i < call.nargs; i++)
+        args[i + 1] = call.args[i];
+    call.args = args;
+    call.nargs++;
+    const char *name = method.type->text;
+    return call_named(l, fr_format(l->arena, ".%s", name),
+                      (FrRequest){.kind = FR_CALL_METHOD, .name = name}, call);
+}
+
+static FrValue call_number_class(FrLowering *l, const FrType *number, FrCall call)
+{
+    call = unwrapped(l, call);
+    FrValue result = fr_make_number(l, number, &call);
+    if (is_settled(l, result))
+        return result;
+    return call_canonical(l, fr_format(l->arena, "numpy.%s", number->name), call);
+}
+
+static FrValue make_exception(FrLowering *l, const FrType *exception_class, const FrCall *call)
+{
+    if (call->nkeywords > 0)
+        return fr_refuse(l, "an exception takes no keyword arguments in compiled code");
+    FrValue arguments = fr_tuple(l, call->args, call->nargs);
+    return (FrValue){fr_exception_type(exception_class, arguments.type), arguments.parts};
+}
+
+static FrValue call_object(FrLowering *l, const FrType *object, FrCall call)
+{
+    if (object->object_kind == FR_OBJECT_EXCEPTION_CLASS)
+        return make_exception(l, object, &call);
+    if (object->object_kind == FR_OBJECT_TUPLE_CLASS)
+        return fr_make_namedtuple(l, object, &call);
+    FrRequest request = {.kind = FR_CALL_OBJECT, .callee = object, .name = object->text};
+    if (strncmp(object->text, "operator.", strlen("operator.")) == 0)
+        return call_canonical(l, object->text, call);
+    if (strchr(object->text, '.'))
+        return call_named(l, object->text, request, call);
+    FrValue result = fr_call_host(l, request, &call);
+    if (!is_settled(l, result) && has_optional(&call)) {
+        call = unwrapped(l, call);
+        result = fr_call_host(l, request, &call);
+    }
+    return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
+}
+
+FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
+{
+    callee = fr_unwrap(l, callee);
+    switch (callee.type->kind) {
+    case FR_OBJECT:
+        return call_object(l, callee.type, call);
+    case FR_METHOD:
+        return call_method(l, callee, call);
+    case FR_NUMBER_CLASS:
+        return call_number_class(l, callee.type->item, call);
+    default:
+        return fr_refuse(l, "%s cannot be called", callee.type->plain->name);
+    }
+}
+
+static bool has_method(FrLowering *l, const FrType *receiver, const char *name)
+{
+    for (const FrRule *rule = fr_list_rules; receiver->kind == FR_LIST && rule->name; rule++)
+        if (rule->name[0] == '.' && strcmp(rule->name + 1, name) == 0)
+            return true;
+    return l->typed->host->has_method(l->typed, receiver, name);
+}
+
+FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name)
+{
+    receiver = fr_unwrap(l, receiver);
+    const FrType *type = receiver.type;
+    for (uint32_t i = 0; type->kind == FR_TUPLE && type->fields && i < type->count; i++)
+        if (strcmp(type->fields[i], name) == 0)
+            return fr_item(receiver, i);
+
+    FrCall call = {.args = &receiver, .nargs = 1};
+    FrValue result = apply_rules(l, fr_format(l->arena, "@%s", name), call);
+    if (is_settled(l, result))
+        return result;
+    if (has_method(l, type, name))
+        return (FrValue){fr_method_type(type, name), receiver.parts};
+    FrRequest request = {.kind = FR_CALL_ATTRIBUTE, .name = name};
+    result = fr_call_host(l, request, &call);
+    return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
+}

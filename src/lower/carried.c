@@ -1,0 +1,232 @@
+/* Finds what a prange loop carries from one iteration to the next. */
+#include "lower/carried.h"
+
+#include "lower/body.h"
+#include "lower/call.h"
+
+#include <string.h>
+
+typedef struct {
+    FrArena *arena;
+    const FrTyped *typed;
+    const FrFunc *fn;
+    FrBlockId header, top;
+    FrRefs insts; /* of the body, in order */
+    FrLoopPlan plan;
+} Loop;
+
+static bool is_inside(const Loop *loop, FrBlockId block)
+{
+    return block != FR_NO_BLOCK && loop->typed->live_blocks[block] &&
+           fr_dominates(&loop->typed->cfg, loop->top, block);
+}
+
+static bool obstruct(Loop *loop, FrSpan where, const char *obstacle)
+{
+    loop->plan.obstacle = obstacle;
+    loop->plan.where = where;
+    return false;
+}
+
+static bool collect_body(Loop *loop)
+{
+    FR_EACH (id, loop->typed->cfg.order) {
+        if (!is_inside(loop, *id))
+            continue;
+        const FrBlock *block = fr_block(loop->fn, *id);
+        const FrInst *end = fr_terminator(loop->fn, *id);
+        bool leaves = end->op == FR_OP_RETURN;
+        for (uint32_t i = 0; i < block->nsuccs; i++)
+            leaves |= fr_is_live_edge(loop->typed, *id, block->succs[i]) &&
+                      block->succs[i] != loop->header && !is_inside(loop, block->succs[i]);
+        if (leaves)
+            return obstruct(loop, end->span, "it can be left by 'break' or 'return'");
+        FR_EACH (ref, block->insts)
+            FR_PUSH(loop->arena, loop->insts, *ref);
+    }
+    return true;
+}
+
+static bool is_builtin(const FrInst *inst, const char *name)
+{
+    return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
+}
+
+static const struct Step {
+    const char *name;
+    FrFolding folding;
+    bool commutes;
+} steps[] = {
+    {"operator.add", FR_SUM, true},       {"operator.sub", FR_SUM, false},
+    {"operator.mul", FR_PRODUCT, true},   {"operator.truediv", FR_PRODUCT, false},
+    {"builtins.min", FR_LEAST, true},     {"builtins.max", FR_GREATEST, true},
+    {"operator.and_", FR_ALL_BITS, true}, {"operator.or_", FR_ANY_BITS, true},
+    {"operator.xor", FR_ODD_BITS, true},
+};
+
+/* How the instruction folds one more value into the chain, or NULL if it does something else. */
+static const struct Step *step_of(const Loop *loop, const FrInst *inst, const bool *in_chain,
+                                  bool *is_in_place)
+{
+    const char *name = NULL;
+    const FrRef *args = inst->args;
+    if (inst->op == FR_OP_PY_BUILTIN && inst->nargs == 2) {
+        const char *plain = fr_plain_operator(inst->imm.text);
+        *is_in_place = plain && in_chain[args[0]];
+        name = plain ? plain : inst->imm.text;
+    } else if (inst->op == FR_OP_PY_CALL && inst->nargs == 3 &&
+               loop->typed->types[args[0]]->kind == FR_OBJECT) {
+        name = loop->typed->types[*args++]->text;
+    }
+    for (size_t i = 0; name && i < FR_COUNT(steps); i++)
+        if (strcmp(steps[i].name, name) == 0 && in_chain[args[0]] != in_chain[args[1]] &&
+            (steps[i].commutes || in_chain[args[0]]))
+            return &steps[i];
+    return NULL;
+}
+
+static bool has_marked_operand(const FrInst *inst, const bool *marks)
+{
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (marks[inst->args[i]])
+            return true;
+    return false;
+}
+
+/* Marks whatever in the body is computed from a marked value. */
+static void spread_marks(const Loop *loop, bool *marks)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        FR_EACH (ref, loop->insts)
+            if (!marks[*ref] && has_marked_operand(fr_inst(loop->fn, *ref), marks))
+                changed = marks[*ref] = true;
+    }
+}
+
+static bool merges_only_chain(const Loop *loop, const FrInst *phi, const bool *in_chain)
+{
+    const FrBlockIds *preds = &fr_block(loop->fn, phi->block)->preds;
+    for (uint32_t i = 0; i < preds->n; i++)
+        if (is_inside(loop, preds->at[i]) &&
+            fr_is_live_edge(loop->typed, preds->at[i], phi->block) && !in_chain[phi->args[i]])
+            return false;
+    return true;
+}
+
+static bool find_reduction(const Loop *loop, FrRef phi, FrReduction *reduction)
+{
+    const FrType *type = loop->typed->types[phi];
+    bool *in_chain = FR_NEW(loop->arena, bool, loop->fn->insts.n), is_known = false;
+    in_chain[phi] = true;
+    spread_marks(loop, in_chain);
+    *reduction = (FrReduction){.phi = phi};
+    FR_EACH (ref, loop->insts) {
+        const FrInst *inst = fr_inst(loop->fn, *ref);
+        if (!in_chain[*ref] || inst->op == FR_OP_PY_ASSIGN ||
+            (inst->op == FR_OP_PHI && merges_only_chain(loop, inst, in_chain)))
+            continue;
+        bool is_in_place = false;
+        const struct Step *step = step_of(loop, inst, in_chain, &is_in_place);
+        is_in_place &= type->kind == FR_ARRAY;
+        if (!step || (is_known && (step->folding != reduction->folding ||
+                                   is_in_place != reduction->is_in_place)))
+            return false;
+        /* Rounding to an integer after each step, as `locals` can ask, is not associative. */
+        if (fr_is_integral(type) && !fr_is_integral(loop->typed->types[*ref]))
+            return false;
+        *reduction = (FrReduction){phi, step->folding, is_in_place};
+        is_known = true;
+    }
+    return (fr_is_number(type) || type->kind == FR_ARRAY) &&
+           merges_only_chain(loop, fr_inst(loop->fn, phi), in_chain);
+}
+
+static bool find_reductions(Loop *loop, FrRef cursor)
+{
+    FR_EACH (ref, fr_block(loop->fn, loop->header)->insts) {
+        const FrInst *phi = fr_inst(loop->fn, *ref);
+        if (phi->op != FR_OP_PHI || *ref == cursor || !loop->typed->types[*ref])
+            continue;
+        FrReduction reduction;
+        if (!find_reduction(loop, *ref, &reduction))
+            return obstruct(loop, phi->span,
+                            fr_format(loop->arena,
+                                      "'%s' is carried out of an iteration, and is not a reduction",
+                                      phi->name ? phi->name : "a variable"));
+        FR_PUSH(loop->arena, loop->plan.reductions, reduction);
+    }
+    return true;
+}
+
+/* A new array or list, or a call such as get_thread_id(), may differ between iterations. */
+static bool is_fresh(const Loop *loop, FrRef ref)
+{
+    const FrInst *inst = fr_inst(loop->fn, ref);
+    const FrType *type = loop->typed->types[ref];
+    if (inst->op == FR_OP_PY_CALL && inst->nargs == 1)
+        return true;
+    if (inst->op == FR_OP_PY_BUILTIN &&
+        (is_builtin(inst, "operator.getitem") || fr_plain_operator(inst->imm.text)))
+        return false;
+    return type && type->nowners > 0 &&
+           (inst->op == FR_OP_PY_CALL || inst->op == FR_OP_PY_BUILTIN || inst->op == FR_OP_PY_LIST);
+}
+
+static bool reads_from(const Loop *loop, FrRef value, FrRef array, int depth)
+{
+    const FrInst *inst = fr_inst(loop->fn, value);
+    if (is_builtin(inst, "operator.getitem") && inst->args[0] == array)
+        return true;
+    for (uint32_t i = 0; depth > 0 && is_inside(loop, inst->block) && i < inst->nargs; i++)
+        if (reads_from(loop, inst->args[i], array, depth - 1))
+            return true;
+    return false;
+}
+
+static bool is_race(const Loop *loop, const FrInst *inst, const bool *varies)
+{
+    enum { EXPRESSION_DEPTH = 4 };
+    const FrType *first = inst->nargs > 0 ? loop->typed->types[inst->args[0]] : NULL;
+    if (!first || varies[inst->args[0]])
+        return false;
+    if (is_builtin(inst, "operator.setitem"))
+        return !varies[inst->args[1]] &&
+               reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH);
+    if (inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
+        return first->kind == FR_ARRAY;
+    return is_builtin(inst, "list.append") ||
+           (inst->op == FR_OP_PY_CALL && first->kind == FR_METHOD && first->item->kind == FR_LIST);
+}
+
+/* Finds updates that every iteration makes to the same place. */
+static bool find_races(Loop *loop, FrRef cursor)
+{
+    bool *varies = FR_NEW(loop->arena, bool, loop->fn->insts.n);
+    varies[cursor] = true;
+    FR_EACH (reduction, loop->plan.reductions)
+        varies[reduction->phi] = true;
+    FR_EACH (ref, loop->insts)
+        varies[*ref] = is_fresh(loop, *ref);
+    spread_marks(loop, varies);
+    FR_EACH (ref, loop->insts) {
+        const FrInst *inst = fr_inst(loop->fn, *ref);
+        if (is_race(loop, inst, varies))
+            return obstruct(loop, inst->span, "its iterations would race to update the same items");
+    }
+    return true;
+}
+
+FrLoopPlan fr_plan_loop(FrArena *arena, const FrTyped *typed, FrBlockId header, FrRef cursor)
+{
+    Loop loop = {
+        .arena = arena,
+        .typed = typed,
+        .fn = typed->fn,
+        .header = header,
+        .top = fr_block(typed->fn, header)->succs[0],
+    };
+    if (collect_body(&loop) && find_reductions(&loop, cursor))
+        find_races(&loop, cursor);
+    return loop.plan;
+}

@@ -1,0 +1,169 @@
+/* Converting a value to another type. */
+#include "lower/array.h"
+#include "types/unify.h"
+
+#include <string.h>
+
+FrRef fr_as(FrLowering *l, FrValue real, const FrType *type)
+{
+    return fr_convert(&l->b, real.parts[0], type);
+}
+
+FrValue fr_payload(FrValue optional)
+{
+    return (FrValue){optional.type->item, optional.parts + 1};
+}
+
+FrValue fr_unwrap(FrLowering *l, FrValue value)
+{
+    if (value.type->kind != FR_OPTIONAL)
+        return value;
+    const char *name = value.type->item->plain->name;
+    FrValue expected = fr_partless(fr_string_literal(name, strlen(name)));
+    fr_require_with(l, value.parts[0], "TypeError", "expected {}, got None", &expected, 1);
+    return fr_payload(value);
+}
+
+const FrType *fr_named_number(const FrType *type)
+{
+    if (type->kind == FR_DTYPE || type->kind == FR_NUMBER_CLASS)
+        return type->item;
+    if (type->kind != FR_OBJECT)
+        return NULL;
+    const struct {
+        const char *name;
+        const FrType *type;
+    } classes[] = {{"builtins.bool", fr_bool},
+                   {"builtins.int", fr_int64},
+                   {"builtins.float", fr_float64},
+                   {"builtins.complex", fr_complex128}};
+    for (size_t i = 0; i < FR_COUNT(classes); i++)
+        if (strcmp(type->text, classes[i].name) == 0)
+            return classes[i].type;
+    return NULL;
+}
+
+static FrValue cast_number(FrLowering *l, FrValue value, const FrType *type)
+{
+    bool is_complex = value.type->kind == FR_COMPLEX;
+    if (type->kind == FR_COMPLEX) {
+        FrRef imaginary = is_complex ? fr_convert(&l->b, value.parts[1], type->item)
+                                     : fr_zero(l->b.fn, type->item);
+        return fr_value(l, type, (FrRef[]){fr_as(l, value, type->item), imaginary});
+    }
+    if (!is_complex)
+        return fr_scalar(l, fr_as(l, value, type));
+    if (type->kind != FR_BOOL)
+        return FR_NO_VALUE;
+    FrRef has_imaginary = fr_convert(&l->b, value.parts[1], fr_bool);
+    return fr_scalar(l, fr_binary(&l->b, FR_OP_OR, fr_as(l, value, fr_bool), has_imaginary));
+}
+
+static FrValue string_of_literal(FrLowering *l, const FrType *literal)
+{
+    uint32_t *points = FR_NEW(l->unit->lasting, uint32_t, literal->text_size + 1);
+    int64_t length = 0;
+    for (uint32_t i = 0; i < literal->text_size; i++) {
+        uint32_t byte = (unsigned char)literal->text[i];
+        unsigned leading_ones = (unsigned)__builtin_clz(~(byte << 24));
+        uint32_t bits = byte & (0xffU >> leading_ones);
+        if (leading_ones == 1)
+            points[length - 1] = points[length - 1] << 6 | bits;
+        else
+            points[length++] = bits;
+    }
+    FrRef parts[] = {fr_zero(l->b.fn, fr_owner), fr_link(l->unit, l->b.fn, points),
+                     fr_i64(&l->b, length)};
+    return fr_value(l, fr_string, parts);
+}
+
+static FrValue convert(FrLowering *l, FrValue value, const FrType *type);
+
+static FrValue make_optional(FrLowering *l, FrValue value, const FrType *type)
+{
+    if (value.type == fr_none)
+        return fr_zeros(l, type);
+    bool is_optional = value.type->kind == FR_OPTIONAL;
+    FrValue payload = convert(l, is_optional ? fr_payload(value) : value, type->item);
+    if (!payload.type)
+        return FR_NO_VALUE;
+    FrValue present = fr_scalar(l, is_optional ? value.parts[0] : fr_int(l->b.fn, fr_bool, true));
+    return (FrValue){type, fr_tuple(l, (FrValue[]){present, payload}, 2).parts};
+}
+
+static FrValue cast_tuple(FrLowering *l, FrValue value, const FrType *type)
+{
+    if (value.type->count != type->count || (type->object && type->object != value.type->object))
+        return FR_NO_VALUE;
+    FrValue *items = fr_items(l, value);
+    for (uint32_t i = 0; i < type->count; i++) {
+        items[i] = convert(l, items[i], type->items[i]);
+        if (!items[i].type)
+            return FR_NO_VALUE;
+    }
+    return (FrValue){type, fr_tuple(l, items, type->count).parts};
+}
+
+static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
+{
+    const FrType *from = value.type;
+    if (from == type)
+        return value;
+    if (type->kind == FR_OPTIONAL)
+        return make_optional(l, value, type);
+    if (from->kind == FR_OPTIONAL)
+        return convert(l, fr_unwrap(l, value), type);
+    if (type->is_literal)
+        return FR_NO_VALUE;
+    if (fr_is_number(type) && from->kind == FR_ARRAY && from->ndim == 0)
+        return convert(l, fr_only_item(l, value), type);
+    if (fr_is_number(type) && fr_is_number(from))
+        return cast_number(l, value, type);
+    if (from->kind != type->kind)
+        return FR_NO_VALUE;
+    switch (type->kind) {
+    case FR_STRING:
+        return string_of_literal(l, from);
+    case FR_TUPLE:
+        return cast_tuple(l, value, type);
+    case FR_ARRAY: {
+        FrArray array = fr_array(l, value);
+        array.type = type;
+        bool fits = fr_conversion(from, type) != FR_NO_CONVERSION;
+        return fits ? fr_array_value(l, &array) : FR_NO_VALUE;
+    }
+    case FR_LIST:
+        if (from->item)
+            return FR_NO_VALUE;
+        if (l->typing && type->item)
+            l->typing->feed_list(l, from, type->item);
+        return (FrValue){type, value.parts};
+    case FR_SLICE:
+        return from->has_step ? FR_NO_VALUE : (FrValue){type, value.parts};
+    case FR_RANGE:
+        return (FrValue){type, value.parts};
+    default:
+        return FR_NO_VALUE;
+    }
+}
+
+FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type)
+{
+    if (!value.type)
+        return value;
+    FrValue result = convert(l, value, type);
+    if (result.type)
+        return result;
+    return fr_refuse(l, "cannot convert %s to %s", value.type->plain->name, type->name);
+}
+
+bool fr_can_box(const FrType *type)
+{
+    if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION ||
+        (type->kind == FR_LIST && !type->item))
+        return false;
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (!fr_can_box(type->items[i]))
+            return false;
+    return !type->item || fr_can_box(type->item);
+}

@@ -1,0 +1,145 @@
+#include "lower/evaluate.h"
+
+#include "lower/call.h"
+#include "lower/sequence.h"
+
+#include <string.h>
+
+FrValue fr_as_variable(FrLowering *l, const char *name, FrValue value)
+{
+    const FrOptions *options = &l->typed->options;
+    for (uint32_t i = 0; name && i < options->nlocals; i++)
+        if (strcmp(options->locals[i].name, name) == 0)
+            return fr_cast(l, value, options->locals[i].type);
+    return value;
+}
+
+bool fr_raise(FrLowering *l, FrValue exception)
+{
+    const FrType *type = exception.type;
+    bool is_class = type->kind == FR_OBJECT && type->object_kind == FR_OBJECT_EXCEPTION_CLASS;
+    if (!is_class && (type->kind != FR_EXCEPTION || !fr_can_box(type->item))) {
+        fr_refuse(l, "%s cannot be raised", type->plain->name);
+        return false;
+    }
+    FrValue arguments = is_class ? fr_tuple(l, NULL, 0) : (FrValue){type->item, exception.parts};
+    FrFault *site = fr_new_site(l, arguments.type);
+    site->exception_class = type->object;
+    fr_check(l, fr_zero(l->b.fn, fr_bool), site, arguments);
+    return true;
+}
+
+/* The host is asked once, so that the value is frozen when the function is typed. */
+static FrValue frozen(FrLowering *l, FrRef ref, const FrType *owner)
+{
+    FrTyped *typed = l->typed;
+    const FrInst *inst = fr_inst(typed->fn, ref);
+    FrConstant constant = typed->constants[ref];
+    if (!constant.type &&
+        !(owner ? typed->host->attribute(typed, owner, inst->imm.text, &constant, &l->error)
+                : typed->host->constant(typed, inst->imm.object, inst->name, &constant, &l->error)))
+        return FR_NO_VALUE;
+    typed->constants[ref] = constant;
+    return fr_constant(l, constant);
+}
+
+static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operands)
+{
+    FrValue *args = FR_NEW(l->arena, FrValue, inst->nargs);
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        args[i] = fr_with_literals(l, operands[inst->args[i]]);
+    return args;
+}
+
+static FrValue call(FrLowering *l, const FrInst *inst, const FrValue *args)
+{
+    static const FrCallShape positional = {0};
+    const FrCallShape *shape = inst->imm.call ? inst->imm.call : &positional;
+    FR_VEC(FrValue) spread = {0};
+    for (uint32_t i = 1; i < inst->nargs; i++) {
+        if (!shape->spreads || i != inst->nargs - shape->nkeywords - 1) {
+            FR_PUSH(l->arena, spread, args[i]);
+            continue;
+        }
+        FrValue rest = fr_unwrap(l, args[i]);
+        if (rest.type->kind != FR_TUPLE)
+            return fr_refuse(l, "only a tuple can be spread with *, not %s",
+                             rest.type->plain->name);
+        for (uint32_t j = 0; j < rest.type->count; j++)
+            FR_PUSH(l->arena, spread, fr_item(rest, j));
+    }
+    return fr_call(l, args[0], (FrCall){spread.at, spread.n, shape->nkeywords, shape->keywords, 0});
+}
+
+static FrValue builtin(FrLowering *l, const FrInst *inst, const FrValue *args,
+                       const FrValue *operands)
+{
+    /* A slice's type does not tell its bounds, which the type of a tuple's slice depends on. */
+    if (inst->nargs == 2 && args[0].type->kind == FR_TUPLE && args[1].type->kind == FR_SLICE &&
+        strcmp(inst->imm.text, "operator.getitem") == 0) {
+        const FrInst *slice = fr_inst(l->typed->fn, inst->args[1]);
+        if (slice->op == FR_OP_PY_BUILTIN && strcmp(slice->imm.text, "builtins.slice") == 0)
+            return fr_slice_tuple(l, args[0], gather(l, slice, operands), slice->nargs);
+    }
+    return fr_call_builtin(l, inst->imm.text, args, inst->nargs);
+}
+
+static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
+{
+    fr_require(
+        l, is_set.parts[0], "UnboundLocalError",
+        fr_format(l->arena,
+                  "cannot access local variable '%s' where it is not associated with a value",
+                  name));
+    return is_set.type == fr_bool_literal(false) ? FR_NO_VALUE : fr_partless(fr_none);
+}
+
+FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
+{
+    FrBuilder *b = &l->b;
+    const FrInst *inst = fr_inst(l->typed->fn, ref);
+    const FrValue *args = gather(l, inst, operands);
+    switch (inst->op) {
+    case FR_OP_PY_CONST:
+        return frozen(l, ref, NULL);
+    case FR_OP_PY_ASSIGN:
+        return fr_as_variable(l, inst->name, args[0]);
+    case FR_OP_PY_REQUIRE_SET:
+        return require_set(l, inst->name, args[0]);
+    case FR_OP_PY_GETATTR:
+        if (args[0].type->kind == FR_OBJECT)
+            return frozen(l, ref, args[0].type);
+        return fr_attribute(l, args[0], inst->imm.text);
+    case FR_OP_PY_CALL:
+        return call(l, inst, args);
+    case FR_OP_PY_BUILTIN:
+        return builtin(l, inst, args, operands);
+    case FR_OP_PY_TUPLE:
+        return fr_tuple(l, args, inst->nargs);
+    case FR_OP_PY_LIST: {
+        const FrType *item = l->typed->list_items[ref];
+        return fr_list_of(l, item ? fr_list_type(item) : fr_open_list_type(ref), args, inst->nargs);
+    }
+    case FR_OP_PY_UNPACK:
+        return fr_unpack(l, args[0], (uint32_t)inst->imm.i);
+    case FR_OP_PY_ITEM:
+        return fr_item(args[0], (uint32_t)inst->imm.i);
+    case FR_OP_PY_ITER:
+        return fr_iterate(l, args[0]);
+    case FR_OP_PY_START:
+        return fr_scalar(l, fr_i64(b, 0));
+    case FR_OP_PY_MORE:
+        if (fr_iterable_of(args[0]).type == fr_tuple_type(NULL, 0))
+            return fr_literal(l, fr_bool_literal(false));
+        return fr_scalar(l, fr_has_more(l, args[0], args[1].parts[0]));
+    case FR_OP_PY_NEXT:
+        return fr_item_at(l, fr_iterable_of(args[0]),
+                          fr_bounded(b, args[1].parts[0], fr_i64(b, 0), fr_i64(b, INT64_MAX - 1)));
+    case FR_OP_PY_ADVANCE:
+        return fr_scalar(l, fr_exact(b, FR_OP_ADD, args[0].parts[0], fr_i64(b, 1)));
+    default:
+        l->error = fr_diag(&l->typed->arena, FR_INTERNAL_ERROR,
+                           "'%s' is not one of Python's operations", fr_op_info[inst->op].text);
+        return FR_NO_VALUE;
+    }
+}

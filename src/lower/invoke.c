@@ -1,0 +1,142 @@
+/* Calling a function that the host has chosen. */
+#include "lower/body.h"
+#include "lower/call.h"
+#include "lower/sequence.h"
+
+#include <string.h>
+
+/* In Python's operations. Larger functions are compiled once and called. */
+enum { INLINE_LIMIT = 160 };
+
+bool fr_is_inlined(const FrTyped *callee)
+{
+    if (callee->is_recursive || callee->options.inlining == FR_INLINE_NEVER)
+        return false;
+    return callee->options.inlining == FR_INLINE_ALWAYS || callee->size <= INLINE_LIMIT;
+}
+
+static FrFunc *function_of(FrLowering *l, FrTyped *callee)
+{
+    FR_EACH (known, *l->callees)
+        if (known->typed == callee)
+            return known->fn;
+    const char *name = callee->symbol;
+    if (!name)
+        name = fr_format(l->unit->lasting, "%s.%u.%s", l->unit->name, l->callees->n,
+                         callee->fn->source->function);
+    FrFunc *fn = fr_new_func(l->unit->arena, name, callee->fn->source);
+    if (callee->symbol) {
+        fr_add_param(fn, fr_pointer);
+        for (uint32_t i = 0; i < callee->fn->params.n; i++)
+            for (uint32_t j = 0; j < callee->params[i]->nparts; j++)
+                fr_add_param(fn, callee->params[i]->parts[j]);
+        l->unit->uses_threads |= callee->uses_threads;
+    }
+    FR_PUSH(l->unit->arena, *l->callees, (FrCallee){callee, fn});
+    return fn;
+}
+
+FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args)
+{
+    FrRef results = fr_stack(&l->b, callee->result->nparts);
+    FrRefs operands = {0};
+    FR_PUSH(l->arena, operands, results);
+    for (uint32_t i = 0; i < callee->fn->params.n; i++)
+        for (uint32_t j = 0; j < args[i].type->nparts; j++)
+            FR_PUSH(l->arena, operands, args[i].parts[j]);
+    FrRef fault = FR_EMIT(&l->b, CALL, fr_pointer, .args = operands.at, .nargs = operands.n,
+                          .imm.func = function_of(l, callee));
+    FR_EMIT(&l->b, PROPAGATE, fr_void, FR_ARGS(fault));
+    return fr_load_value(l, callee->result, fr_zero(l->b.fn, fr_owner), results, NULL, FR_OWNED);
+}
+
+FrValue fr_invoke(FrLowering *l, FrTyped *callee, const FrValue *args)
+{
+    if (l->typing) {
+        const FrType *result = l->typing->result_of(l, callee);
+        l->is_pending = !result && !l->error;
+        return result ? fr_placeholder(l, result) : FR_NO_VALUE;
+    }
+    if (callee->state != FR_TYPED && !l->inferrer.infer(l->inferrer.context, callee)) {
+        l->error = fr_diag_at_call(&l->typed->arena, callee->error, l->b.span);
+        return FR_NO_VALUE;
+    }
+    if (fr_is_inlined(callee))
+        return fr_lower_body(l, callee, args);
+    return fr_call_out_of_line(l, callee, args);
+}
+
+static void add_bytes(FrArena *arena, FrText *key, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        FR_PUSH(arena, *key, ((const char *)bytes)[i]);
+}
+
+static FrText key_of(FrArena *arena, const FrRequest *request)
+{
+    FrText key = {0};
+    uint64_t head[] = {request->kind, (uintptr_t)request->callee, request->nargs};
+    add_bytes(arena, &key, head, sizeof head);
+    add_bytes(arena, &key, (const void *)request->args, request->nargs * sizeof(FrType *));
+    add_bytes(arena, &key, request->name, strlen(request->name) + 1);
+    for (uint32_t i = 0; i < request->nkeywords; i++)
+        add_bytes(arena, &key, request->keywords[i], strlen(request->keywords[i]) + 1);
+    return key;
+}
+
+/* Remembers the answer, so that lowering calls what inference typed. */
+static const FrTarget *resolve(FrLowering *l, const FrRequest *request)
+{
+    FrTyped *asker = l->typed;
+    FrText key = key_of(l->arena, request);
+    const FrTarget *known = fr_map_get(&asker->targets, key.at, key.n).constant;
+    if (known)
+        return known;
+    FrTarget target = {0};
+    if (!asker->host->resolve(asker, request, &target, &l->error) && l->error)
+        return NULL;
+    known = fr_copy(&asker->arena, &target, sizeof target);
+    fr_map_slot(&asker->arena, &asker->targets, key.at, key.n)->constant = known;
+    return known;
+}
+
+static FrValue bind(FrLowering *l, const FrBinding *binding, const FrCall *call)
+{
+    uint32_t npositional = call->nargs - call->nkeywords;
+    switch (binding->from) {
+    case FR_FROM_ARGUMENT:
+        return call->args[binding->index];
+    case FR_FROM_DEFAULT:
+        return fr_constant(l, binding->constant);
+    default:
+        if (binding->index >= npositional)
+            return fr_tuple(l, NULL, 0);
+        return fr_tuple(l, call->args + binding->index, npositional - binding->index);
+    }
+}
+
+FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
+{
+    const FrType **types = FR_NEW(l->arena, const FrType *, call->nargs);
+    for (uint32_t i = 0; i < call->nargs; i++) {
+        types[i] = call->args[i].type;
+        if (fr_has_open_list(types[i]))
+            return fr_refuse_open_list(l);
+    }
+    request.args = types;
+    request.nargs = call->nargs;
+    request.nkeywords = call->nkeywords;
+    request.keywords = call->keywords;
+    const FrTarget *target = resolve(l, &request);
+    if (!target || !target->callee)
+        return FR_NO_VALUE;
+
+    FrTyped *callee = target->callee;
+    FrValue *args = FR_NEW(l->arena, FrValue, callee->fn->params.n);
+    for (uint32_t i = 0; i < callee->fn->params.n; i++) {
+        args[i] = fr_cast(l, bind(l, &target->bindings[i], call), callee->params[i]);
+        if (!args[i].type)
+            return FR_NO_VALUE;
+    }
+    return fr_invoke(l, callee, args);
+}

@@ -1,0 +1,63 @@
+#include "lower/lower.h"
+
+#include "lower/body.h"
+#include "lower/call.h"
+
+static void begin_function(FrLowering *l, FrFunc *fn, FrTyped *typed)
+{
+    fn->is_exported = true;
+    FR_PUSH(l->unit->arena, l->unit->funcs, fn);
+    l->typed = typed;
+    l->b = (FrBuilder){.fn = fn, .block = fr_new_block(fn)};
+    l->b.span = (FrSpan){fn->source, fn->source->first_line, 0, 0};
+}
+
+static void end_function(FrLowering *l, FrRef results, FrValue result)
+{
+    if (!result.type)
+        return;
+    fr_for_owners(l, FR_OP_RETAIN, result);
+    fr_store_value(l, result, fr_zero(l->b.fn, fr_owner), results, NULL);
+    FR_EMIT(&l->b, RETURN, fr_void, FR_ARGS(fr_zero(l->b.fn, fr_pointer)));
+}
+
+static void lower_entry(FrLowering *l, FrTyped *typed)
+{
+    const FrSource *source = typed->fn->source;
+    const char *name = fr_format(l->unit->lasting, "%s.%s", l->unit->name, source->function);
+    FrFunc *fn = fr_new_func(l->unit->arena, name, source);
+    begin_function(l, fn, typed);
+    FrRef arguments = fr_add_param(fn, fr_pointer), results = fr_add_param(fn, fr_pointer);
+    const FrType *all = fr_tuple_type(typed->params, typed->fn->params.n);
+    FrValue *args = fr_items(l, fr_load_value(l, all, fr_zero(fn, fr_owner), arguments, NULL, 0));
+    bool is_called = typed->is_recursive || typed->symbol;
+    end_function(l, results,
+                 is_called ? fr_call_out_of_line(l, typed, args) : fr_lower_body(l, typed, args));
+}
+
+static void lower_callee(FrLowering *l, FrCallee callee)
+{
+    begin_function(l, callee.fn, callee.typed);
+    FrRef results = fr_add_param(callee.fn, fr_pointer);
+    uint32_t count = callee.typed->fn->params.n;
+    FrValue *args = FR_NEW(l->arena, FrValue, count);
+    for (uint32_t i = 0; i < count; i++)
+        args[i] = fr_parameter(l, callee.typed->params[i]);
+    end_function(l, results, fr_lower_body(l, callee.typed, args));
+}
+
+FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCallees *callees)
+{
+    FrLowering l = {.arena = unit->arena, .unit = unit, .callees = callees, .inferrer = inferrer};
+    if (!fr_can_box(typed->result)) {
+        l.typed = typed;
+        fr_refuse(&l, "%s cannot be returned to Python", typed->result->plain->name);
+        fr_label(l.error, (FrSpan){typed->fn->source, typed->fn->source->first_line, 0, 0}, NULL);
+        return l.error;
+    }
+    lower_entry(&l, typed);
+    for (uint32_t i = 0; i < callees->n && !l.error; i++)
+        if (!callees->at[i].typed->symbol)
+            lower_callee(&l, callees->at[i]);
+    return l.error;
+}

@@ -1,0 +1,8 @@
+/* Typed SSA to array IR. */
+#pragma once
+
+#include "lower/lowering.h"
+
+/* Adds an FrEntry for `typed` as the unit's first function, then each function that it calls and
+ * that has no code yet. `callees` gets all that are called. Gives an error or NULL. */
+FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCallees *callees);

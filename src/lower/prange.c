@@ -1,0 +1,182 @@
+/* A prange loop becomes a FORK. Each chunk runs the ordinary loop from the reductions' identities
+ * and leaves its results in a list, which is folded in chunk order afterwards. */
+#include "lower/body.h"
+#include "lower/call.h"
+#include "lower/carried.h"
+#include "lower/sequence.h"
+
+enum { CHUNKS_PER_THREAD = 16, MOST_CHUNKS = 4096 };
+
+static const struct {
+    const char *combine, *combine_in_place, *array_identity;
+} foldings[] = {
+    [FR_SUM] = {"operator.add", "operator.iadd", "numpy.zeros_like"},
+    [FR_PRODUCT] = {"operator.mul", "operator.imul", "numpy.ones_like"},
+    [FR_LEAST] = {"builtins.min", NULL, "numpy.copy"},
+    [FR_GREATEST] = {"builtins.max", NULL, "numpy.copy"},
+    [FR_ALL_BITS] = {"operator.and_", "operator.iand", "numpy.copy"},
+    [FR_ANY_BITS] = {"operator.or_", "operator.ior", "numpy.zeros_like"},
+    [FR_ODD_BITS] = {"operator.xor", "operator.ixor", "numpy.zeros_like"},
+};
+
+static FrValue identity_of(FrLowering *l, FrFolding folding, FrValue initial)
+{
+    if (initial.type->kind == FR_ARRAY)
+        return fr_cast(l, FR_BUILTIN(l, foldings[folding].array_identity, initial), initial.type);
+    switch (folding) {
+    case FR_SUM:
+        /* Only -0.0 leaves every float as it is. */
+        return fr_cast(l, fr_scalar(l, fr_float(l->b.fn, fr_float64, -0.0)), initial.type);
+    case FR_PRODUCT:
+        return fr_cast(l, fr_scalar(l, fr_i64(&l->b, 1)), initial.type);
+    case FR_ODD_BITS:
+        return fr_zeros(l, initial.type);
+    default:
+        return initial; /* folding it in twice changes nothing */
+    }
+}
+
+static FrValue combine(FrLowering *l, const FrReduction *reduction, FrValue total, FrValue part)
+{
+    const char *name = reduction->is_in_place ? foldings[reduction->folding].combine_in_place
+                                              : foldings[reduction->folding].combine;
+    return fr_cast(l, FR_BUILTIN(l, name, total, part), total.type);
+}
+
+typedef struct {
+    FrBody *body;
+    FrBlockId header;
+    FrRef cursor;
+    FrLoopPlan plan;
+    FrValue initial;  /* a tuple with an item for each reduction */
+    FrValue partials; /* a list of such tuples */
+} Prange;
+
+static FrValue initial_values(const Prange *loop, FrBlockId from)
+{
+    FrBody *body = loop->body;
+    uint32_t count = loop->plan.reductions.n;
+    uint32_t index = fr_pred_index(body->typed->fn, loop->header, from);
+    FrValue *items = FR_NEW(body->l->arena, FrValue, count);
+    for (uint32_t i = 0; i < count; i++) {
+        FrRef phi = loop->plan.reductions.at[i].phi;
+        FrValue value = body->values[fr_inst(body->typed->fn, phi)->args[index]];
+        const FrType *type = body->typed->types[phi];
+        items[i] = value.type ? fr_cast(body->l, value, type) : fr_zeros(body->l, type);
+    }
+    return fr_tuple(body->l, items, count);
+}
+
+static void lower_chunk(const Prange *loop, const FrFork *fork)
+{
+    FrBody *body = loop->body;
+    FrLowering *l = body->l;
+    uint32_t count = loop->plan.reductions.n;
+    FrBlockId header = fr_target_of(body, loop->header);
+    FrValue *carried = FR_NEW(l->arena, FrValue, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const FrReduction *reduction = &loop->plan.reductions.at[i];
+        FrValue identity = identity_of(l, reduction->folding, fr_item(loop->initial, i));
+        if (!identity.type)
+            return;
+        carried[i] = body->values[reduction->phi];
+        fr_add_incoming(l, carried[i], identity);
+    }
+    FrValue cursor = body->values[loop->cursor];
+    fr_add_incoming(l, cursor, fr_scalar(l, fork->start));
+    fr_jump(&l->b, header);
+
+    FrBlockId top = fr_block(body->typed->fn, loop->header)->succs[0];
+    FrBlockId again = fr_new_block(l->b.fn), done = fr_new_block(l->b.fn);
+    l->b.block = header;
+    body->is_lowered[loop->header] = true;
+    fr_branch(&l->b, fr_binary(&l->b, FR_OP_LT, cursor.parts[0], fork->stop), again, done);
+    l->b.block = again;
+    fr_take_edge(body, loop->header, top);
+    fr_lower_dominated(body, top);
+
+    l->b.block = done;
+    if (count > 0)
+        fr_list_initialise(l, loop->partials, fork->chunk, fr_tuple(l, carried, count));
+}
+
+static void fold_partials(const Prange *loop, FrRef nchunks)
+{
+    FrLowering *l = loop->body->l;
+    const FrType *type = loop->initial.type;
+    FrLoop chunks =
+        fr_begin_loop(&l->b, fr_i64(&l->b, 0), nchunks, loop->initial.parts, type->nparts);
+    FrValue totals = {type, chunks.carried},
+            partial = fr_list_item(l, loop->partials, chunks.index);
+    FrValue *next = fr_items(l, totals);
+    for (uint32_t i = 0; i < type->count; i++) {
+        const FrReduction *reduction = &loop->plan.reductions.at[i];
+        loop->body->values[reduction->phi] = next[i];
+        next[i] = combine(l, reduction, next[i], fr_item(partial, i));
+        if (!next[i].type)
+            return;
+    }
+    fr_end_loop(&l->b, &chunks, fr_tuple(l, next, type->count).parts, FR_SCALAR_LOOP);
+}
+
+static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
+{
+    FrLowering *l = loop->body->l;
+    FrBuilder *b = &l->b;
+    bool reduces = loop->plan.reductions.n > 0;
+    loop->initial = initial_values(loop, from);
+    /* Each chunk of an array reduction costs a whole array. */
+    int64_t per_thread = loop->initial.type->nowners > 0 ? 1 : CHUNKS_PER_THREAD;
+    FrRef count = fr_range_length(l, range);
+    FrRef nchunks =
+        FR_EMIT(b, CALL_C, fr_int64, .flags = FR_EXTENT, .imm.text = "fr_rt_chunks",
+                FR_ARGS(count, fr_i64(b, 1), fr_i64(b, per_thread), fr_i64(b, MOST_CHUNKS)));
+    if (reduces)
+        loop->partials = fr_new_list(l, fr_list_type(loop->initial.type), nchunks);
+
+    FrFork fork = fr_begin_fork(b, count, nchunks);
+    l->in_task = true;
+    lower_chunk(loop, &fork);
+    fr_end_fork(b, &fork);
+    if (reduces && !l->error)
+        fold_partials(loop, nchunks);
+    l->in_task = false;
+    if (!l->error)
+        fr_take_edge(loop->body, loop->header,
+                     fr_block(loop->body->typed->fn, loop->header)->succs[1]);
+}
+
+static void warn_serial(FrLowering *l, const FrLoopPlan *plan)
+{
+    FR_EACH (known, l->unit->warnings)
+        if ((*known)->labels.at[0].span.source == plan->where.source &&
+            (*known)->labels.at[0].span.line == plan->where.line)
+            return;
+    FrDiag *warning = fr_diag(l->unit->lasting, FR_PERFORMANCE_WARNING,
+                              "this prange loop runs on one thread, because %s", plan->obstacle);
+    fr_label(warning, plan->where, NULL);
+    FR_PUSH(l->unit->lasting, l->unit->warnings, warning);
+}
+
+bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
+{
+    const FrTyped *typed = body->typed;
+    const FrInst *branch = fr_terminator(typed->fn, header);
+    if (!typed->options.parallel || body->l->in_task || body->targets[header] ||
+        branch->op != FR_OP_BRANCH)
+        return false;
+    const FrInst *more = fr_inst(typed->fn, branch->args[0]);
+    if (more->op != FR_OP_PY_MORE || fr_inst(typed->fn, more->args[1])->block != header)
+        return false;
+    FrValue range = fr_iterable_of(body->values[more->args[0]]);
+    if (!range.type->is_prange)
+        return false;
+
+    Prange loop = {.body = body, .header = header, .cursor = more->args[1]};
+    loop.plan = fr_plan_loop(body->l->arena, typed, header, loop.cursor);
+    if (loop.plan.obstacle)
+        warn_serial(body->l, &loop.plan);
+    else
+        lower_loop(&loop, from, range);
+    return !loop.plan.obstacle;
+}
