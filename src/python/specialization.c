@@ -140,8 +140,7 @@ static void deallocate(PyObject *object)
 {
     FrSpecialization *self = (FrSpecialization *)object;
     PyObject_GC_UnTrack(self);
-    if (self->compiled.program)
-        fr_free_program(self->compiled.program);
+    fr_free_program(self->compiled.program);
     fr_free_typed(&self->typed);
     Py_XDECREF(self->keep);
     PyObject_GC_Del(self);
