@@ -94,7 +94,7 @@ static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_
     Route *route = find_route(self, types, count);
     if (!route && !(route = add_route(self, types, count)))
         return NULL;
-    return fr_invoke(route->target, values);
+    return fr_call_compiled(route->target, values);
 }
 
 static PyObject *call(PyObject *object, PyObject *const *args, size_t flagged_count,

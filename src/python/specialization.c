@@ -35,7 +35,7 @@ static PyObject *run_and_box(const FrSpecialization *self, const FrSlot *argumen
     return result;
 }
 
-PyObject *fr_invoke(FrSpecialization *self, PyObject *const *values)
+PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
 {
     FrSlot arguments[self->nparts + 1];
     FrOwner owners[self->nowners + 1];

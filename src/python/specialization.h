@@ -19,7 +19,7 @@ typedef struct {
 extern PyTypeObject fr_specialization_class;
 extern const FrHost fr_python_host;
 
-/* Raises unless fr_invoke may be used. */
+/* Raises unless fr_call_compiled may be used. */
 bool fr_is_invocable(const FrSpecialization *self);
 /* Needs a value for each parameter that converts to its type. */
-PyObject *fr_invoke(FrSpecialization *self, PyObject *const *values);
+PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values);
