@@ -26,4 +26,4 @@ FrValue fr_only_item(FrLowering *l, FrValue rank_zero);
 FrValue fr_array_row(FrLowering *l, FrValue array, FrRef position);
 
 /* The one path for array stores: destination[...] = source. */
-FrValue fr_assign(FrLowering *l, const FrArray *destination, FrValue source);
+FrValue fr_store_array(FrLowering *l, const FrArray *destination, FrValue source);

@@ -44,7 +44,7 @@ FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name);
 /* Asks the host, and calls its answer. Declines if it has none. */
 FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call);
 /* Inlines or calls a typed function; the arguments have its parameters' types. */
-FrValue fr_invoke(FrLowering *l, FrTyped *callee, const FrValue *args);
+FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args);
 bool fr_is_inlined(const FrTyped *callee);
 /* Calls, and never inlines. */
 FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args);

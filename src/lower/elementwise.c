@@ -120,7 +120,7 @@ static FrValue assign_number(FrLowering *l, const FrArray *destination, FrValue 
     return fr_partless(fr_none);
 }
 
-FrValue fr_assign(FrLowering *l, const FrArray *destination, FrValue source)
+FrValue fr_store_array(FrLowering *l, const FrArray *destination, FrValue source)
 {
     FrKind kind = source.type->kind;
     if (destination->type->ndim > 0 && (kind == FR_TUPLE || kind == FR_LIST || kind == FR_RANGE))

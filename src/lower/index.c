@@ -152,7 +152,7 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     if (!read_index(l, type, call->args[1], &index))
         return FR_NO_VALUE;
     FrArray view = apply_index(l, call->args[0], &index);
-    return fr_assign(l, &view, call->args[2]);
+    return fr_store_array(l, &view, call->args[2]);
 }
 
 const FrRule fr_index_rules[] = {

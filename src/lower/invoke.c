@@ -50,7 +50,7 @@ FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args)
     return fr_load_value(l, callee->result, fr_zero(l->b.fn, fr_owner), results, NULL, FR_OWNED);
 }
 
-FrValue fr_invoke(FrLowering *l, FrTyped *callee, const FrValue *args)
+FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
 {
     if (l->typing) {
         const FrType *result = l->typing->result_of(l, callee);
@@ -138,5 +138,5 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
         if (!args[i].type)
             return FR_NO_VALUE;
     }
-    return fr_invoke(l, callee, args);
+    return fr_call_typed(l, callee, args);
 }
