@@ -101,7 +101,7 @@ static FrInterval remainder_of(FrInterval x, FrInterval y)
 static FrInterval shifted(FrOp op, FrInterval x, FrInterval count)
 {
     count = fr_narrow(count, 0, 63);
-    FrInterval scale = between((FrWide)1 << (int)count.low, (FrWide)1 << (int)count.high);
+    FrInterval scale = between((FrWide)1 << (count.low & 63), (FrWide)1 << (count.high & 63));
     return op == FR_OP_SHR ? quotient(x, scale) : fr_exact_interval(FR_OP_MUL, x, scale);
 }
 

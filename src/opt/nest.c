@@ -287,7 +287,8 @@ static void emit_axis(FrNest *n, uint32_t axis, const FrRef *starts, const FrRef
 void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state)
 {
     FrBuilder *b = n->b;
-    FrRef starts[FR_MAX_RANK], stops[FR_MAX_RANK], zero = fr_i64(b, 0), one = fr_i64(b, 1);
+    FrRef starts[FR_MAX_RANK] = {0}, stops[FR_MAX_RANK] = {0};
+    FrRef zero = fr_i64(b, 0), one = fr_i64(b, 1);
     for (uint32_t axis = 0; axis < n->rank; axis++) {
         bool is_first = axis == 0, is_last = axis == n->rank - 1;
         starts[axis] = fr_select(b, n->is_flat, is_last ? start : zero, is_first ? start : zero);

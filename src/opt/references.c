@@ -70,7 +70,8 @@ static bool is_given_away(const Counter *c, FrRef owner, uint32_t at)
         const FrInst *inst = fr_inst(c->b.fn, c->open.old.insts.at[at]);
         bool is_plain_store = inst->op == FR_OP_STORE && (at == c->last_use[owner] ||
                                                           fr_equals_int(c->b.fn, inst->args[0], 0));
-        if (!is_plain_store && inst->op != FR_OP_OFFSET && inst->op != FR_OP_RETAIN)
+        if (!is_plain_store && inst->op != FR_OP_OFFSET && inst->op != FR_OP_LOAD &&
+            inst->op != FR_OP_RETAIN)
             return false;
     }
     return true;
