@@ -91,7 +91,7 @@ def test_promotion_of_every_pair():
         ("np.sqrt(a)", "i1", "f4"),
         ("np.sqrt(a)", "i4", "f8"),
         ("abs(a)", "c8", "f4"),
-        ("np.where(a > 1, a, 0)", "f4", "f4"),
+        ("np.where(a > 1, a, 0)", "f4", "f8"),
         ("np.clip(a, 0, 2)", "i1", "i1"),
     ],
 )

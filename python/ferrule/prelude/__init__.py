@@ -69,7 +69,8 @@ _DEFINITIONS = {
     },
     "sequences": {"numpy": "arange linspace"},
     "conversion": {
-        "numpy": "array asarray ascontiguousarray asfortranarray copy",
+        "numpy": """array asarray ascontiguousarray asfortranarray copy bool int8 int16 int32 int64
+        uint8 uint16 uint32 uint64 float32 float64 complex64 complex128""",
         "": "astype copy",
     },
     "views": {
@@ -79,7 +80,7 @@ _DEFINITIONS = {
     "queries": {
         "numpy": "shape size ndim iinfo finfo",
         "operator": "truth not_",
-        "builtins": "bool int float complex",
+        "builtins": "bool",
         "": "item nbytes",
     },
     "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},

@@ -169,14 +169,10 @@ def caster(dtype: np.dtype) -> Function:
     return register_jitable(lambda x: cast(x, dtype))
 
 
+@register_jitable
 def like(value: Any, model: Any) -> Any:
     """Cast `value` to the type of `model`, so that a constant does not widen a float32."""
-
-
-@overload(like)
-def _like(value: Any, model: Any) -> Impl:
-    dtype = dtype_of(model)
-    return lambda value, model: cast(value, dtype)
+    return cast(value, model.dtype)
 
 
 def as_shape(extents: Any) -> Any:

@@ -170,3 +170,13 @@ def _copy_method(a: Any, order: Any = "C") -> Impl:
 def _astype(a: Any, dtype: Any, order: Any = "K", *, copy: Any = True) -> Impl:
     adapt = _adapter(a, dtype, order, copy)
     return adapt and (lambda a, dtype, order="K", *, copy=True: adapt(a))
+
+
+def _define_constructor(dtype: np.dtype) -> None:
+    @overload(dtype.type)
+    def typer(value: Any) -> Impl:
+        return None if nested_dtype(value) is None else lambda value: np.asarray(value, dtype)
+
+
+for _code in "?bhilBHILfdFD":
+    _define_constructor(np.dtype(_code))

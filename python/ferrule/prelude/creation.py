@@ -47,10 +47,7 @@ _define_blank(np.zeros, np.zeros_like, zeroed=True)
 
 @jitable
 def _filled(out: Any, value: Any) -> Any:
-    if isinstance(value, (tuple, list)):
-        out[...] = np.array(value)
-    else:
-        out[...] = value
+    out[...] = value
     return out
 
 

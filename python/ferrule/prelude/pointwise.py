@@ -11,6 +11,7 @@ from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
     FLOAT64,
     INT64,
+    INTEGRAL,
     Impl,
     absent,
     are_operands,
@@ -31,8 +32,9 @@ def _where(condition: Any, x: Any = None, y: Any = None) -> Impl:
         raise TypingError("np.where needs three arguments; np.flatnonzero gives positions")
     if not are_operands(condition, x, y):
         return None
-    arrays = (dtype_of(operand) for operand in (x, y) if is_array(operand))
-    dtype = np.result_type(common(x, y), *arrays)
+    dtype = common(x, y)
+    if dtype.kind not in INTEGRAL:
+        dtype = np.result_type(dtype_of(x), dtype_of(y))
     choose = jitable(lambda c, x, y: select(c != 0, cast(x, dtype), cast(y, dtype)))
     return lambda condition, x=None, y=None: elementwise(choose, condition, x, y)
 

@@ -81,12 +81,6 @@ def _define_unwrapping(register: Function, convert: Function, message: str) -> N
     register(lambda a: unwrap if is_array(a) else None)
 
 
-def _define_number(convert: Function) -> None:
-    @overload(convert)
-    def typer(a: Any) -> Impl:
-        return (lambda a: convert(a[()])) if is_array(a) and a.ndim == 0 else None
-
-
 _AMBIGUOUS = "The truth value of an array that has other than one element is ambiguous"
 _define_unwrapping(
     overload_method(types.Array, "item"),
@@ -95,8 +89,6 @@ _define_unwrapping(
 )
 for _test in (bool, operator.truth, operator.not_):
     _define_unwrapping(overload(_test), _test, _AMBIGUOUS)
-for _convert in (int, float, complex):
-    _define_number(_convert)
 
 
 def _described(argument: Any, kinds: str, name: str) -> np.dtype:

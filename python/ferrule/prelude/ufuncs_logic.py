@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import cast, math, select
+from ferrule._intrinsics import math, select
 from ferrule.prelude.common import (
     BOOL,
     INTEGRAL,
     NUMERIC,
     REAL,
     UINT8,
-    UINT64,
     dtype_of,
     is_array,
     jitable,
@@ -30,14 +29,6 @@ def _comparing(*operands: Any) -> Any:
 @jitable
 def _less(a: Any, b: Any) -> bool:
     return (a == a) & (b == b) & select(a.real == b.real, a.imag < b.imag, a.real < b.real)
-
-
-def _left_shift(x: Any, count: Any) -> Any:
-    return select(cast(count, UINT64) < 64, x << (count & 63), 0)
-
-
-def _right_shift(x: Any, count: Any) -> Any:
-    return select(cast(count, UINT64) < 64, x >> (count & 63), x >> 63 >> 1)
 
 
 for _name, _real, _complex in (
@@ -87,8 +78,8 @@ for _name, _bits in (("and", operator.and_), ("or", operator.or_), ("xor", opera
     define(f"logical_{_name}", {"b": _bits}, lambda *_: BOOL)
 define("logical_not", {NUMERIC: lambda x: x == 0}, result=lambda _: BOOL)
 define("invert", {"b": operator.not_, "iu": operator.invert})
-define("left_shift", {"iu": _left_shift}, beyond_bool)
-define("right_shift", {"iu": _right_shift}, beyond_bool)
+define("left_shift", {"iu": operator.lshift}, beyond_bool)
+define("right_shift", {"iu": operator.rshift}, beyond_bool)
 define(
     "bitwise_count", {"iu": lambda x: math("popcount", abs(x))}, beyond_bool, result=lambda _: UINT8
 )
