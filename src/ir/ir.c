@@ -206,7 +206,8 @@ unsigned fr_effects(const FrFunc *fn, const FrInst *inst)
 FrRef fr_link(FrUnit *unit, FrFunc *fn, const void *address)
 {
     FrLink *link = FR_NEW(unit->lasting, FrLink, 1);
-    *link = (FrLink){fr_format(unit->lasting, "%s.link%u", unit->name, unit->links.n), address};
+    *link = (FrLink){.symbol = fr_format(unit->lasting, "%s.link%u", unit->name, unit->links.n),
+                     .address = address};
     FR_PUSH(unit->arena, unit->links, link);
     return fr_new_inst(fn, &(FrInst){.op = FR_OP_SYMBOL, .type = fr_pointer, .imm.link = link});
 }

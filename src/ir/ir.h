@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const char *symbol;
     const void *address;
+    size_t size; /* of constant data, which a device needs a copy of; otherwise 0 */
 } FrLink;
 
 typedef union {
@@ -36,6 +37,7 @@ typedef union {
     const FrType *type;
     const FrCallShape *call;
     const FrLink *link;
+    const struct FrShared *shared;
     const FrFault *fault;
     FrFunc *func;
 } FrImm;

@@ -13,6 +13,7 @@ enum {
     FR_AS_BODY = 1 << 6,  /* also has the effects of imm.func */
     FR_COMMUTES = 1 << 7, /* the operands may swap */
     FR_ROOT = 1 << 8,     /* its result is an alias root: memory distinct from all before it */
+    FR_SYNCS = 1 << 9,    /* waits for other threads of a kernel; never moved or duplicated */
     FR_OPAQUE = FR_READS | FR_WRITES | FR_RAISES,
 };
 
@@ -111,6 +112,18 @@ enum { FR_VARIADIC = -1 };
     X(FORK,         "fork",        1,           FR_JUMPS | FR_OPAQUE) \
     X(CHUNK,        "chunk",       0,           FR_UNIQUE) /* int64: which chunk this is */ \
     X(JOIN,         "join",        0,           FR_JUMPS) \
+    \
+    /* Kernels; ir/kernel.h has the kinds. Pointers to all of a device's memories are generic. */ \
+    X(COORDINATE,   "coordinate",  0,           0) /* int32; imm.i: an FrCoordinate */ \
+    X(SHARED,       "shared",      0,           FR_FLOATS) /* pointer; imm.shared */ \
+    /* Owner, pointer, the expected value if it compares, value. Gives the old value; imm.i is an \
+     * FrAtomic. The ordering is relaxed. */ \
+    X(ATOMIC,       "atomic",      FR_VARIADIC, FR_READS | FR_WRITES) \
+    X(FENCE,        "fence",       0,           FR_READS | FR_WRITES) /* imm.i: an FrScope */ \
+    X(BARRIER,      "barrier",     FR_VARIADIC, FR_READS | FR_WRITES | FR_SYNCS) /* FrBarrier */ \
+    X(WARP,         "warp",        FR_VARIADIC, FR_READS | FR_WRITES | FR_SYNCS) /* FrWarp */ \
+    /* The parts of imm.fault's arguments: numbers and literal strings, then sep and end. */ \
+    X(PRINT,        "print",       FR_VARIADIC, FR_READS | FR_WRITES) \
     \
     /* Parallel operations. A stream gives an item (of the instruction's type) for each point of \
      * an index space, and is evaluated by its sink, FILL or REDUCE. Streams align on their last \
