@@ -13,7 +13,12 @@ import ferrule
 
 FLOATS = edges(float).tolist()
 _PARTS = [0.0, -0.0, 0.5, -1.0, 1.0, 1.0000001, -3.25, 30.0, 710.0, 1e-200, -1e-320, 1e200, 1.7e308]
-COMPLEXES = [complex(x, y) for x, y in itertools.product([*_PARTS, math.inf, math.nan], repeat=2)]
+# Versions of CPython disagree about a zero beside inf or nan.
+COMPLEXES = [
+    complex(x, y)
+    for x, y in itertools.product([*_PARTS, math.inf, -math.inf, math.nan], repeat=2)
+    if (x and y) or math.isfinite(x + y)
+]
 _UNARY = """acos acosh asin asinh atan atanh cbrt ceil cos cosh degrees erf erfc exp exp2 expm1 fabs
 floor frexp gamma isfinite isinf isnan lgamma log log10 log1p log2 modf radians sin sinh sqrt tan
 tanh trunc ulp""".split()
@@ -51,7 +56,18 @@ def test_binary(name):
     sinh sqrt tan tanh""".split(),
 )
 def test_cmath(name):
-    _agree_where_defined(f"cmath.{name}(a)", [(z,) for z in COMPLEXES])
+    f = compiled(f"cmath.{name}(a)", ("a",))
+    for z in COMPLEXES:
+        try:
+            want = f.py_func(z)
+        except (ValueError, OverflowError):
+            continue
+        if cmath.isnan(z) and cmath.isnan(np.sum(want)):
+            assert cmath.isnan(np.sum(f(z))), z
+            continue
+        # Each part on its own, so that a small one cannot hide behind a large one.
+        got, want = (np.array(w, complex, ndmin=1).view(float) for w in (f(z), want))
+        np.testing.assert_allclose(got, want, rtol=1e-14, atol=1e-310, err_msg=repr(z))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 The inverse functions use Kahan's formulas, which do not cancel near the cuts.
 """
 
-from math import inf, log, pi
+from math import inf, log, nan, pi
 from typing import Any
 
 from ferrule._intrinsics import math, select
@@ -131,7 +131,7 @@ def cosh(z: complex) -> complex:
 def tanh(z: complex) -> complex:
     x, y = z.real, z.imag
     if (abs(x) > 22) & ((abs(y) < inf) | (abs(x) == inf)):
-        imag = _times(2 * math("sin", 2 * y), math("exp", -2 * abs(x)))
+        imag = _times(4 * math("sin", y) * math("cos", y), math("exp", -2 * abs(x)))
         return complex(math("copysign", 1.0, x), imag)
     tangent, sine = math("tan", y), math("sinh", x)
     secant_squared = 1 + tangent * tangent
@@ -166,7 +166,7 @@ def atanh(z: complex) -> complex:
     if _is_huge(z):
         half = math("hypot", x / 2, y / 2)
         real = select(half == inf, 0.0, x / 4 / half / half)
-        imag = select(y != y, y, math("copysign", pi / 2, y))
+        imag = select((y != y) | (half != half), nan, math("copysign", pi / 2, y))
     elif (x == 1) & (abs(y) < _TINY):
         real = (_LN2 - math("log", abs(y))) / 2
         imag = select(y == 0, y, math("copysign", pi / 4, y))
