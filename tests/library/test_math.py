@@ -84,6 +84,14 @@ def test_float_division_has_pythons_signs():
     _agree_where_defined("a // b, a % b, divmod(a, b), math.copysign(1, a % b * 0)", rows[:300], 0)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_float_division_near_whole_quotients(dtype):
+    rng = np.random.default_rng(0)
+    b = rng.normal(size=20_000).astype(dtype)
+    a = b * np.rint(rng.normal(size=b.size) * 2.0 ** rng.integers(0, 60, b.size)).astype(dtype)
+    agree("a // b, a % b", a=a, b=b)
+
+
 @pytest.mark.parametrize("source", ["a // b", "a % b", "divmod(a, b)[0]", "(a + 0j) / b"])
 def test_division_by_zero_follows_the_callers_error_model(source):
     both_raise(ZeroDivisionError, source, a=1.0, b=0.0)

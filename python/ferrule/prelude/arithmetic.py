@@ -6,6 +6,8 @@ The compiler has checked for division by zero if the caller's error model asks f
 import operator
 from typing import Any
 
+import numpy as np
+
 from ferrule import types
 from ferrule._intrinsics import bitcast, cast, math, select
 from ferrule.errors import TypingError
@@ -25,15 +27,31 @@ from ferrule.prelude.common import (
 )
 
 
+@jitable
+def _exact_below(x: Any) -> Any:
+    return like(2**24 if x.dtype.itemsize == 4 else 2**53, x)
+
+
+@jitable
+def _fmod(a: Any, b: Any) -> Any:
+    """C's fmod, without its long division where the quotient is an exact integer."""
+    whole = math("trunc", a / b)
+    if (abs(whole) < _exact_below(a)) & (abs(b) < np.inf):
+        rest = math("fma", -whole, b, a)
+        # The quotient may have been rounded up.
+        return select((rest != 0) & ((rest < 0) != (a < 0)), rest + math("copysign", b, a), rest)
+    return math("fmod", a, b)
+
+
 def _float_mod(a: Any, b: Any) -> Any:
-    rest = math("fmod", a, b)
+    rest = _fmod(a, b)
     shifted = select((rest < 0) != (b < 0), rest + b, rest)
     return select(rest == 0, math("copysign", rest, b), shifted)
 
 
 def _float_floordiv(a: Any, b: Any) -> Any:
     # floor(a / b) is one too many where the quotient rounds up to a whole number.
-    rest = math("fmod", a, b)
+    rest = _fmod(a, b)
     near = (a - rest) / b - ((rest != 0) & ((rest < 0) != (b < 0)))
     below = math("floor", near)
     whole = select(near == 0, math("copysign", near, a / b), below + (near - below > 0.5))

@@ -48,6 +48,14 @@ def _float_power(base: Any, exponent: Any) -> Any:
     return math("pow", base, exponent)
 
 
+@register_jitable
+def _whole_power(base: Any, count: Any) -> Any:
+    if not -_MOST_MULTIPLIED <= count <= _MOST_MULTIPLIED:
+        return math("pow", base, like(count, base))
+    power = _by_squaring(base, abs(count))
+    return power if count >= 0 else like(1, base) / power
+
+
 def _complex_power(base: Any, exponent: Any) -> Any:
     z, w = cast(base, COMPLEX128), cast(exponent, COMPLEX128)
     if z == 0:
@@ -99,6 +107,8 @@ def _pow(base: Any, exp: Any) -> Impl:
     dtype = _result(base, exp)
     if multiply := multiplications(exp, dtype):
         return lambda base, exp: cast(multiply(cast(base, dtype)), dtype)
+    if dtype.kind == "f" and is_scalar(exp, "iu"):
+        return lambda base, exp: _whole_power(base, exp)
     kernel = jitable(next(KERNELS[kinds] for kinds in KERNELS if dtype.kind in kinds))
     # An integer exponent keeps its sign, for the check.
     exponent = promote(exp) if dtype.kind in INTEGRAL else dtype
