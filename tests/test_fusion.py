@@ -1,6 +1,8 @@
 """Array stores and fused chains against NumPy, on views that overlap, broadcast and are empty."""
 
 import contextlib
+import copy
+import itertools
 import math
 
 import numpy as np
@@ -109,6 +111,9 @@ def test_a_source_of_another_item_size_at_the_same_address():
         "t = a.copy()\na[:] = b\nb[:] = t",
         "t = a * 2.0\nfor _ in range(3):\n    a += t",
         "t = a * 2.0\nif a[0] > 0:\n    a[1] = 0.0\nreturn t + a",
+        "t = a * 2.0\nfor i in range(3):\n    a[i] = 0.0\nreturn t.sum()",
+        "t = a * 2.0\nfor i in range(3):\n    a[i] = t.sum()",
+        "for i in range(3):\n    t = a * 2.0\n    if i:\n        a[i] = t.sum()",
         "c = a.copy()\nt = c + b\nc[0] = 9.0\nreturn t + c",
         "c = a.copy()\nd = c if a[0] > 0 else b\nt = c + 1.0\nd[0] = 9.0\nreturn t * 2.0",
         "c = a.copy()\nbox = [c]\nt = c + 1.0\nbox[0][0] = 9.0\nreturn t * 2.0",
@@ -159,6 +164,27 @@ def test_a_failing_chain_leaves_the_destination_alone(body):
     with pytest.raises(ValueError, match="negative"):
         f(*arguments)
     assert not out.any()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return (a * b + a) * (c - b) + (b * a - c)",
+        "return a[1:] + b[:-1] + a[:-1] * c[2:]",
+        "a += b * a\nreturn a * c + b",
+        "t = a + b if len(c) == 1 else a\nreturn t * b + a",
+    ],
+)
+def test_every_mismatch_of_shapes_is_found(body):
+    f = jitted("a, b, c", body)
+    for lengths in itertools.product(range(5), repeat=3):
+        arguments = [np.arange(1.0, 1 + length) for length in lengths]
+        try:
+            f.py_func(*copy.deepcopy(arguments))
+        except ValueError:
+            check_raises(ValueError, f, *arguments, match="broadcast")
+        else:
+            check(f, *arguments)
 
 
 def test_arrays_of_rank_zero():

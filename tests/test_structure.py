@@ -72,6 +72,19 @@ def test_a_returned_chain_allocates_only_its_result():
     assert count(f, "scalar", "retain", "release", "call_c fr_rt_scatter") == 0
 
 
+def test_a_chain_fuses_across_a_branch():
+    f = compiled("abn", "t = a * b\nif n > 2:\n    n += 1\nreturn (t + n).sum()")
+    assert (sinks(f), allocations(f)) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("body", "checks"),
+    [("return (a * b + a) * b - a * a", 1), ("return a[2:] - 2.0 * a[1:-1] + a[:-2]", 0)],
+)
+def test_shapes_that_are_known_to_agree_are_not_checked(body, checks):
+    assert count(compiled("ab", body), "fused", "check") == checks
+
+
 def test_a_cheap_temporary_with_two_readers_is_computed_twice():
     f = compiled("mp", "d = m[0] - m[1]\np[0] += d / (d * d).sum()")
     assert (sinks(f), allocations(f)) == (2, 0)

@@ -150,6 +150,22 @@ static FrRef clamp_bound(FrBuilder *b, FrRef bound, FrRef extent, FrRef low, FrR
     return fr_bounded(b, clamped, low, high);
 }
 
+/* For a slice such as 2:, :-2 or 1:-1, how many items it leaves out; otherwise -1. */
+static int64_t items_trimmed(const FrFunc *fn, const FrRef *parts, FrRef step)
+{
+    int64_t front = 0, back = 0;
+    bool has_front = !fr_equals_int(fn, parts[FR_HAS_START], 0);
+    bool has_back = !fr_equals_int(fn, parts[FR_HAS_STOP], 0);
+    if (has_front && !(fr_equals_int(fn, parts[FR_HAS_START], 1) &&
+                       fr_is_int(fn, parts[FR_START], &front) && front >= 0))
+        return -1;
+    if (has_back && !(fr_equals_int(fn, parts[FR_HAS_STOP], 1) &&
+                      fr_is_int(fn, parts[FR_STOP], &back) && back < 0))
+        return -1;
+    bool is_small = front <= FR_MAX_EXTENT && back >= -FR_MAX_EXTENT;
+    return is_small && fr_equals_int(fn, step, 1) ? front - back : -1;
+}
+
 FrSelection fr_apply_slice(FrLowering *l, FrValue slice, FrRef extent)
 {
     FrBuilder *b = &l->b;
@@ -164,12 +180,17 @@ FrSelection fr_apply_slice(FrLowering *l, FrValue slice, FrRef extent)
                   fr_select(b, falls, high, low));
     FrRef stop = fr_select(b, parts[FR_HAS_STOP], clamp_bound(b, parts[FR_STOP], extent, low, high),
                            fr_select(b, falls, low, high));
-    /* Keeping the very same extent lets shape checks fold away. */
-    bool takes_all = fr_equals_int(b->fn, parts[FR_HAS_START], 0) &&
-                     fr_equals_int(b->fn, parts[FR_HAS_STOP], 0) &&
-                     (fr_equals_int(b->fn, step, 1) || fr_equals_int(b->fn, step, -1));
-    if (takes_all)
+    /* Equal lengths come out as the very same value, so that shape checks fold away. */
+    int64_t trimmed = items_trimmed(b->fn, parts, step);
+    bool reverses_all = fr_equals_int(b->fn, parts[FR_HAS_START], 0) &&
+                        fr_equals_int(b->fn, parts[FR_HAS_STOP], 0) &&
+                        fr_equals_int(b->fn, step, -1);
+    if (trimmed == 0 || reverses_all)
         return (FrSelection){start, extent, step};
+    if (trimmed > 0) {
+        FrRef rest = fr_exact(b, FR_OP_ADD, extent, fr_i64(b, -trimmed));
+        return (FrSelection){start, fr_binary_int(b, FR_OP_MAX, rest, 0), step};
+    }
     FrRef length = fr_bounded(b, count_between(b, start, stop, step), fr_i64(b, 0), extent);
     return (FrSelection){start, length, step};
 }

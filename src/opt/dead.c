@@ -1,5 +1,6 @@
 /* Marking from effects, instead of counting uses, also removes phis that feed only each other. */
 #include "opt/passes.h"
+#include "opt/rewrite.h"
 #include "opt/streams.h"
 
 typedef struct {
@@ -38,13 +39,5 @@ void fr_remove_dead(FrFunc *fn, FrArena *scratch)
         for (uint32_t i = 0; i < inst->nargs; i++)
             mark(&m, inst->args[i]);
     }
-
-    FR_EACH (block, fn->blocks) {
-        FrRefs *insts = &(*block)->insts;
-        uint32_t kept = 0;
-        FR_EACH (ref, *insts)
-            if (m.live[*ref])
-                insts->at[kept++] = *ref;
-        insts->n = kept;
-    }
+    fr_keep_only(fn, m.live);
 }

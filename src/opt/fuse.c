@@ -6,14 +6,16 @@
 
 /* A stream this cheap may be evaluated again, for broadcasting or for another reader. */
 enum { MAX_REPEATED_COST = 6, MAX_REPEATED_VIEWS = 2, MAX_READERS = 3 };
+enum { MAX_BLOCKS_CROSSED = 32 };
 
 typedef struct {
     FrFunc *fn;
     FrArena *scratch;
     FrAliases aliases;
-    FrRefs *users;  /* by ref */
-    FrRef *visitor; /* by ref: the producer whose search last came here */
-    bool *is_gone;  /* by ref */
+    FrRefs *users;      /* by ref */
+    FrRef *visitor;     /* by ref: the producer whose search last came here */
+    uint32_t *position; /* by ref, in its block */
+    bool *is_kept;      /* by ref */
     uint32_t max_readers;
 } Fuser;
 
@@ -24,17 +26,18 @@ typedef struct {
     FrRefs readers;
 } Producer;
 
-static FrRefs *find_users(const FrFunc *fn, FrArena *scratch)
+static void index_function(Fuser *f)
 {
-    FrRefs *users = FR_NEW(scratch, FrRefs, fn->insts.n);
-    FR_EACH (block, fn->blocks) {
-        FR_EACH (ref, (*block)->insts) {
-            const FrInst *inst = fr_inst(fn, *ref);
+    FR_EACH (block, f->fn->blocks) {
+        for (uint32_t at = 0; at < (*block)->insts.n; at++) {
+            FrRef ref = (*block)->insts.at[at];
+            const FrInst *inst = fr_inst(f->fn, ref);
+            f->position[ref] = at;
+            f->is_kept[ref] = true;
             for (uint32_t i = 0; i < inst->nargs; i++)
-                FR_PUSH(scratch, users[inst->args[i]], *ref);
+                FR_PUSH(f->scratch, f->users[inst->args[i]], ref);
         }
     }
-    return users;
 }
 
 /* Whether the memory is reached through this view alone, and written by this FILL alone. */
@@ -58,7 +61,7 @@ static void find_readers(Fuser *f, Producer *p, FrRef stream)
     FR_EACH (user, f->users[stream]) {
         const FrInst *inst = fr_inst(f->fn, *user);
         bool only_writes = *user == p->ref && fr_sink_input(inst) != stream;
-        if (only_writes || f->is_gone[*user] || f->visitor[*user] == p->ref)
+        if (only_writes || !f->is_kept[*user] || f->visitor[*user] == p->ref)
             continue;
         f->visitor[*user] = p->ref;
         if (fr_is_sink(inst))
@@ -117,16 +120,50 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
     }
 }
 
-static bool path_is_clear(const Fuser *f, const Producer *p, uint32_t position, FrRef reader)
+/* Walks back from before `position` to the producer or the top of the block. */
+static bool block_is_clear(const Fuser *f, const Producer *p, FrBlockId id, uint32_t position)
 {
-    if (fr_inst(f->fn, reader)->block != p->fill->block ||
-        !fr_precedes(&f->aliases, p->ref, reader))
-        return false;
-    const FrRef *ref = fr_block(f->fn, p->fill->block)->insts.at + position;
-    while (*++ref != reader)
-        if (!f->is_gone[*ref] && is_obstacle(f, p, fr_inst(f->fn, *ref)))
+    const FrRef *insts = fr_block(f->fn, id)->insts.at;
+    while (position-- > 0 && insts[position] != p->ref)
+        if (f->is_kept[insts[position]] && is_obstacle(f, p, fr_inst(f->fn, insts[position])))
             return false;
     return true;
+}
+
+static bool is_listed(const FrBlockIds *blocks, FrBlockId id)
+{
+    FR_EACH (listed, *blocks)
+        if (*listed == id)
+            return true;
+    return false;
+}
+
+/* Also refuses a reader that may run many times for one run of the producer. */
+static bool blocks_between_are_clear(const Fuser *f, const Producer *p, FrBlockId last)
+{
+    FrBlockIds found = {0};
+    FR_PUSH(f->scratch, found, last);
+    for (uint32_t i = 0; i < found.n; i++) {
+        if (found.at[i] == p->fill->block)
+            continue;
+        FR_EACH (pred, fr_block(f->fn, found.at[i])->preds) {
+            if (*pred == last || found.n > MAX_BLOCKS_CROSSED)
+                return false;
+            if (is_listed(&found, *pred))
+                continue;
+            if (!block_is_clear(f, p, *pred, fr_block(f->fn, *pred)->insts.n))
+                return false;
+            FR_PUSH(f->scratch, found, *pred);
+        }
+    }
+    return true;
+}
+
+static bool path_is_clear(const Fuser *f, const Producer *p, FrRef reader)
+{
+    FrBlockId id = fr_inst(f->fn, reader)->block;
+    return fr_precedes(&f->aliases, p->ref, reader) &&
+           block_is_clear(f, p, id, f->position[reader]) && blocks_between_are_clear(f, p, id);
 }
 
 static bool is_same_space(FrSpace x, FrSpace y)
@@ -151,20 +188,21 @@ static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader
     FrSpace from = fr_sink_space(f->fn, p->fill), to = fr_sink_space(f->fn, reader);
     /* Every check must still run, before any other and before the user's memory changes. */
     if (p->stream.may_raise)
-        return is_same_space(from, to) && !may_raise(f, reader) &&
+        return reader->block == p->fill->block && is_same_space(from, to) &&
+               !may_raise(f, reader) &&
                (reader->op == FR_OP_REDUCE ||
                 is_made_later(f, p, fr_view(f->fn, reader->args[0]).owner));
     return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
 }
 
-static bool can_fuse(const Fuser *f, const Producer *p, uint32_t position)
+static bool can_fuse(const Fuser *f, const Producer *p)
 {
     bool is_cheap = p->stream.cost <= MAX_REPEATED_COST && p->stream.nviews <= MAX_REPEATED_VIEWS;
     if (p->readers.n > (is_cheap ? f->max_readers : 1) ||
         (p->stream.may_raise && p->readers.n != 1))
         return false;
     FR_EACH (reader, p->readers)
-        if (!path_is_clear(f, p, position, *reader) || !suits_reader(f, p, fr_inst(f->fn, *reader)))
+        if (!path_is_clear(f, p, *reader) || !suits_reader(f, p, fr_inst(f->fn, *reader)))
             return false;
     return true;
 }
@@ -172,7 +210,7 @@ static bool can_fuse(const Fuser *f, const Producer *p, uint32_t position)
 static void feed_readers(Fuser *f, const Producer *p)
 {
     FrRef stream = fr_sink_input(p->fill);
-    f->is_gone[p->ref] = true;
+    f->is_kept[p->ref] = false;
     FR_EACH (user, f->users[p->view]) {
         FrInst *inst = fr_inst(f->fn, *user);
         for (uint32_t i = 0; i < inst->nargs; i++)
@@ -182,7 +220,7 @@ static void feed_readers(Fuser *f, const Producer *p)
     }
 }
 
-static bool fuse_block(Fuser *f, FrRefs *insts)
+static bool fuse_block(Fuser *f, const FrRefs *insts)
 {
     bool is_left = false;
     for (uint32_t at = insts->n; at-- > 0;) {
@@ -194,16 +232,11 @@ static bool fuse_block(Fuser *f, FrRefs *insts)
             continue;
         p.stream = fr_sink_stream(f->fn, p.fill, f->scratch);
         find_readers(f, &p, p.view);
-        if (can_fuse(f, &p, at))
+        if (can_fuse(f, &p))
             feed_readers(f, &p);
         else
             is_left = true;
     }
-    uint32_t kept = 0;
-    FR_EACH (ref, *insts)
-        if (!f->is_gone[*ref])
-            insts->at[kept++] = *ref;
-    insts->n = kept;
     return is_left;
 }
 
@@ -215,14 +248,17 @@ static bool fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
         .fn = fn,
         .scratch = scratch,
         .aliases = fr_analyse_aliases(fn, &cfg, scratch),
-        .users = find_users(fn, scratch),
+        .users = FR_NEW(scratch, FrRefs, fn->insts.n),
         .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
-        .is_gone = FR_NEW(scratch, bool, fn->insts.n),
+        .position = FR_NEW(scratch, uint32_t, fn->insts.n),
+        .is_kept = FR_NEW(scratch, bool, fn->insts.n),
         .max_readers = max_readers,
     };
+    index_function(&f);
     bool is_left = false;
-    FR_EACH (block, fn->blocks)
-        is_left |= fuse_block(&f, &(*block)->insts);
+    for (uint32_t i = cfg.order.n; i-- > 0;)
+        is_left |= fuse_block(&f, &fr_block(fn, cfg.order.at[i])->insts);
+    fr_keep_only(fn, f.is_kept);
     return is_left;
 }
 

@@ -33,6 +33,18 @@ void fr_apply_replacements(const FrReplacements *r)
     }
 }
 
+void fr_keep_only(FrFunc *fn, const bool *kept)
+{
+    FR_EACH (block, fn->blocks) {
+        FrRefs *insts = &(*block)->insts;
+        uint32_t count = 0;
+        FR_EACH (ref, *insts)
+            if (kept[*ref])
+                insts->at[count++] = *ref;
+        insts->n = count;
+    }
+}
+
 FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch)
 {
     FrBlockIds order = {FR_NEW(scratch, FrBlockId, cfg->order.n), cfg->order.n, cfg->order.n};

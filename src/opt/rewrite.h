@@ -17,6 +17,9 @@ void fr_resolve_operands(const FrReplacements *r, FrInst *inst);
 /* Rewrites every operand, and takes the replaced instructions out of their blocks. */
 void fr_apply_replacements(const FrReplacements *r);
 
+/* Takes every other instruction out of its block. `kept` is by ref. */
+void fr_keep_only(FrFunc *fn, const bool *kept);
+
 /* Reachable blocks. Each is followed by those it dominates, and only back edges lead backwards. */
 FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch);
 

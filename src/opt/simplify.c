@@ -1,5 +1,6 @@
 /* Value numbering down the dominator tree, in turn with the tidying of blocks. */
 #include "opt/blocks.h"
+#include "opt/broadcasts.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
 
@@ -15,7 +16,8 @@ typedef struct {
     FrCfg cfg;
     FrReplacements replacements;
     Outcome *outcomes; /* by ref */
-    FrMap values;      /* a computation, to its latest instance */
+    FrBroadcasts broadcasts;
+    FrMap values; /* a computation, to its latest instance */
     FR_VEC(uint32_t) key;
 } Simplifier;
 
@@ -162,6 +164,8 @@ static FrRef equal_value(Simplifier *s, FrRef ref)
         return 0;
     order_operands(s->fn, inst);
     FrRef folded = fr_fold(s->fn, inst);
+    if (!folded)
+        folded = fr_fold_broadcast(&s->broadcasts, inst);
     return folded ? folded : find_equal(s, ref);
 }
 
@@ -193,8 +197,10 @@ static bool visit(Simplifier *s, FrRef ref)
         use_outcomes(s, inst);
     if (does_nothing(s->fn, inst))
         return false;
-    if (inst->op == FR_OP_CHECK)
+    if (inst->op == FR_OP_CHECK) {
         learn(s, inst->args[0], true, inst->block);
+        fr_note_broadcast(&s->broadcasts, inst->args[0], inst);
+    }
     s->replacements.by[ref] = equal_value(s, ref);
     return !s->replacements.by[ref];
 }
@@ -223,6 +229,7 @@ static bool number_values(FrFunc *fn, FrArena *scratch)
         .replacements = fr_new_replacements(fn, scratch),
         .outcomes = FR_NEW(scratch, Outcome, fn->insts.n),
     };
+    s.broadcasts = (FrBroadcasts){fn, &s.cfg, FR_NEW(scratch, const FrInst *, fn->insts.n)};
     find_copies(&s);
     FrBlockIds order = fr_dominator_order(&s.cfg, scratch);
     FR_EACH (id, order) {
