@@ -350,3 +350,27 @@ assert total(numpy.ones(3)) == 3
 print([m for m in set(sys.modules) - before if "prelude" in m or not m.startswith("ferrule")])
 """
     assert run_python("-c", program) == "[]"
+
+
+def test_child_forked_while_another_thread_compiles_can_compile():
+    program = """
+import os, threading, time
+from ferrule import njit
+from ferrule.extending import overload
+
+def stub(): ...
+
+@overload(stub)
+def typer():
+    started.set()
+    time.sleep(0.2)
+    return lambda: 1
+
+started = threading.Event()
+threading.Thread(target=njit(lambda: stub())).start()
+started.wait()
+if os.fork() == 0:
+    os._exit(njit(lambda: stub() + 6)())
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_python("-c", program) == "7"

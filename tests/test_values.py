@@ -129,6 +129,12 @@ def test_unsupported_argument_is_refused_by_name(value, words):
         identity()(value)
 
 
+def test_unsupported_dtype_may_be_passed_but_not_used():
+    assert identity()(np.dtype(object)) == np.dtype(object)
+    with pytest.raises(TypingError, match="float16"):
+        njit(lambda dtype: np.zeros(1, dtype))(np.dtype("f2"))
+
+
 def test_failure_to_unbox_frees_earlier_arguments():
     with pytest.raises(OverflowError, match="stop must fit in int64"):
         identity()(("text", range(2**70)))

@@ -2,6 +2,7 @@
 
 import sys
 from enum import IntEnum
+from functools import cache
 from types import FunctionType, ModuleType
 from typing import Any, NoReturn
 
@@ -51,7 +52,8 @@ def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
         refuse(f"the ndarray subclass {cls.__name__} is not supported; pass np.asarray(...) of it")
     if array.ndim > _core.MAX_RANK:
         refuse(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
-    _core.typeof(array.dtype)
+    if _core.typeof(array.dtype).kind != "dtype":
+        _refuse_dtype(array.dtype)
     return _core.typeof(array.view(np.ndarray))
 
 
@@ -62,14 +64,22 @@ def _refuse_dtype(dtype: np.dtype[Any]) -> NoReturn:
     refuse(f"the {family}dtype {dtype} is not supported")
 
 
+@cache
+def _opaque_dtype(dtype: np.dtype[Any]) -> _core.NativeType:
+    """Let an unsupported dtype be passed around, so that only using it is an error."""
+    return _core.object_type(dtype, dtype.name if dtype.isnative else dtype.str)
+
+
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
     if isinstance(value, (types.Number, types.Boolean)):
         return _core.typeof(value.__numpy_dtype__.type)
     if isinstance(value, np.ndarray):
         return _classify_array(value)
-    if isinstance(value, (np.dtype, np.generic)):
-        _refuse_dtype(value if isinstance(value, np.dtype) else value.dtype)
+    if isinstance(value, np.generic):
+        _refuse_dtype(value.dtype)
+    if isinstance(value, np.dtype):
+        return _opaque_dtype(value)
     if isinstance(value, IntEnum):
         return _core.typeof(int(value))
     if callable(value) or isinstance(value, ModuleType):

@@ -74,6 +74,9 @@ class Dispatcher(_core.Dispatcher):
             self._template.can_specialize = not val
             self._forget_routes()
 
+    def __deepcopy__(self, memo: object) -> "Dispatcher":
+        return self  # As for any function.
+
     def __reduce__(self) -> str | tuple[Any, ...]:
         found: Any = sys.modules.get(self.__module__)
         for name in self.__qualname__.split("."):

@@ -13,7 +13,7 @@ __all__ = ["as_dtype", "from_dtype", "is_nonelike"]
 def from_dtype(dtype: Any) -> Any:
     """Give the type of the scalars of a dtype, or of anything that `np.dtype` takes."""
     try:
-        return types._wrap(_core.typeof(np.dtype(dtype)).item)
+        return types._wrap(_core.typeof(np.empty(0, dtype)).item)
     except TypingError as error:
         raise NumbaNotImplementedError(str(error)) from None
 

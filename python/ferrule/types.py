@@ -1,6 +1,7 @@
 """The types of compiled code, with the classes and names that Numba gives them."""
 
 import collections.abc as _abc
+from types import ModuleType as _ModuleType
 from typing import Any
 
 import numpy as np
@@ -486,7 +487,9 @@ def _class_of(native: _core.NativeType) -> type[Type]:
     if native.kind == "object":
         if isinstance(native.object, _core.Dispatcher):
             return Dispatcher
-        return Function if callable(native.object) else Module
+        if isinstance(native.object, _ModuleType):
+            return Module
+        return Function if callable(native.object) else Type
     return _CLASSES.get(native.kind, Type)
 
 

@@ -47,6 +47,8 @@ static bool takes(const Route *route, const FrType *const *types, Py_ssize_t cou
 
 static Route *find_route(Dispatcher *self, const FrType *const *types, Py_ssize_t count)
 {
+    if (self->routes && takes(self->routes, types, count))
+        return self->routes;
     for (Route **link = &self->routes, *route; (route = *link); link = &route->next) {
         if (!takes(route, types, count))
             continue;
@@ -88,9 +90,9 @@ static PyObject *blame_argument(const Dispatcher *self, Py_ssize_t index)
 static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
 {
     const FrType *types[count + 1];
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!(types[i] = fr_typeof(values[i])))
-            return blame_argument(self, i);
+    Py_ssize_t ntyped = fr_typeof_each(values, count, types);
+    if (ntyped < count)
+        return blame_argument(self, ntyped);
     Route *route = find_route(self, types, count);
     if (!route && !(route = add_route(self, types, count)))
         return NULL;

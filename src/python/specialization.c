@@ -44,10 +44,8 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
 
     /* Another thread may recompile the function while this code runs. */
     Py_INCREF(self);
-    uint32_t n = 0;
-    while (n < self->nparams && fr_unbox(&unboxer, self->typed.params[n], values[n]))
-        n++;
-    PyObject *result = n == self->nparams ? run_and_box(self, arguments) : NULL;
+    bool is_unboxed = fr_unbox_each(&unboxer, self->typed.params, values, self->nparams);
+    PyObject *result = is_unboxed ? run_and_box(self, arguments) : NULL;
     for (uint32_t i = 0; i < unboxer.ncopies; i++)
         fr_rt_release(copies[i]);
     Py_DECREF(self);

@@ -55,7 +55,7 @@ static FrLayout layout_of(int flags)
 }
 
 /* Where the array's type is remembered; NULL if such arrays are not supported. */
-static const FrType **array_type_memo(PyArrayObject *array)
+static inline const FrType **array_type_memo(PyArrayObject *array)
 {
     static const FrType *memo[FR_MAX_RANK + 1][NPY_CDOUBLE + 1][16];
     const PyArray_Descr *dtype = PyArray_DESCR(array);
@@ -79,18 +79,24 @@ static const FrType *type_of_int(PyObject *value)
     return NULL;
 }
 
+static inline const FrType *common_type_of(PyObject *value)
+{
+    if (PyArray_CheckExact(value)) {
+        const FrType **memo = array_type_memo((PyArrayObject *)value);
+        return memo ? *memo : NULL;
+    }
+    if (PyFloat_CheckExact(value))
+        return fr_float64;
+    return PyLong_CheckExact(value) ? type_of_int(value) : NULL;
+}
+
 /* Interns nothing and sets no exception: NULL means that more work is needed. */
 static const FrType *type_at_a_glance(PyObject *value)
 {
     PyTypeObject *class = Py_TYPE(value);
-    if (class == &PyArray_Type) {
-        const FrType **memo = array_type_memo((PyArrayObject *)value);
-        return memo ? *memo : NULL;
-    }
-    if (class == &PyFloat_Type)
-        return fr_float64;
-    if (class == &PyLong_Type)
-        return type_of_int(value);
+    const FrType *common = common_type_of(value);
+    if (common)
+        return common;
     if (class == &PyBool_Type)
         return fr_bool;
     if (value == Py_None)
@@ -253,6 +259,16 @@ const FrType *fr_typeof(PyObject *value)
 {
     const FrType *type = type_at_a_glance(value);
     return type ? type : type_under_guard(value, false);
+}
+
+Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrType **types)
+{
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const FrType *common = common_type_of(values[i]);
+        if (!(types[i] = common ? common : fr_typeof(values[i])))
+            return i;
+    }
+    return count;
 }
 
 const FrType *fr_typeof_constant(PyObject *value)

@@ -47,7 +47,7 @@ static bool unbox_complex(FrUnboxer *unboxer, const FrType *type, PyObject *valu
     return !PyErr_Occurred();
 }
 
-static void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
+static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
 {
     FrOwner *owner = unboxer->owners;
     if (owner)
@@ -113,14 +113,6 @@ static bool unbox_optional(FrUnboxer *unboxer, const FrType *type, PyObject *val
     return true;
 }
 
-static bool unbox_tuple(FrUnboxer *unboxer, const FrType *type, PyObject *tuple)
-{
-    for (uint32_t i = 0; i < type->count; i++)
-        if (!fr_unbox(unboxer, type->items[i], PyTuple_GET_ITEM(tuple, i)))
-            return false;
-    return true;
-}
-
 bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
 {
     if (type->nparts == 0)
@@ -147,8 +139,23 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
     case FR_OPTIONAL:
         return unbox_optional(unboxer, type, value);
     case FR_TUPLE:
-        return unbox_tuple(unboxer, type, value);
+        return fr_unbox_each(unboxer, type->items, PySequence_Fast_ITEMS(value), type->count);
     default:
         return PyErr_Format(PyExc_TypeError, "%s cannot be passed from Python", type->name);
     }
+}
+
+bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *const *values,
+                   uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        /* The commonest arguments skip the general dispatch. */
+        if (types[i]->kind == FR_ARRAY)
+            unbox_array(unboxer, (PyArrayObject *)values[i]);
+        else if (types[i] == fr_float64 && PyFloat_CheckExact(values[i]))
+            put_real(unboxer, types[i], PyFloat_AS_DOUBLE(values[i]));
+        else if (!fr_unbox(unboxer, types[i], values[i]))
+            return false;
+    }
+    return true;
 }

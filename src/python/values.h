@@ -10,6 +10,8 @@ const FrType *fr_type_of_dtype_number(int number);
 
 /* The type names objects that only `value` keeps alive. Each sets its own fr_guarded. */
 const FrType *fr_typeof(PyObject *value);
+/* Gives how many were typed before any failure. */
+Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrType **types);
 /* With literals, and with each array as a read-only, dense copy. */
 const FrType *fr_typeof_constant(PyObject *value);
 
@@ -24,6 +26,8 @@ typedef struct {
 
 /* The value's type must convert to `type`. */
 bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value);
+bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *const *values,
+                   uint32_t count);
 
 /* These borrow the parts. For display, narrow floats stay NumPy's, which print fewer digits. */
 PyObject *fr_box(const FrType *type, const FrSlot *parts);
