@@ -261,3 +261,15 @@ def test_nested_lists_share_their_items():
         return rows
 
     check(table, 3)
+
+
+def test_empty_list_may_be_searched_before_its_first_append():
+    @njit
+    def distinct(values):
+        seen = []
+        for value in values:
+            if value not in seen:
+                seen.append(value)
+        return seen
+
+    check(distinct, np.array([3, 1, 3, 2, 1]))

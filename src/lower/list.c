@@ -161,7 +161,15 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     return fr_partless(fr_none);
 }
 
+/* The append that gives the list its type often depends on this very test. */
+static FrValue open_list_contains(FrLowering *l, const FrCall *call)
+{
+    const FrType *type = call->args[0].type;
+    return type->kind == FR_LIST && !type->item ? fr_zeros(l, fr_bool) : FR_NO_VALUE;
+}
+
 const FrRule fr_list_rules[] = {
+    {"operator.contains", open_list_contains, 2, 2, 0, FR_TAKES_OPTIONALS},
     {"list.append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
     {".append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
     {"operator.getitem", getitem, 2, 2, 0, 0},
