@@ -17,8 +17,7 @@ static LLVMValueRef binary(FrEmitter *e, const FrInst *inst, LLVMValueRef *x, LL
     if (inst->type->kind == FR_FLOAT)
         return LLVMBuildBinOp(e->b, on_floats, x[0], x[1], "");
     LLVMValueRef result = LLVMBuildBinOp(e->b, on_ints, x[0], x[1], "");
-    if (inst->flags & FR_NO_WRAP && inst->type->is_signed && on_ints != LLVMUDiv &&
-        LLVMIsAInstruction(result))
+    if (inst->flags & FR_NO_WRAP && inst->type->is_signed && LLVMIsAInstruction(result))
         LLVMSetNSW(result, true);
     return result;
 }
@@ -34,6 +33,16 @@ static LLVMValueRef multiply_saturating(FrEmitter *e, LLVMValueRef *x)
     LLVMValueRef product = LLVMBuildExtractValue(e->b, pair, 0, "");
     LLVMValueRef overflows = LLVMBuildExtractValue(e->b, pair, 1, "");
     return LLVMBuildSelect(e->b, overflows, int_like(product, INT64_MAX), product, "");
+}
+
+/* Freezing hides a quotient from scalar evolution, which would otherwise divide again, even inside
+ * loops, wherever it wants the trip count of a range with a variable step. */
+static LLVMValueRef divide(FrEmitter *e, const FrInst *inst, LLVMValueRef *x)
+{
+    if (inst->type->kind == FR_FLOAT)
+        return LLVMBuildFDiv(e->b, x[0], x[1], "");
+    LLVMValueRef quotient = LLVMBuildUDiv(e->b, x[0], x[1], "");
+    return LLVMIsConstant(x[1]) ? quotient : LLVMBuildFreeze(e->b, quotient, "");
 }
 
 /* For x < 0, floor(x / d) is ~(~x / d), so one unsigned division serves both signs. */
@@ -144,7 +153,7 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
     case FR_OP_MUL_SATURATE:
         return multiply_saturating(e, x);
     case FR_OP_DIV:
-        return binary(e, inst, x, LLVMFDiv, LLVMUDiv);
+        return divide(e, inst, x);
     case FR_OP_REM:
         return LLVMBuildURem(b, x[0], x[1], "");
     case FR_OP_FLOOR_DIV:

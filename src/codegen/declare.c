@@ -137,7 +137,7 @@ LLVMValueRef fr_llvm_call(FrEmitter *e, LLVMValueRef function, LLVMValueRef *arg
  * Releasing stays opaque: it may free whatever a list holds, and no access may move past that. */
 static void describe_runtime(LLVMValueRef function, const char *name)
 {
-    bool allocates = !strcmp(name, "fr_rt_allocate") || !strcmp(name, "fr_rt_allocate_zeroed");
+    bool allocates = fr_is_allocator(name);
     bool retains = !strcmp(name, "fr_rt_retain");
     if (allocates) {
         fr_add_attribute(function, LLVMAttributeReturnIndex, "noalias", 0);
@@ -177,6 +177,13 @@ static LLVMValueRef call_c(FrEmitter *e, const FrInst *inst, const char *name, c
     return call;
 }
 
+static LLVMValueRef call_compiled(FrEmitter *e, const FrInst *inst)
+{
+    LLVMValueRef function = fr_declare_function(e->module, inst->imm.func);
+    LLVMValueRef fault = fr_llvm_call(e, function, fr_llvm_operands(e, inst), inst->nargs);
+    return fr_is_infallible(e->module, inst->imm.func) ? LLVMConstNull(LLVMTypeOf(fault)) : fault;
+}
+
 LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst)
 {
     switch (inst->op) {
@@ -187,7 +194,6 @@ LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst)
     case FR_OP_CALL_C:
         return call_c(e, inst, inst->imm.text, inst->type);
     default:
-        return fr_llvm_call(e, fr_declare_function(e->module, inst->imm.func),
-                            fr_llvm_operands(e, inst), inst->nargs);
+        return call_compiled(e, inst);
     }
 }

@@ -126,6 +126,7 @@ static void describe_access(FrEmitter *e, const FrInst *inst, LLVMValueRef acces
         LLVMSetAlignment(access, 1);
     if (inst->flags & FR_INDEPENDENT)
         fr_annotate_access(e, inst, access);
+    fr_annotate_origin(e, inst->args[0], access);
 }
 
 static LLVMValueRef emit_load(FrEmitter *e, const FrInst *inst)
@@ -268,6 +269,7 @@ static void emit_function(FrModule *module, const FrFunc *fn)
         .cfg = fr_analyse_cfg(fn, module->scratch),
         .function = fr_declare_function(module, fn),
         .values = FR_NEW(module->scratch, LLVMValueRef, fn->insts.n),
+        .origins = FR_NEW(module->scratch, FrRef, fn->insts.n),
         .blocks = FR_NEW(module->scratch, LLVMBasicBlockRef, fn->blocks.n),
     };
     fr_find_loops(&e);
@@ -290,6 +292,7 @@ void fr_emit_unit(FrModule *module)
 {
     if (module->unit->links.n)
         define_link_table(module);
+    fr_find_infallible(module);
     FR_EACH (fn, module->unit->funcs)
         if ((*fn)->blocks.n)
             emit_function(module, *fn);

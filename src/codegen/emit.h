@@ -18,6 +18,7 @@ typedef struct {
     const char *link_table_name; /* the loader fills it with the addresses of the unit's links */
     LLVMValueRef link_table;
     FrMap link_indexes;
+    FrMap infallible; /* by FrFunc * */
     FR_VEC(FrLoopMath *) loop_math;
     const char *error; /* the first, in the unit's arena */
 } FrModule;
@@ -37,6 +38,7 @@ typedef struct {
     LLVMValueRef *values;
     LLVMBasicBlockRef *blocks;
     FrLoopFacts **loop_of; /* for each block, its innermost loop or NULL */
+    FrRef *origins;        /* by owner, once known */
 } FrEmitter;
 
 /* emit.c */
@@ -62,6 +64,14 @@ LLVMValueRef fr_declare_intrinsic(FrModule *module, const char *name, LLVMTypeRe
 LLVMValueRef fr_llvm_call(FrEmitter *e, LLVMValueRef function, LLVMValueRef *args, uint32_t nargs);
 /* CALL, CALL_C, RETAIN and RELEASE. */
 LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst);
+
+/* fallible.c */
+void fr_find_infallible(FrModule *module);
+bool fr_is_infallible(const FrModule *module, const FrFunc *fn);
+
+/* origins.c */
+bool fr_is_allocator(const char *symbol);
+void fr_annotate_origin(FrEmitter *e, FrRef owner, LLVMValueRef access);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);

@@ -3,18 +3,56 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+/* The back end takes most of LLVM's time, in proportion to the code that it is given. So what
+ * counts most here is how many copies of a loop are made. */
 static const char *const options[] = {
     "ferrule",
-    "-enable-epilogue-vectorization=false",
-    "-force-ordered-reductions",
+    /* A stride is in bytes, so a copy of the loop for a stride of 1 would hardly ever run. */
     "-enable-mem-access-versioning=false",
+    /* Lets a sum of sines vectorise and still add in order; loops.c exempts cheaper sums. */
+    "-force-ordered-reductions",
+    /* Only the smallest loops gain from unrolling by a run-time count. */
+    "-unroll-partial-threshold=24",
+    "-unroll-max-count=4",
+
+    /* Passes of the back end that take time and gain nothing in numerical loops. */
+    "-disable-constant-hoisting",
+    "-disable-mergeicmps",
+    "-disable-partial-libcall-inlining",
+    "-disable-postra-machine-licm",
+    "-disable-postra-machine-sink",
+    "-disable-replace-with-vec-lib",
+    "-disable-ssc",
+    "-no-stack-coloring",
+#if defined(__x86_64__)
+    "-disable-post-ra",
+    "-disable-x86-lea-opt",
+    "-no-x86-call-frame-opt",
+    "-x86-disable-avoid-SFB",
+    /* A short loop is slower where it straddles two cache lines. */
+    "-x86-experimental-pref-innermost-loop-alignment=6",
+#endif
 };
 
+#define COMBINE "instcombine<no-verify-fixpoint>,"
+
+/* The IR arrives inlined, folded and with its ranges proved, so most of -O3 would find nothing.
+ * Only function passes may run: a module pass would delete the unused vector forms of math.c. */
 static const char passes[] =
-    "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),"
-    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),gvn,simplifycfg,"
-    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
+    "function("
+    /* Canonical form. */
+    "sroa," COMBINE "simplifycfg,jump-threading,correlated-propagation,"
+    /* Test loops at the bottom, and move invariant values and checks out of them. */
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
+    /* Copies and fills become library calls, and short fixed loops straight code. */
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
+    /* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. */
+    "gvn," COMBINE "loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>,"
+    "loop-vectorize,loop-load-elim," COMBINE "simplifycfg,"
+    /* Pair the parts of complex numbers and the items of short rows. */
+    "slp-vectorizer,"
+    /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
+    "loop-unroll<O3>,loop-mssa(licm),instsimplify,div-rem-pairs,simplifycfg)";
 
 void fr_set_llvm_options(void)
 {

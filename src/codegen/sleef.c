@@ -18,7 +18,7 @@ static const uint8_t gains[FR_MATH_COUNT][WIDE + 1] = {
     [FR_MATH_ATAN2] = {F32, BOTH, BOTH}, [FR_MATH_TANH] = {F32, BOTH, BOTH},
     [FR_MATH_ATANH] = {F32, F32, BOTH},  [FR_MATH_EXP] = {BOTH, BOTH, BOTH},
     [FR_MATH_EXP2] = {F32, BOTH, BOTH},  [FR_MATH_EXPM1] = {F32, BOTH, BOTH},
-    [FR_MATH_LOG] = {0, F32, BOTH},      [FR_MATH_LOG2] = {0, 0, F32},
+    [FR_MATH_LOG] = {0, F32, F32},       [FR_MATH_LOG2] = {0, 0, F32},
     [FR_MATH_LOG10] = {F32, BOTH, BOTH}, [FR_MATH_CBRT] = {F32, F32, BOTH},
 };
 

@@ -1,0 +1,97 @@
+/* Tells LLVM that memory from one allocation is distinct from another's and from the arguments'.
+ * It cannot see that for itself once a new array is returned or released, and would keep values out
+ * of registers and check for overlap at run time.
+ *
+ * The facts take the form of its type-based alias tree, in which only ancestors and descendants
+ * alias:  memory -> given,  memory -> made -> each allocation. */
+#include <string.h>
+
+#include "codegen/emit.h"
+
+/* An origin is one of these, or the call that allocates. */
+static const FrRef UNSEEN = 0, ANYWHERE = UINT32_MAX, GIVEN = UINT32_MAX - 1, MADE = UINT32_MAX - 2;
+
+bool fr_is_allocator(const char *symbol)
+{
+    return !strcmp(symbol, "fr_rt_allocate") || !strcmp(symbol, "fr_rt_allocate_zeroed");
+}
+
+static FrRef join(FrRef x, FrRef y)
+{
+    if (x == UNSEEN || x == y)
+        return y;
+    if (y == UNSEEN)
+        return x;
+    return x <= MADE && y <= MADE ? MADE : ANYWHERE;
+}
+
+/* Entry points and tasks load their arguments first of all. */
+static bool precedes_all_calls(const FrFunc *fn, FrRef ref)
+{
+    FR_EACH (at, fr_block(fn, 0)->insts) {
+        FrOp op = fr_inst(fn, *at)->op;
+        if (*at == ref || op == FR_OP_CALL || op == FR_OP_CALL_C)
+            return *at == ref;
+    }
+    return false;
+}
+
+static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
+{
+    if (seen[ref])
+        return UNSEEN;
+    seen[ref] = true;
+    const FrInst *inst = fr_inst(fn, ref);
+    FrRef origin = UNSEEN;
+    switch (inst->op) {
+    case FR_OP_PARAM:
+    case FR_OP_SYMBOL:
+        return GIVEN;
+    case FR_OP_LOAD:
+        return precedes_all_calls(fn, ref) ? GIVEN : ANYWHERE;
+    case FR_OP_CALL_C:
+        return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new")
+                   ? ref
+                   : ANYWHERE;
+    case FR_OP_PHI:
+    case FR_OP_SELECT:
+        for (uint32_t i = inst->op == FR_OP_SELECT; i < inst->nargs; i++)
+            origin = join(origin, trace(fn, inst->args[i], seen));
+        return origin;
+    default:
+        return ANYWHERE;
+    }
+}
+
+static LLVMValueRef zero_offset(const FrModule *module)
+{
+    return LLVMConstNull(fr_llvm_type(module, fr_int64));
+}
+
+static LLVMValueRef child(const FrModule *module, LLVMValueRef parent, const char *name)
+{
+    LLVMValueRef items[] = {fr_llvm_string(module, name), parent, zero_offset(module)};
+    return fr_llvm_node(module, items, FR_COUNT(items));
+}
+
+static LLVMValueRef tree_node(const FrModule *module, FrRef origin)
+{
+    LLVMValueRef name = fr_llvm_string(module, "memory");
+    LLVMValueRef root = fr_llvm_node(module, &name, 1);
+    if (origin == GIVEN)
+        return child(module, root, "given");
+    LLVMValueRef made = child(module, root, "made");
+    return origin == MADE ? made : child(module, made, fr_format(module->scratch, "%u", origin));
+}
+
+void fr_annotate_origin(FrEmitter *e, FrRef owner, LLVMValueRef access)
+{
+    FrRef *origin = &e->origins[owner];
+    if (*origin == UNSEEN)
+        *origin = trace(e->fn, owner, FR_NEW(e->module->scratch, bool, e->fn->insts.n));
+    if (*origin == UNSEEN || *origin == ANYWHERE)
+        return;
+    LLVMValueRef node = tree_node(e->module, *origin);
+    LLVMValueRef tag[] = {node, node, zero_offset(e->module)};
+    fr_set_metadata(access, "tbaa", fr_llvm_node(e->module, tag, FR_COUNT(tag)));
+}
