@@ -145,6 +145,12 @@ static bool is_or_holds_array(const FrType *type)
     return (type->kind == FR_OPTIONAL ? type->item : type)->kind == FR_ARRAY;
 }
 
+static bool is_dtype(const FrType *type)
+{
+    return type->kind == FR_DTYPE ||
+           (type->kind == FR_OBJECT && type->object_kind == FR_OBJECT_DTYPE);
+}
+
 /* Values that are wholly known from their types, and None. */
 static FrValue equal_constants(FrLowering *l, const FrCall *call)
 {
@@ -157,8 +163,8 @@ static FrValue equal_constants(FrLowering *l, const FrCall *call)
     else if ((a->kind == FR_DTYPE || b->kind == FR_DTYPE) && fr_named_number(a) &&
              fr_named_number(b))
         answer = known(l, fr_named_number(a) == fr_named_number(b));
-    else if (a->nparts == 0 && b->nparts == 0 && a->kind != FR_TUPLE && a->kind != FR_DTYPE &&
-             b->kind != FR_DTYPE)
+    else if (a->nparts == 0 && b->nparts == 0 && a->kind != FR_TUPLE && !is_dtype(a) &&
+             !is_dtype(b))
         answer = known(l, a == b);
     else if ((a->kind == FR_STRING && fr_is_number(b)) || (b->kind == FR_STRING && fr_is_number(a)))
         answer = known(l, false);

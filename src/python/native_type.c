@@ -253,6 +253,7 @@ static PyObject *build_object_type(Construction *c)
     FrObjectKind kind = PyModule_Check(object)           ? FR_OBJECT_MODULE
                         : PyExceptionClass_Check(object) ? FR_OBJECT_EXCEPTION_CLASS
                         : PyType_Check(object)           ? FR_OBJECT_CLASS
+                        : PyArray_DescrCheck(object)     ? FR_OBJECT_DTYPE
                                                          : FR_OBJECT_FUNCTION;
     return fr_wrap_type(fr_object_type(kind, object, name));
 }

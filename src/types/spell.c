@@ -45,6 +45,8 @@ static const char *spell_object(FrArena *arena, const FrType *object)
     switch (object->object_kind) {
     case FR_OBJECT_FUNCTION:
         return fr_format(arena, "function(%s)", name);
+    case FR_OBJECT_DTYPE:
+        return fr_format(arena, "dtype(%s)", name);
     case FR_OBJECT_MODULE:
         return fr_format(arena, "module(%s)", name);
     case FR_OBJECT_EXCEPTION_CLASS:

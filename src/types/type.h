@@ -42,6 +42,7 @@ typedef enum {
     FR_OBJECT_CLASS,
     FR_OBJECT_EXCEPTION_CLASS,
     FR_OBJECT_TUPLE_CLASS, /* a namedtuple class; has `fields` */
+    FR_OBJECT_DTYPE,       /* one whose items are not supported; it can still be passed along */
 } FrObjectKind;
 
 typedef struct FrType FrType;
