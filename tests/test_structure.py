@@ -101,6 +101,14 @@ def test_a_costly_temporary_is_not_computed_again(body):
     assert allocations(compiled("ab", body)) == 1
 
 
+@pytest.mark.parametrize(
+    ("parameters", "body"), [("m", "return m.copy()"), ("a", "a[1:] = a[:-1]")]
+)
+def test_a_contiguous_copy_is_one_call(parameters, body):
+    f = compiled(parameters, body)
+    assert (count(f, "scalar", "call_c memmove"), count(f, "scalar", "phi")) == (1, 0)
+
+
 @pytest.mark.parametrize(("parameters", "body"), [("a", "a *= a"), ("m", "m[:] = 2.0 * m")])
 def test_one_contiguous_array_needs_one_loop_and_no_overlap_check(parameters, body):
     f = compiled(parameters, body)

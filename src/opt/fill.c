@@ -146,9 +146,35 @@ static void store_item(FrNest *n, const FrRef *item, uint32_t flags, FrRef *stat
     fr_store_item(n->b, to->array->item, to->owner, to->cursor, flags | fr_access_flags(to), item);
 }
 
+static bool is_packed(const FrNest *n, const FrAccess *access)
+{
+    FrFunc *fn = n->b->fn;
+    return n->rank == 1 ? fr_equals_int(fn, access->strides[0], fr_size_of(access->array->item))
+                        : fr_equals_int(fn, access->is_dense, 1);
+}
+
+/* A call compiles far sooner than a loop, and is right for any overlap. */
+static bool move_whole(const FrNest *n)
+{
+    FrBuilder *b = n->b;
+    if (fr_inst(b->fn, fr_sink_input(n->sink))->op != FR_OP_VIEW || (n->sink->flags & FR_THREADED))
+        return false;
+    const FrAccess *to = &n->accesses.at[0], *from = &n->accesses.at[1];
+    /* LLVM unrolls a loop of a small, known length. */
+    if (fr_inst(b->fn, n->count)->op == FR_OP_CONST || !is_packed(n, to) || !is_packed(n, from))
+        return false;
+    FrRef size = fr_binary_int(b, FR_OP_MUL, n->count, fr_size_of(to->array->item));
+    FR_EMIT(b, CALL_C, fr_pointer, .imm.text = "memmove", FR_ARGS(to->cursor, from->cursor, size));
+    FR_EMIT(b, KEEP, fr_void, FR_ARGS(to->owner));
+    FR_EMIT(b, KEEP, fr_void, FR_ARGS(from->owner));
+    return true;
+}
+
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)
 {
     FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), scratch);
+    if (move_whole(&n))
+        return;
     n.point = store_item;
     FrAccess destination = n.accesses.at[0];
     FrRef needed = needs_temporary(&n, fill, aliases), no_state = 0;

@@ -124,9 +124,11 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
 static bool block_is_clear(const Fuser *f, const Producer *p, FrBlockId id, uint32_t position)
 {
     const FrRef *insts = fr_block(f->fn, id)->insts.at;
-    while (position-- > 0 && insts[position] != p->ref)
-        if (f->is_kept[insts[position]] && is_obstacle(f, p, fr_inst(f->fn, insts[position])))
+    for (; position > 0 && insts[position - 1] != p->ref; position--) {
+        FrRef ref = insts[position - 1];
+        if (f->is_kept[ref] && is_obstacle(f, p, fr_inst(f->fn, ref)))
             return false;
+    }
     return true;
 }
 

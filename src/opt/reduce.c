@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-/* Either way an accumulator takes about 16 items in turn, as in NumPy's pairwise sum. */
-enum { LOG_VECTOR_BLOCK = 8, LOG_SCALAR_BLOCK = 4 };
+/* In each kind of loop an accumulator takes about 16 items in turn, as in NumPy's pairwise sum. */
+enum { LOG_UNROLLED_BLOCK = 8, LOG_VECTOR_BLOCK = 6, LOG_SCALAR_BLOCK = 4 };
 
 static const FrType *item_type(const FrNest *n)
 {
@@ -58,13 +58,18 @@ static void add_carefully(const FrNest *n, const FrRef *item, FrRef *state)
     }
 }
 
+static int64_t log_unit_block(const FrNest *n)
+{
+    if (n->stream.may_raise || n->stream.touches_memory)
+        return LOG_SCALAR_BLOCK;
+    return n->stream.cost < FR_CALL_COST ? LOG_UNROLLED_BLOCK : LOG_VECTOR_BLOCK;
+}
+
 static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
 {
     FrBuilder *b = n->b;
-    bool may_vectorise = !n->stream.may_raise && !n->stream.touches_memory;
-    FrRef scalar = fr_i64(b, LOG_SCALAR_BLOCK);
     FrRef shift =
-        may_vectorise ? fr_select(b, n->is_unit, fr_i64(b, LOG_VECTOR_BLOCK), scalar) : scalar;
+        fr_select(b, n->is_unit, fr_i64(b, log_unit_block(n)), fr_i64(b, LOG_SCALAR_BLOCK));
     FrRef size = fr_binary(b, FR_OP_SHL, fr_i64(b, 1), shift);
     FrRef padded = fr_exact(b, FR_OP_ADD, fr_exact(b, FR_OP_SUB, stop, start),
                             fr_exact(b, FR_OP_SUB, size, fr_i64(b, 1)));

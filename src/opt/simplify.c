@@ -3,6 +3,9 @@
 #include "opt/broadcasts.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
+#include "opt/streams.h"
+
+#include <string.h>
 
 /* What a condition is in the blocks that `block` dominates. */
 typedef struct {
@@ -151,6 +154,17 @@ static FrRef find_equal(Simplifier *s, FrRef ref)
     return 0;
 }
 
+static bool passes_items_on(const FrFunc *fn, const FrInst *map)
+{
+    const FrFunc *body = map->imm.func;
+    const FrInst *last = fr_terminator(body, 0);
+    if (map->nargs != 1 || !fr_is_stream(fr_inst(fn, map->args[0])) ||
+        fr_block(body, 0)->insts.n != 1 || last->op != FR_OP_RETURN ||
+        last->nargs != body->params.n)
+        return false;
+    return memcmp(last->args, body->params.at, last->nargs * sizeof *last->args) == 0;
+}
+
 static FrRef equal_value(Simplifier *s, FrRef ref)
 {
     FrInst *inst = fr_inst(s->fn, ref);
@@ -158,6 +172,8 @@ static FrRef equal_value(Simplifier *s, FrRef ref)
         FrRef only = only_input(s, ref);
         return only ? only : find_equal(s, ref);
     }
+    if (inst->op == FR_OP_MAP && passes_items_on(s->fn, inst))
+        return inst->args[0];
     if (inst->op == FR_OP_HOLD && fr_equals_int(s->fn, inst->args[0], 0))
         return inst->args[0];
     if (fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES)
@@ -263,9 +279,9 @@ static void simplify_bodies(const FrFunc *fn, FrArena *scratch)
 void fr_simplify(FrFunc *fn, FrArena *scratch)
 {
     fr_tidy_blocks(fn, scratch);
+    simplify_bodies(fn, scratch);
     for (bool again = true; again;) {
         again = number_values(fn, scratch);
         again |= fr_tidy_blocks(fn, scratch);
     }
-    simplify_bodies(fn, scratch);
 }

@@ -1,6 +1,6 @@
 #include "opt/streams.h"
 
-enum { DIVISION_COST = 8, CALL_COST = 24 };
+enum { DIVISION_COST = 8 };
 
 FrView fr_view(const FrFunc *fn, FrRef view)
 {
@@ -24,7 +24,7 @@ static uint32_t cost_of_math(FrMath function)
     case FR_MATH_SQRT:
         return DIVISION_COST;
     default:
-        return CALL_COST;
+        return FR_CALL_COST;
     }
 }
 
@@ -41,9 +41,9 @@ static uint32_t cost_of(const FrInst *inst)
     case FR_OP_MATH:
         return cost_of_math((FrMath)inst->imm.i);
     case FR_OP_BRANCH: /* perhaps a loop */
-        return CALL_COST;
+        return FR_CALL_COST;
     default:
-        return fr_op_info[inst->op].effects & (FR_READS | FR_WRITES) ? CALL_COST : 1;
+        return fr_op_info[inst->op].effects & (FR_READS | FR_WRITES) ? FR_CALL_COST : 1;
     }
 }
 

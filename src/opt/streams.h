@@ -9,6 +9,8 @@ typedef struct {
     const FrRef *shape, *strides;
 } FrView;
 
+enum { FR_CALL_COST = 24 };
+
 typedef struct {
     FrRefs nodes; /* each VIEW, IOTA and MAP once, after its operands */
     uint32_t nviews;
