@@ -3,7 +3,9 @@
 Usage: compare_numpy_groupies.py DTYPE. It prints each function that it compared.
 """
 
+import itertools
 import sys
+import warnings
 
 import ferrule.as_numba
 
@@ -11,7 +13,7 @@ import ferrule.as_numba
 import numba
 import numpy as np
 import numpy_groupies
-from numpy_groupies import npg_numba, npg_numpy
+from numpy_groupies import npg_numba, npg_numpy, npg_purepy
 from numpy_groupies.npg_numba import mt
 from numpy_groupies.registry import function_names
 from support import assert_same, no_leaks
@@ -42,9 +44,18 @@ def make_input(dtype, count):
     return groups, values
 
 
+def expected(groups, values, function, **options):
+    try:
+        return npg_numpy.aggregate(groups, values, function, **options)
+    except NotImplementedError:  # cumprod, cummin and cummax
+        is_widened = function.endswith("prod") and values.dtype.kind in "bi"
+        answer = npg_purepy.aggregate(groups, list(values), function, **options)
+        return np.array(answer, np.int64 if is_widened else values.dtype)
+
+
 def compare(groups, values, function, **options):
     try:
-        want = npg_numpy.aggregate(groups, values, function, **options)
+        want = expected(groups, values, function, **options)
     except TypeError:  # such as the skew of complex numbers
         np.testing.assert_raises(
             TypeError, npg_numba.aggregate, groups, values, function, **options
@@ -59,6 +70,15 @@ def compare(groups, values, function, **options):
         np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
     else:
         assert_same(got, want)
+
+
+def back_ends_differ(name, options, values):
+    """These cases fail under Numba too, through faults in the package's handling of bools."""
+    if values.dtype != bool:
+        return False
+    if name in ("quantile", "percentile"):  # NumPy cannot interpolate between bools
+        return options.get("method") not in ("nearest", "lower")
+    return name in ("var", "std") and len(values) == THREADED  # reads memory that it never set
 
 
 def spread(values):
@@ -87,8 +107,9 @@ def main(dtype):
     inputs = [make_input(dtype, count) for count in (SERIAL, THREADED)]
     for name in function_names():
         print(name, flush=True)
-        for options in OPTIONS.get(name.removeprefix("nan"), [{}]):
-            for groups, values in inputs:
+        family = name.removeprefix("nan")
+        for options, (groups, values) in itertools.product(OPTIONS.get(family, [{}]), inputs):
+            if not back_ends_differ(family, options, values):
                 compare(groups, values, name, **options)
     for groups, values in inputs:
         compare(groups, values, spread, dtype=np.float64)
@@ -100,5 +121,6 @@ def main(dtype):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("error", numba.errors.NumbaPerformanceWarning)  # a loop lost its threads
     with no_leaks(), mt.forced_threads(2), np.errstate(all="ignore"):
         main(np.dtype(sys.argv[1]))

@@ -105,8 +105,18 @@ def test_functions_as_arguments():
     def indirectly(f, x):
         return twice(f, x), twice(affine, x)
 
-    check(indirectly, njit(lambda x: x * x), 3)
-    check(indirectly, njit(lambda x: x - 1), 3)
+    assert_same(indirectly(njit(lambda x: x * x), 3), (81, 13.5))
+    assert_same(indirectly(njit(lambda x: x - 1), 3), (1, 13.5))
+
+
+def test_unsupported_dtype_may_be_passed_along_but_not_used():
+    choose = njit(lambda numbers, others: np.zeros(2, numbers))
+    for unsupported in map(np.dtype, (object, np.float16)):
+        assert_same(choose(np.dtype(np.int8), unsupported), np.zeros(2, np.int8))
+        with pytest.raises(TypingError, match=unsupported.name):
+            choose(unsupported, unsupported)
+        with pytest.raises(TypingError, match=unsupported.name):
+            njit(lambda dtype: dtype == np.float16)(unsupported)
 
 
 def test_inner_functions_and_lambdas():

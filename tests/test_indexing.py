@@ -111,7 +111,7 @@ def test_stores_between_overlapping_arguments_read_the_old_values():
     for f, to, source in itertools.product((assign, accumulate), windows, windows):
         got, want = np.arange(24.0) ** 2, np.arange(24.0) ** 2
         f(got[to], got[source])
-        f.py_func(want[to], want[source])
+        f.py_func(want[to], want[source].copy())  # NumPy misses overlap between unequal strides
         assert_same(got, want)
 
 

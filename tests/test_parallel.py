@@ -9,7 +9,7 @@ import pytest
 from support import assert_same, check, check_raises, function_from, isolated
 
 from ferrule import get_num_threads, get_thread_id, njit, prange, set_num_threads
-from ferrule.errors import NumbaPerformanceWarning, TypingError
+from ferrule.errors import NumbaPerformanceWarning
 
 # A loop that falls back to one thread would pass most of these tests for the wrong reason.
 pytestmark = pytest.mark.filterwarnings("error::ferrule.errors.NumbaPerformanceWarning")
@@ -196,9 +196,9 @@ def test_variable_read_after_the_loop_has_its_last_value():
 
 
 @pytest.mark.parametrize("body", ["r[0] += a[i]", "r[1] = r[1] * a[i]"])
-def test_update_of_one_shared_element_is_refused(body):
-    with pytest.raises(TypingError, match="race"):
-        loop_over("np.ones(2)", body)(numbers(10))
+def test_update_of_one_shared_element_never_races(body):
+    with pytest.warns(NumbaPerformanceWarning, match="race"):
+        check(loop_over("np.ones(2)", body), numbers(50))
 
 
 def test_failure_in_any_chunk_frees_every_thread_s_arrays():

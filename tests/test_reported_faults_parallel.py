@@ -5,10 +5,11 @@ import multiprocessing
 import threading
 
 import numpy as np
+import pytest
 from support import check, check_raises, isolated
 
 from ferrule import njit, prange
-from ferrule.errors import TypingError
+from ferrule.errors import NumbaPerformanceWarning
 
 
 def test_conditional_reduction_counts_its_start_value_once():
@@ -112,7 +113,7 @@ def test_parallel_option_keeps_broadcasting():
     check(centre, np.arange(12.0).reshape(4, 3), np.arange(4.0).reshape(4, 1))
 
 
-def test_parallel_sum_into_one_element_is_right_or_refused():
+def test_parallel_sum_into_one_element_is_right():
     @njit(parallel=True)
     def tally(values, totals):
         for i in prange(values.size):
@@ -120,12 +121,9 @@ def test_parallel_sum_into_one_element_is_right_or_refused():
         return totals
 
     values = np.ones(3_000_000)
-    try:
+    with pytest.warns(NumbaPerformanceWarning, match="race"):
         sums = {tally(values, np.zeros(1))[0] for _ in range(10)}
-    except TypingError as error:
-        assert "race" in str(error) or "reduction" in str(error), error
-    else:
-        assert sums == {3_000_000.0}
+    assert sums == {3_000_000.0}
 
 
 @isolated

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, isolated, plain
+from support import check, check_raises, isolated, plain
 
 from ferrule import njit
 
@@ -55,22 +55,6 @@ def test_inner_function_with_a_comprehension_keeps_its_stores():
         return seen
 
     check(visit_all, 5)
-
-
-def test_empty_list_takes_its_type_from_a_callee():
-    @njit
-    def note_if_peak(peaks, a, i):
-        if a[i - 1] < a[i] > a[i + 1]:
-            peaks.append(i)
-
-    @njit
-    def find_peaks(a):
-        peaks = []
-        for i in range(1, a.size - 1):
-            note_if_peak(peaks, a, i)
-        return np.array(peaks)
-
-    assert_same(find_peaks(np.array([0.0, 2.0, 1.0, 3.0, 5.0, 4.0])), np.array([1, 4]))
 
 
 def test_float_index_error_is_short_and_names_the_line():

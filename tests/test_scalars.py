@@ -77,12 +77,14 @@ def test_integer_division_rounds_down(left):
     for right in INTEGERS:
         unsigned = left in UNSIGNED and right in UNSIGNED
         for a, b in edge_pairs(left, right):
-            x, y = wrapped(int(a), unsigned), wrapped(int(b), unsigned)
+            x, y = int(a), int(b)
             if y == 0:
                 with pytest.raises(ZeroDivisionError):
                     divisions(a, b)
             else:
-                assert_identical(divisions(a, b), [wrapped(x // y, unsigned), x % y], a, b)
+                assert_identical(
+                    divisions(a, b), [wrapped(v, unsigned) for v in divmod(x, y)], a, b
+                )
 
 
 @pytest.mark.parametrize("left", [np.bool_, *INTEGERS])
