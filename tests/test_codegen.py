@@ -30,10 +30,10 @@ def looped(expression):
 
 
 def test_division_by_a_variable_rounds_down_and_never_traps():
-    divide = njit(lambda x, d: (x // d, x % d))
+    divide = njit(lambda x, d: (x // d, x % d, x % d == 0))
     for x in INTEGERS:
         for d in filter(None, INTEGERS):
-            assert divide(x, d) == (wrapped(x // d), x % d)
+            assert divide(x, d) == (wrapped(x // d), x % d, x % d == 0)
 
 
 @pytest.mark.parametrize("d", [1, 2, 7, 8, 1000, 2**62, 2**63 - 1, -1, -7, -8])
@@ -41,6 +41,32 @@ def test_division_by_a_constant_rounds_down(d):
     a = np.array(INTEGERS * 4)
     assert looped(f"x // {d}")(a).tolist() == [wrapped(x // d) for x in a.tolist()]
     assert looped(f"x % {d}")(a).tolist() == [x % d for x in a.tolist()]
+
+
+@pytest.mark.parametrize("choice", [0, 1, 2])
+def test_an_array_that_may_be_either_of_two_aliases_both(choice):
+    @njit
+    def running(given, choice):
+        first, second = np.ones(len(given)), np.ones(len(given))
+        made = first if choice == 0 else second
+        target = given if choice == 2 else made
+        for i in range(1, len(given)):
+            made[i] = first[i - 1] + second[i - 1] - 0.5
+        for i in range(1, len(given)):
+            target[i] = given[i - 1] + first[i - 1] + second[i - 1]
+        return first, second
+
+    check(running, np.arange(70.0), choice)
+
+
+def test_a_fault_comes_back_through_recursion():
+    @njit
+    def descend(n):
+        return 1 // n if n < 2 else descend(n - 2) + 1
+
+    assert descend(9) == 5
+    with pytest.raises(ZeroDivisionError):
+        descend(8)
 
 
 def test_products_are_rounded_before_they_are_added():

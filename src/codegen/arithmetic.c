@@ -60,17 +60,26 @@ static LLVMValueRef floor_by_positive(LLVMBuilderRef b, const FrInst *inst, LLVM
                           : LLVMBuildSub(b, x[0], LLVMBuildMul(b, quotient, x[1], ""), "");
 }
 
-/* The least integer over -1 traps, so -1 is replaced by 1 and the quotient negated. */
+static LLVMValueRef is_minus_one(LLVMBuilderRef b, LLVMValueRef x)
+{
+    return LLVMBuildICmp(b, LLVMIntEQ, x, LLVMConstAllOnes(LLVMTypeOf(x)), "");
+}
+
+/* The least integer over -1 traps, and 1 leaves the same remainder. */
+static LLVMValueRef safe_divisor(LLVMBuilderRef b, LLVMValueRef divisor)
+{
+    return LLVMBuildSelect(b, is_minus_one(b, divisor), int_like(divisor, 1), divisor, "");
+}
+
 static LLVMValueRef floor_by_any(LLVMBuilderRef b, const FrInst *inst, LLVMValueRef *x)
 {
-    LLVMValueRef minus_one = LLVMConstAllOnes(LLVMTypeOf(x[1]));
-    LLVMValueRef negates = LLVMBuildICmp(b, LLVMIntEQ, x[1], minus_one, "");
-    LLVMValueRef divisor = LLVMBuildSelect(b, negates, int_like(x[1], 1), x[1], "");
+    LLVMValueRef divisor = safe_divisor(b, x[1]);
     LLVMValueRef rest = LLVMBuildSRem(b, x[0], divisor, "");
     LLVMValueRef signs_differ = is_negative(b, LLVMBuildXor(b, rest, x[1], ""));
     LLVMValueRef rounded_up = LLVMBuildAnd(b, signs_differ, LLVMBuildIsNotNull(b, rest, ""), "");
     if (inst->op == FR_OP_FLOOR_MOD)
         return LLVMBuildSelect(b, rounded_up, LLVMBuildAdd(b, rest, x[1], ""), rest, "");
+    LLVMValueRef negates = is_minus_one(b, x[1]);
     LLVMValueRef dividend = LLVMBuildSelect(b, negates, LLVMBuildNeg(b, x[0], ""), x[0], "");
     LLVMValueRef quotient = LLVMBuildSDiv(b, dividend, divisor, "");
     return LLVMBuildSub(b, quotient, LLVMBuildZExt(b, rounded_up, LLVMTypeOf(quotient), ""), "");
@@ -82,6 +91,16 @@ static LLVMValueRef floor_divide(FrEmitter *e, const FrInst *inst, LLVMValueRef 
     if (fr_is_int(e->fn, inst->args[1], &divisor) && divisor > 0)
         return floor_by_positive(e->b, inst, x, (uint64_t)divisor);
     return floor_by_any(e->b, inst, x);
+}
+
+/* Whether a remainder is zero does not depend on how the quotient is rounded. */
+static LLVMValueRef for_equality(FrEmitter *e, const FrInst *inst, LLVMValueRef left)
+{
+    const FrInst *modulo = fr_inst(e->fn, inst->args[0]);
+    if (modulo->op != FR_OP_FLOOR_MOD || !fr_equals_int(e->fn, inst->args[1], 0))
+        return left;
+    LLVMValueRef *x = fr_llvm_operands(e, modulo);
+    return LLVMBuildSRem(e->b, x[0], safe_divisor(e->b, x[1]), "");
 }
 
 static LLVMValueRef compare(FrEmitter *e, const FrInst *inst, LLVMValueRef *x,
@@ -176,8 +195,10 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
     case FR_OP_SHR:
         return (is_signed ? LLVMBuildAShr : LLVMBuildLShr)(b, x[0], x[1], "");
     case FR_OP_EQ:
+        x[0] = for_equality(e, inst, x[0]);
         return compare(e, inst, x, LLVMRealOEQ, LLVMIntEQ, LLVMIntEQ);
     case FR_OP_NE:
+        x[0] = for_equality(e, inst, x[0]);
         return compare(e, inst, x, LLVMRealUNE, LLVMIntNE, LLVMIntNE);
     case FR_OP_LT:
         return compare(e, inst, x, LLVMRealOLT, LLVMIntSLT, LLVMIntULT);

@@ -2,6 +2,8 @@
 #include "codegen/codegen.h"
 
 #include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
+#include <setjmp.h>
 #include <stdio.h>
 
 #include "codegen/jit.h"
@@ -12,9 +14,22 @@ struct Job {
     FrModule module;
     void (*finish)(Job *job); /* what to make of the optimised module */
     char complaint[512];      /* LLVM's first error; no arena may be used under its frames */
+    jmp_buf escape;
+    bool is_abandoned;
     FrCode *code;
     const char *text;
 };
+
+/* LLVM gives its fatal error handler no context. */
+static Job *current_job;
+
+/* LLVM exits if this returns. Leaking a half-built module is the lesser harm. */
+static void abandon_job(const char *reason)
+{
+    snprintf(current_job->complaint, sizeof current_job->complaint, "%s", reason);
+    current_job->is_abandoned = true;
+    longjmp(current_job->escape, 1);
+}
 
 /* Without a handler LLVM prints its diagnostics, and exits after an error. */
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
@@ -85,16 +100,24 @@ static void list_llvm(Job *job)
     job->text = fr_take_message(job->module.unit->arena, LLVMPrintModuleToString(job->module.llvm));
 }
 
-static void run_stages(void *context)
+static void run_stages(Job *job)
 {
     static void (*const stages[])(FrModule *) = {fr_emit_unit, verify, fr_optimise, verify};
-    Job *job = context;
     for (size_t i = 0; i < FR_COUNT(stages); i++) {
         stages[i](&job->module);
         if (has_failed(job))
             return;
     }
     job->finish(job);
+}
+
+static void try_stages(void *context)
+{
+    current_job = context;
+    if (!setjmp(current_job->escape))
+        run_stages(current_job);
+    else
+        fr_module_fail(&current_job->module, "%s", current_job->complaint);
 }
 
 /* A context never frees its types and constants, so each job has its own. */
@@ -118,10 +141,14 @@ static const char *run_job(Job *job, const FrUnit *unit)
     LLVMSetTarget(job->module.llvm, machine->triple);
     LLVMSetModuleDataLayout(job->module.llvm, machine->layout);
 
-    bool had_memory = fr_guarded(run_stages, job);
+    LLVMInstallFatalErrorHandler(abandon_job);
+    bool had_memory = fr_guarded(try_stages, job);
+    LLVMResetFatalErrorHandler();
+    current_job = NULL;
 
     LLVMDisposeBuilder(job->module.builder);
-    LLVMContextDispose(context);
+    if (!job->is_abandoned)
+        LLVMContextDispose(context);
     fr_arena_free(&scratch);
     return had_memory ? job->module.error : "out of memory";
 }
