@@ -196,6 +196,10 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
     case FR_OP_RETAIN:
     case FR_OP_RELEASE:
         return fr_emit_call(e, inst);
+    case FR_OP_ATOMIC:
+        return fr_emit_atomic(e, inst);
+    case FR_OP_FENCE:
+        return fr_emit_fence(e, inst);
     case FR_OP_MATH:
         return fr_emit_math(e, inst);
     default:

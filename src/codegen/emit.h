@@ -82,6 +82,10 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 /* arithmetic.c: NULL unless the operation is one of its own. */
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 
+/* atomic.c */
+LLVMValueRef fr_emit_atomic(FrEmitter *e, const FrInst *inst);
+LLVMValueRef fr_emit_fence(FrEmitter *e, const FrInst *inst);
+
 /* math.c */
 LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst);
 /* After vectorising, turns the stand-ins that loops call into real functions. */
