@@ -299,7 +299,7 @@ def test_error_shows_the_place_and_the_callers():
 
 
 def test_error_without_source_text_gives_the_line():
-    with pytest.raises(TypingError, match=r"--> <string>:2\nhelp"):
+    with pytest.raises(TypingError, match=r"--> <string>:2\n2 \| 'x' is int64\nhelp"):
         njit(function_from("def f(x):\n return add(x, x)", add=add))(1)
 
 

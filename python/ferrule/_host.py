@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ferrule import _core, _overloads, types
-from ferrule._template import Params, compiling
+from ferrule._template import Params, advised, compiling
 from ferrule.errors import TypingError
 
 _Target = tuple[Any, ...] | None
@@ -57,11 +57,16 @@ def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
     return _core.typeof(array.view(np.ndarray))
 
 
+_NEAREST_DTYPES = {"e": "float32", "g": "float64", "G": "complex128", "O": "a numeric dtype"}
+
+
 def _refuse_dtype(dtype: np.dtype[Any]) -> NoReturn:
     if not dtype.isnative and dtype.fields is None:
         refuse(f"the byte-swapped dtype {dtype} is not supported; convert it to native byte order")
     family = "record " if dtype.fields else "string " if dtype.kind in "SUT" else ""
-    refuse(f"the {family}dtype {dtype} is not supported")
+    nearest = _NEAREST_DTYPES.get(dtype.char)
+    hint = f"; convert it to {nearest}" if nearest else ""
+    refuse(f"the {family}dtype {dtype} is not supported{hint}")
 
 
 @cache
@@ -86,15 +91,20 @@ def classify(value: Any) -> _core.NativeType:
         return _core.object_type(value, _name_of(value))
     if type(value) is int:
         refuse(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
-    hint = "; use an array or a tuple" if isinstance(value, (list, set)) else ""
-    refuse(f"a Python {type(value).__name__} cannot be used in compiled code{hint}")
+    hint = "use an array or a tuple"
+    if hasattr(type(value), "__array__"):
+        hint = "use np.asarray(...) of it"
+    refuse(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
 
 
 def attribute(owner: object, name: str) -> object:
     try:
         return getattr(owner, name)
     except AttributeError as error:
-        raise TypingError(str(error).splitlines()[0]) from None
+        from ferrule._advice import nearest
+
+        found = nearest(name, dir(owner))
+        raise advised(str(error).splitlines()[0], found and f"did you mean '{found}'?") from None
 
 
 # Calls
@@ -124,9 +134,10 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
     package = (function.__module__ or "").partition(".")[0]
     if overloads or package in _KNOWN_MODULES:
         return None
-    error = TypingError(f"'{name}' is a plain Python function, which compiled code cannot call")
-    error.add_note(f"decorate '{name}' with @njit")
-    raise error
+    raise advised(
+        f"'{name}' is a plain Python function, which compiled code cannot call",
+        f"decorate '{name}' with @njit",
+    )
 
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
@@ -212,11 +223,15 @@ def explain(error: BaseException, name: str | None) -> tuple[bool, str, str | No
     return True, message, next(iter(getattr(error, "__notes__", ())), None)
 
 
-def raise_diagnostic(diagnostic: Any) -> NoReturn:
+def raise_diagnostic(diagnostic: Any, missing: str | None = None) -> NoReturn:
     from ferrule._diagnostics import as_error
 
     if diagnostic[0] == "host" and compiling.exception is not None:
         raise compiling.exception
+    if missing and not diagnostic[2]:
+        from ferrule._advice import for_missing
+
+        diagnostic = (*diagnostic[:2], for_missing(missing), *diagnostic[3:])
     raise as_error(diagnostic)
 
 

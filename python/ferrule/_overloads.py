@@ -1,12 +1,12 @@
 """The registered overloads, and the choice among them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import FunctionType
 from typing import Any
 
 from ferrule import _core, types
 from ferrule._options import compiler_options
-from ferrule._template import Params, Template, is_library
+from ferrule._template import Params, Template, is_library, misfit
 from ferrule.errors import TypingError
 
 
@@ -43,7 +43,8 @@ class Overload:
             if error.__traceback__ and error.__traceback__.tb_next:
                 raise
             # The typing function never ran: the call does not fit its parameters.
-            raise TypingError(f"{name}() {str(error).partition('() ')[2] or error}") from None
+            message = f"{name}() {str(error).partition('() ')[2] or error}"
+            raise misfit(message, self.typer, keywords) from None
         if function is None:
             return None
         function = function.py_func if isinstance(function, _core.Dispatcher) else function
@@ -75,6 +76,9 @@ class _Members:
 
     def __init__(self) -> None:
         self._by_name: dict[str, list[tuple[Any, Overload]]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
 
     def add(self, typ: Any, name: str, overload: Overload) -> None:
         if not isinstance(typ, types.Type) and not (

@@ -52,6 +52,21 @@ class _Compiling:
 compiling = _Compiling()
 
 
+def advised(message: str, advice: str | None) -> TypingError:
+    """Give an error whose advice becomes the help line of the diagnostic."""
+    error = TypingError(message)
+    if advice:
+        error.add_note(advice)
+    return error
+
+
+def misfit(message: str, function: Any, keywords: tuple[str, ...]) -> TypingError:
+    """Give the error for a call whose arguments do not fit the function's parameters."""
+    from ferrule._advice import for_keywords
+
+    return advised(message.partition(". Did you mean")[0], for_keywords(function, keywords))
+
+
 def is_library(function: object) -> bool:
     return (getattr(function, "__module__", None) or "").startswith("ferrule.prelude")
 
@@ -83,6 +98,8 @@ class Template:
             if config.BOUNDSCHECK is not None and not options["is_library"]:
                 options = options | {"boundscheck": config.BOUNDSCHECK}
             made = _core.Specialization(self.function, params, result, **options)
+            if not options["is_library"]:
+                _dump_as_configured(self.function, params, made)
             self.specializations[params] = made
             compiling.made.append((self, params))
         return self.specializations[params]
@@ -114,7 +131,10 @@ class Template:
 
     def _sources(self, name: str, npositional: int, keywords: tuple[str, ...]) -> tuple[Any, ...]:
         named = {keyword: _Argument(npositional + i) for i, keyword in enumerate(keywords)}
-        values = _core.bind(self.function, name, *map(_Argument, range(npositional)), **named)
+        try:
+            values = _core.bind(self.function, name, *map(_Argument, range(npositional)), **named)
+        except TypeError as error:
+            raise misfit(str(error), self.function, keywords) from None
         sources = [
             (_core.FROM_ARGUMENT, value, None)
             if isinstance(value, _Argument)
@@ -140,6 +160,20 @@ def _cost(args: Params, params: Params) -> tuple[int, ...] | None:
     if None in conversions:
         return None
     return tuple(conversions.count(kind) for kind in (_core.UNSAFE, _core.SAFE, _core.PROMOTES))
+
+
+def _dump_as_configured(function: FunctionType, params: Params, made: _core.Specialization) -> None:
+    if config.DUMP_IR:
+        print(f"IR DUMP: {function.__qualname__}".center(80, "-"))
+        for _, text in made.annotations(False):
+            print(f"{text}:" if text.startswith("label ") else f"    {text}")
+    if config.DEBUG_TYPEINFER:
+        print(f"TYPE INFERENCE: {heading(function, params)}".center(80, "-"))
+        made.trace_types()
+
+
+def heading(function: FunctionType, params: Params) -> str:
+    return f"{function.__qualname__} ({_names(params)}{',' * (len(params) == 1)})"
 
 
 def _names(params: Params) -> str:

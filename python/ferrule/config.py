@@ -24,6 +24,12 @@ DISABLE_JIT = _read("DISABLE_JIT") or 0
 #: Unless None, overrides every function's `boundscheck` option. Read when a function is compiled.
 BOUNDSCHECK = _read("BOUNDSCHECK")
 
+#: If true, each function's untyped IR is printed when it is compiled.
+DUMP_IR = _read("DUMP_IR") or 0
+
+#: If true, each change of a type is printed while a function's types are inferred.
+DEBUG_TYPEINFER = _read("DEBUG_TYPEINFER") or 0
+
 #: The number of processors that this process may use.
 DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 

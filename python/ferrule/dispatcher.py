@@ -7,12 +7,13 @@ from types import CellType, FunctionType
 from typing import Any
 
 from ferrule import _core, types
+from ferrule._inspection import Inspectable
 from ferrule._template import Params, Template, compiling
 
 __all__ = ["CPUDispatcher", "Dispatcher"]
 
 
-class Dispatcher(_core.Dispatcher):
+class Dispatcher(_core.Dispatcher, Inspectable):
     """A function that is compiled for each list of argument types that it is called with."""
 
     __name__: str

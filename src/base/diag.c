@@ -29,6 +29,8 @@ FrDiag *fr_diag_at_call(FrArena *arena, const FrDiag *diag, FrSpan call)
     FrDiag *copy = fr_diag(arena, diag->kind, "%s", diag->message);
     if (diag->help)
         fr_help(copy, "%s", diag->help);
+    if (diag->missing)
+        copy->missing = fr_strdup(arena, diag->missing);
     FR_EACH (label, diag->labels)
         if (!label->span.source->is_library)
             fr_label(copy, label->span, label->text);

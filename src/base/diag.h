@@ -33,7 +33,8 @@ typedef struct {
 typedef struct {
     FrDiagKind kind;
     const char *message;
-    const char *help; /* may be NULL */
+    const char *help;    /* may be NULL */
+    const char *missing; /* "numpy.sum" or ".sum" if nothing of that name took a call */
     FR_VEC(FrLabel) labels;
     FR_VEC(FrSpan) callers; /* innermost first */
     FrArena *arena;

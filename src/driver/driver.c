@@ -116,6 +116,7 @@ static void translate(Job *job, FrStage last)
     if (job->error)
         return;
     job->unit = (FrUnit){.arena = &job->arena, .lasting = &job->program->lasting};
+    job->unit.is_self_contained = !job->compiled;
     job->unit.name = fr_format(job->unit.lasting, "fr%llu", (unsigned long long)++units_made);
     job->error =
         fr_lower_unit(&job->unit, job->typed, (FrInferrer){infer, &job->session}, &job->callees);

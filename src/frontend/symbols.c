@@ -1,6 +1,8 @@
 /* Locals, cells and globals. */
 #include "frontend/machine.h"
 
+#include "base/spelling.h"
+
 static FrSymbol *new_symbol(FrMachine *m, const PyCodeObject *code, uint32_t local)
 {
     FrSymbol *symbol = FR_NEW(&m->scratch, FrSymbol, 1);
@@ -31,11 +33,35 @@ static FrSymbol *symbol_of(const FrFrame *frame, uint32_t local)
     return frame->symbols[local];
 }
 
+static void consider_names(FrSuggestion *suggestion, PyObject *scope)
+{
+    PyObject *key;
+    for (Py_ssize_t position = 0; PyDict_Check(scope) && PyDict_Next(scope, &position, &key, NULL);)
+        if (PyUnicode_Check(key) && PyUnicode_IS_COMPACT_ASCII(key))
+            fr_consider_name(suggestion, PyUnicode_DATA(key));
+}
+
+static void refuse_undefined(FrMachine *m, const char *name)
+{
+    FrSuggestion suggestion = {.typo = name, .size = strlen(name)};
+    for (int i = 0; i < m->frame->code->co_nlocalsplus; i++) {
+        const char *local = m->frame->symbols[i]->variable.name;
+        if (local && strcmp(local, name) != 0)
+            fr_consider_name(&suggestion, local);
+    }
+    consider_names(&suggestion, m->function->func_globals);
+    consider_names(&suggestion, m->function->func_builtins);
+    const char *message = fr_format(m->fn->arena, "name '%s' is not defined", name);
+    if (suggestion.best)
+        message = fr_format(m->fn->arena, "%s; did you mean '%s'?", message, suggestion.best);
+    FR_PUT(m, PY_REFUSE, .imm.text = message, .name = name);
+}
+
 /* Takes a new reference; NULL without an exception means that the name is not defined. */
 static void push_frozen(FrMachine *m, PyObject *object, const char *name)
 {
     if (!object && !PyErr_Occurred())
-        fr_put_refusal(m, "name '%s' is not defined", name);
+        refuse_undefined(m, name);
     else
         fr_push(m, fr_constant_operand(m, fr_keep_object(m, object), name));
 }

@@ -3,6 +3,7 @@
  * still widen; it is an error only if it is still so at the end. */
 #include "infer/inference.h"
 
+#include "infer/annotate.h"
 #include "lower/call.h"
 #include "lower/evaluate.h"
 
@@ -52,10 +53,25 @@ static const FrType *result_of(FrLowering *l, FrTyped *callee)
     return callee->result;
 }
 
+/* `ref` is 0 for the result. */
+static void trace(FrInference *in, FrRef ref, const FrType *before, const FrType *after)
+{
+    const FrFunc *fn = in->typed->fn;
+    if (!in->typed->trace || !after ||
+        (ref && (fr_op_info[fr_inst(fn, ref)->op].effects & FR_JUMPS)))
+        return;
+    if (!in->names)
+        in->names = fr_name_values(in->l.arena, fn);
+    in->typed->trace(fr_format(in->l.arena, "%s: %s :: %s%s%s", fn->source->function,
+                               ref ? in->names[ref] : "return", before ? before->name : "",
+                               before ? " -> " : "", after->name));
+}
+
 static void set_type(FrInference *in, FrRef ref, const FrType *type)
 {
     if (in->typed->types[ref] == type)
         return;
+    trace(in, ref, in->typed->types[ref], type);
     in->typed->types[ref] = type;
     in->changed_at[ref] = ++in->clock;
     in->changed = true;
@@ -90,6 +106,7 @@ static void set_result(FrInference *in, const FrType *result)
 {
     if (!result || result == in->typed->result)
         return;
+    trace(in, 0, in->typed->result, result);
     in->typed->result = result;
     in->changed = true;
     in->session->epoch += in->is_called_back || in->is_unsettled;
@@ -118,7 +135,10 @@ static const FrType *type_terminator(FrInference *in, FrRef ref)
         fr_raise(&in->l, in->operands[inst->args[0]]);
         break;
     case FR_OP_PY_REFUSE:
-        in->l.error = fr_diag(&in->typed->arena, FR_UNSUPPORTED, "%s", inst->imm.text);
+        in->l.error = fr_diag(&in->typed->arena, inst->name ? FR_TYPING_ERROR : FR_UNSUPPORTED,
+                              "%s", inst->imm.text);
+        if (inst->name)
+            fr_help(in->l.error, "define '%s' before the function is first called", inst->name);
         break;
     default:
         break;
@@ -156,8 +176,8 @@ static bool type_instruction(FrInference *in, FrRef ref)
 
     if (l->is_pending)
         in->waiting = ref;
-    if (l->error && l->error->labels.n == 0)
-        fr_label(l->error, inst->span, NULL);
+    if (l->error)
+        fr_place_error(in, ref);
     in->errors[ref] = l->error;
     if (type || inst->op != FR_OP_PHI)
         set_type(in, ref, type);

@@ -2,6 +2,7 @@
 #include "infer/inference.h"
 
 #include "lower/body.h"
+#include "lower/narrow.h"
 #include "lower/sequence.h"
 #include "types/unify.h"
 
@@ -33,7 +34,13 @@ void fr_feed_list(FrLowering *l, const FrType *open_list, const FrType *item)
 static const FrType *incoming(const FrTyped *typed, const FrInst *phi, uint32_t index)
 {
     FrBlockId pred = fr_block(typed->fn, phi->block)->preds.at[index];
-    return fr_is_live_edge(typed, pred, phi->block) ? typed->types[phi->args[index]] : NULL;
+    bool is_live = fr_is_live_edge(typed, pred, phi->block);
+    return is_live ? fr_narrowed_type(typed, phi->args[index], pred) : NULL;
+}
+
+static const FrType *returned(const FrTyped *typed, const FrInst *end)
+{
+    return end->op == FR_OP_RETURN ? fr_narrowed_type(typed, end->args[0], end->block) : NULL;
 }
 
 /* Follows phis back to a place where the value was made. */
@@ -115,7 +122,7 @@ static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *typ
     fr_refuse(&in->l, "'%s' has no single return type", typed->fn->source->function);
     FR_EACH (id, typed->cfg.order) {
         const FrInst *end = fr_terminator(typed->fn, *id);
-        const FrType *other = end->op == FR_OP_RETURN ? typed->types[end->args[0]] : NULL;
+        const FrType *other = returned(typed, end);
         if (typed->live_blocks[*id] && other && !unify(other, type)) {
             label_type(in, end->span, other);
             break;
@@ -129,12 +136,14 @@ static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *typ
 const FrType *fr_type_return(FrInference *in, FrRef ref)
 {
     const FrTyped *typed = in->typed;
-    const FrType *type = typed->types[fr_inst(typed->fn, ref)->args[0]];
+    const FrType *type = returned(typed, fr_inst(typed->fn, ref));
     const FrType *declared = typed->declared_result;
-    if (declared && !converts(in, type, declared))
-        return fr_refuse(&in->l, "'%s' is declared to return %s, not %s",
-                         typed->fn->source->function, declared->name, type->plain->name)
-            .type;
+    if (declared && !converts(in, type, declared)) {
+        fr_refuse(&in->l, "'%s' is declared to return %s, not %s", typed->fn->source->function,
+                  declared->name, type->plain->name);
+        fr_help(in->l.error, "change the signature's result type, or leave it out");
+        return NULL;
+    }
     if (declared)
         return declared;
     const FrType *joint = typed->result ? unify(typed->result, type) : type;

@@ -85,6 +85,7 @@ typedef struct {
     FR_VEC(const FrLink *) links;
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
+    bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */
 } FrUnit;
 
 static inline FrInst *fr_inst(const FrFunc *fn, FrRef ref)

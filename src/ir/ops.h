@@ -48,7 +48,7 @@ enum { FR_VARIADIC = -1 };
     X(PY_NEXT,      "next",        2,           FR_OPAQUE) /* iter, cursor: that item */ \
     X(PY_ADVANCE,   "advance",     1,           0) /* the following cursor */ \
     X(PY_RAISE,     "raise",       1,           FR_JUMPS | FR_RAISES) /* class or instance */ \
-    X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* an error if reached; imm.text */ \
+    X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* imm.text; `name` if undefined */ \
     \
     /* Scalars. Operands have the result's type unless a comment says otherwise; signedness \
      * comes from the type. Integers wrap. Bool has the logic, EQ, NE, SELECT and CONVERT. */ \

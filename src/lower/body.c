@@ -1,6 +1,7 @@
 #include "lower/body.h"
 
 #include "lower/evaluate.h"
+#include "lower/narrow.h"
 
 static void set_span(FrBody *body, const FrInst *inst)
 {
@@ -35,7 +36,8 @@ static FrBlockId prepare_edge(FrBody *body, FrBlockId from, FrBlockId to)
             break;
         if (!type)
             continue;
-        FrValue incoming = body->values[phi->args[index]];
+        FrRef operand = phi->args[index];
+        FrValue incoming = fr_narrow_value(body->l, operand, from, body->values[operand]);
         incoming = incoming.type ? fr_cast(body->l, incoming, type) : fr_zeros(body->l, type);
         if (incoming.type)
             fr_add_incoming(body->l, body->values[*ref], incoming);
@@ -94,7 +96,7 @@ static bool lower_instruction(FrBody *body, FrBlockId id, FrRef ref)
         lower_branch(body, id, body->values[inst->args[0]].parts[0]);
         return false;
     case FR_OP_RETURN:
-        lower_return(body, body->values[inst->args[0]]);
+        lower_return(body, fr_narrow_value(l, inst->args[0], id, body->values[inst->args[0]]));
         return false;
     case FR_OP_PY_RAISE:
         fr_raise(l, body->values[inst->args[0]]);

@@ -9,6 +9,11 @@ static const FrRule *const rule_tables[] = {
     fr_iteration_rules,  fr_elementwise_rules, fr_intrinsic_rules, fr_list_rules,
 };
 
+const FrRule *fr_rule_table(size_t index)
+{
+    return index < FR_COUNT(rule_tables) ? rule_tables[index] : NULL;
+}
+
 static bool is_settled(const FrLowering *l, FrValue result)
 {
     return result.type || l->error || l->is_pending;

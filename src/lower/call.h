@@ -33,6 +33,9 @@ extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rule
     fr_tuple_rules[], fr_list_rules[], fr_range_rules[], fr_iteration_rules[], fr_array_rules[],
     fr_index_rules[], fr_elementwise_rules[], fr_intrinsic_rules[], fr_builtin_rules[];
 
+/* Each of them in turn, then NULL. */
+const FrRule *fr_rule_table(size_t index);
+
 FrValue fr_call(FrLowering *l, FrValue callee, FrCall call);
 FrValue fr_call_builtin(FrLowering *l, const char *name, const FrValue *args, uint32_t nargs);
 FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name);
@@ -46,6 +49,8 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call);
 /* Inlines or calls a typed function; the arguments have its parameters' types. */
 FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args);
 bool fr_is_inlined(const FrTyped *callee);
+/* The symbol under which another unit serves the callee to this one, or NULL. */
+const char *fr_existing_code(const FrUnit *unit, const FrTyped *callee);
 /* Calls, and never inlines. */
 FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args);
 

@@ -1,6 +1,7 @@
 #include "lower/evaluate.h"
 
 #include "lower/call.h"
+#include "lower/narrow.h"
 #include "lower/sequence.h"
 
 #include <string.h>
@@ -46,8 +47,10 @@ static FrValue frozen(FrLowering *l, FrRef ref, const FrType *owner)
 static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operands)
 {
     FrValue *args = FR_NEW(l->arena, FrValue, inst->nargs);
-    for (uint32_t i = 0; i < inst->nargs; i++)
-        args[i] = fr_with_literals(l, operands[inst->args[i]]);
+    for (uint32_t i = 0; i < inst->nargs; i++) {
+        FrRef ref = inst->args[i];
+        args[i] = fr_with_literals(l, fr_narrow_operand(l, ref, inst->block, operands[ref]));
+    }
     return args;
 }
 
@@ -71,8 +74,30 @@ static FrValue call(FrLowering *l, const FrInst *inst, const FrValue *args)
     return fr_call(l, args[0], (FrCall){spread.at, spread.n, shape->nkeywords, shape->keywords, 0});
 }
 
-static FrValue builtin(FrLowering *l, const FrInst *inst, const FrValue *args,
-                       const FrValue *operands)
+static bool is_frozen_number(const FrLowering *l, FrRef ref)
+{
+    const FrType *type = l->typed->constants[ref].type;
+    return type && fr_is_number(type);
+}
+
+/* Floats are not literals, but a test of constant ones can still prune a branch. */
+static FrValue test_of_constants(FrLowering *l, const FrInst *inst, FrValue *args, FrValue answer)
+{
+    if (answer.type != fr_bool)
+        return answer;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (!args[i].type->is_literal && !is_frozen_number(l, inst->args[i]))
+            return answer;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (!args[i].type->is_literal)
+            args[i] = fr_cast(l, fr_constant(l, l->typed->constants[inst->args[i]]), args[i].type);
+    FrValue again = fr_call_builtin(l, inst->imm.text, args, inst->nargs);
+    int64_t known = 0;
+    bool is_known = again.type && fr_is_int(l->b.fn, again.parts[0], &known);
+    return is_known ? fr_literal(l, fr_bool_literal(known)) : answer;
+}
+
+static FrValue builtin(FrLowering *l, const FrInst *inst, FrValue *args, const FrValue *operands)
 {
     /* A slice's type does not tell its bounds, which the type of a tuple's slice depends on. */
     if (inst->nargs == 2 && args[0].type->kind == FR_TUPLE && args[1].type->kind == FR_SLICE &&
@@ -81,7 +106,7 @@ static FrValue builtin(FrLowering *l, const FrInst *inst, const FrValue *args,
         if (slice->op == FR_OP_PY_BUILTIN && strcmp(slice->imm.text, "builtins.slice") == 0)
             return fr_slice_tuple(l, args[0], gather(l, slice, operands), slice->nargs);
     }
-    return fr_call_builtin(l, inst->imm.text, args, inst->nargs);
+    return test_of_constants(l, inst, args, fr_call_builtin(l, inst->imm.text, args, inst->nargs));
 }
 
 static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
@@ -98,7 +123,7 @@ FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
 {
     FrBuilder *b = &l->b;
     const FrInst *inst = fr_inst(l->typed->fn, ref);
-    const FrValue *args = gather(l, inst, operands);
+    FrValue *args = gather(l, inst, operands);
     switch (inst->op) {
     case FR_OP_PY_CONST:
         return frozen(l, ref, NULL);

@@ -15,17 +15,22 @@ bool fr_is_inlined(const FrTyped *callee)
     return callee->options.inlining == FR_INLINE_ALWAYS || callee->size <= INLINE_LIMIT;
 }
 
+const char *fr_existing_code(const FrUnit *unit, const FrTyped *callee)
+{
+    return unit->is_self_contained ? NULL : callee->symbol;
+}
+
 static FrFunc *function_of(FrLowering *l, FrTyped *callee)
 {
     FR_EACH (known, *l->callees)
         if (known->typed == callee)
             return known->fn;
-    const char *name = callee->symbol;
+    const char *symbol = fr_existing_code(l->unit, callee), *name = symbol;
     if (!name)
         name = fr_format(l->unit->lasting, "%s.%u.%s", l->unit->name, l->callees->n,
                          callee->fn->source->function);
     FrFunc *fn = fr_new_func(l->unit->arena, name, callee->fn->source);
-    if (callee->symbol) {
+    if (symbol) {
         fr_add_param(fn, fr_pointer);
         for (uint32_t i = 0; i < callee->fn->params.n; i++)
             for (uint32_t j = 0; j < callee->params[i]->nparts; j++)

@@ -30,7 +30,7 @@ static void lower_entry(FrLowering *l, FrTyped *typed)
     FrRef arguments = fr_add_param(fn, fr_pointer), results = fr_add_param(fn, fr_pointer);
     const FrType *all = fr_tuple_type(typed->params, typed->fn->params.n);
     FrValue *args = fr_items(l, fr_load_value(l, all, fr_zero(fn, fr_owner), arguments, NULL, 0));
-    bool is_called = typed->is_recursive || typed->symbol;
+    bool is_called = typed->is_recursive || fr_existing_code(l->unit, typed);
     end_function(l, results,
                  is_called ? fr_call_out_of_line(l, typed, args) : fr_lower_body(l, typed, args));
 }
@@ -57,7 +57,7 @@ FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCalle
     }
     lower_entry(&l, typed);
     for (uint32_t i = 0; i < callees->n && !l.error; i++)
-        if (!callees->at[i].typed->symbol)
+        if (!fr_existing_code(unit, callees->at[i].typed))
             lower_callee(&l, callees->at[i]);
     return l.error;
 }

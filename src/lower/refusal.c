@@ -26,7 +26,7 @@ static const char *as_written(FrLowering *l, const char *name)
     return name;
 }
 
-FrValue fr_refuse_call(FrLowering *l, const FrRequest *request, const FrCall *call)
+static FrValue describe_refusal(FrLowering *l, const FrRequest *request, const FrCall *call)
 {
     const char *name = request->name, *symbol = fr_operator_symbol(name);
     const char *first = call->nargs > 0 ? call->args[0].type->plain->name : "";
@@ -49,4 +49,19 @@ FrValue fr_refuse_call(FrLowering *l, const FrRequest *request, const FrCall *ca
         return fr_refuse(l, "%s cannot be used as a condition", first);
     return fr_refuse(l, "%s(%s) is not supported", as_written(l, name),
                      describe_arguments(l, call, 0));
+}
+
+FrValue fr_refuse_call(FrLowering *l, const FrRequest *request, const FrCall *call)
+{
+    describe_refusal(l, request, call);
+    const char *name = request->name;
+    if (request->kind == FR_CALL_ATTRIBUTE || request->kind == FR_CALL_METHOD)
+        l->error->missing = fr_format(l->error->arena, ".%s", name);
+    else if (strcmp(name, "operator.getitem") == 0)
+        fr_help(l->error, "index an array, a tuple or a list, with integers or slices");
+    else if (strncmp(name, "operator.", strlen("operator.")) == 0)
+        fr_help(l->error, "convert the operands to types that this operation takes");
+    else if (strchr(name, '.'))
+        l->error->missing = fr_strdup(l->error->arena, name);
+    return FR_NO_VALUE;
 }

@@ -86,7 +86,8 @@ struct FrTyped {
     const FrFunc *fn; /* untyped SSA, which is never changed */
     FrOptions options;
     const FrType *const *params;
-    const FrType *declared_result; /* or NULL */
+    const FrType *declared_result;   /* or NULL */
+    void (*trace)(const char *line); /* or NULL; is told each change of a type */
 
     /* From inference. */
     FrTypingState state;

@@ -5,6 +5,7 @@
 #include "codegen/codegen.h"
 #include "python/arguments.h"
 #include "python/dispatcher.h"
+#include "python/inspection.h"
 #include "python/native_type.h"
 #include "python/services.h"
 #include "python/specialization.h"
@@ -110,6 +111,7 @@ static PyObject *set_max_threads(PyObject *Py_UNUSED(module), PyObject *count)
 
 static PyMethodDef functions[] = {
     FR_PY_METHOD("bind", bind, METH_FASTCALL | METH_KEYWORDS),
+    FR_PY_METHOD("rule_names", fr_rule_names, METH_NOARGS),
     FR_PY_METHOD("machine", machine, METH_NOARGS),
     FR_PY_METHOD("live_owners", live_owners, METH_NOARGS),
     FR_PY_METHOD("thread_id", thread_id, METH_NOARGS),

@@ -2,6 +2,7 @@
 
 #include "frontend/frontend.h"
 #include "python/arguments.h"
+#include "python/inspection.h"
 #include "python/native_type.h"
 #include "python/services.h"
 #include "python/values.h"
@@ -175,7 +176,8 @@ static PyObject *raise_status(FrSpecialization *self, FrStatus status)
 {
     if (status == FR_OUT_OF_MEMORY)
         return PyErr_NoMemory();
-    return FR_ASK_HOST("raise_diagnostic", "(N)", wrap_diagnostic(self->typed.error));
+    return FR_ASK_HOST("raise_diagnostic", "Nz", wrap_diagnostic(self->typed.error),
+                       self->typed.error->missing);
 }
 
 static bool is_idle(const FrSpecialization *self)
@@ -233,6 +235,8 @@ static PyObject *get_result(PyObject *self, void *Py_UNUSED(closure))
 }
 
 static PyMethodDef methods[] = {
+    FR_PY_METHOD("annotations", fr_get_annotations, METH_O),
+    FR_PY_METHOD("trace_types", fr_trace_types, METH_NOARGS),
     FR_PY_METHOD("compile", compile, METH_NOARGS),
     FR_PY_METHOD("listing", listing, METH_VARARGS),
     {0},

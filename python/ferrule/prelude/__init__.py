@@ -94,3 +94,13 @@ def load(name: str) -> None:
     for module, prefixes in _DEFINITIONS.items():
         if member in prefixes.get(prefix, "").split():
             import_module(f"{__name__}.{module}")
+
+
+def names() -> list[str]:
+    """Give every name that `load` knows."""
+    return [
+        f"{prefix}.{member}"
+        for prefixes in _DEFINITIONS.values()
+        for prefix, members in prefixes.items()
+        for member in members.split()
+    ]
