@@ -121,7 +121,7 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
     if "." in name:
         _load_prelude(name)
     overloads = _overloads.of_function(function)
-    target = _overloads.choose(overloads, name, args, keywords)
+    target = _overloads.choose(overloads, name, tuple(map(_core.strong_type, args)), keywords)
     if target is not None:
         return target
     if isinstance(function, _core.Dispatcher):

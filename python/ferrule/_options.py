@@ -18,7 +18,7 @@ _FASTMATH = {
 }
 _HONOURED = (
     *("boundscheck", "error_model", "fastmath", "forceinline", "forceobj", "inline", "locals"),
-    *("nogil", "nopython", "parallel"),
+    *("nogil", "nopython", "parallel", "promotion"),
 )
 # No value of these can change a result.
 _WITHOUT_EFFECT = (
@@ -88,6 +88,9 @@ def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> di
     error_model = options.get("error_model", "numpy" if is_library else "python")
     if error_model not in ("python", "numpy"):
         raise ValueError(f"error_model must be 'python' or 'numpy', not {error_model!r}")
+    promotion = options.get("promotion", "numba")
+    if promotion not in ("numba", "numpy"):
+        raise ValueError(f"promotion must be 'numba' or 'numpy', not {promotion!r}")
     prefers_inlining = is_library or _flag(options, "forceinline")
     return {
         "locals": {name: _local_type(typ) for name, typ in (options.get("locals") or {}).items()},
@@ -101,4 +104,5 @@ def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> di
         "boundscheck": _flag(options, "boundscheck"),
         "numpy_errors": error_model == "numpy",
         "nogil": _flag(options, "nogil"),
+        "weak_scalars": promotion == "numpy",
     }

@@ -122,12 +122,15 @@ class Template:
         """Give the callee for a call in compiled code, and where each parameter's value is from."""
         try:
             sources = self._sources(name, len(args) - len(keywords), keywords)
-            params = tuple(_type_from(source, args, keywords) for source in sources)
-            if not self.keeps_literals:
-                params = tuple(param.plain for param in params)
+            params = tuple(self._as_parameter(_type_from(how, args, keywords)) for how in sources)
             return self.select(params), sources
         except TypeError as error:
             raise TypingError(str(error)) from None
+
+    def _as_parameter(self, arg: _core.NativeType) -> _core.NativeType:
+        if self.options["weak_scalars"]:
+            return arg if self.keeps_literals else _core.weak_parameter(arg)
+        return _core.strong_type(arg) if self.keeps_literals else arg.plain
 
     def _sources(self, name: str, npositional: int, keywords: tuple[str, ...]) -> tuple[Any, ...]:
         named = {keyword: _Argument(npositional + i) for i, keyword in enumerate(keywords)}
@@ -151,7 +154,7 @@ def _type_from(source: tuple[int, int, Any], args: Params, keywords: tuple[str, 
     if how == _core.FROM_ARGUMENT:
         return args[index]
     if how == _core.FROM_DEFAULT:
-        return _core.typeof(default, True)
+        return _core.typeof(default, True, True)
     return _core.tuple_type(args[index : len(args) - len(keywords)])
 
 

@@ -23,6 +23,7 @@ class Dispatcher(_core.Dispatcher, Inspectable):
         functools.update_wrapper(self, py_func)
         self.targetoptions = {**(options or {}), "nopython": True}
         self._template = Template(py_func, self.targetoptions)
+        self._has_weak_scalars = self._template.options["weak_scalars"]
         self._declared_results: dict[Params, _core.NativeType | None] = {}
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@
 #include "lower/narrow.h"
 #include "lower/sequence.h"
 #include "types/unify.h"
+#include "types/weak.h"
 
 static bool is_rank_zero(const FrType *type)
 {
@@ -12,13 +13,14 @@ static bool is_rank_zero(const FrType *type)
 }
 
 /* NumPy's operations turn a 0-d array into a scalar, so a variable may well be both. */
-static const FrType *unify(const FrType *a, const FrType *b)
+static const FrType *unify(const FrInference *in, const FrType *a, const FrType *b)
 {
+    FrUnifier *join = in->typed->options.weak_scalars ? fr_unify_weakly : fr_unify;
     if (is_rank_zero(a) && fr_is_number(b))
-        return fr_unify(a->item, b);
+        return join(a->item, b);
     if (is_rank_zero(b) && fr_is_number(a))
-        return fr_unify(a, b->item);
-    return fr_unify(a, b);
+        return join(a, b->item);
+    return join(a, b);
 }
 
 void fr_feed_list(FrLowering *l, const FrType *open_list, const FrType *item)
@@ -76,7 +78,7 @@ static const FrType *refuse_phi(FrInference *in, const FrInst *phi, uint32_t ind
         fr_refuse(&in->l, "this expression has no single type");
     for (uint32_t i = 0; i < index; i++) {
         const FrType *other = incoming(in->typed, phi, i);
-        if (other && !unify(other, type)) {
+        if (other && !unify(in, other, type)) {
             label_value(in, phi->args[i]);
             break;
         }
@@ -101,12 +103,12 @@ const FrType *fr_type_phi(FrInference *in, FrRef ref)
         const FrType *type = incoming(in->typed, phi, i);
         if (!type)
             continue;
-        joint = joint ? unify(joint, type) : type;
+        joint = joint ? unify(in, joint, type) : type;
         if (!joint)
             return refuse_phi(in, phi, i);
     }
     /* Types only widen, so that the sweeps end. */
-    const FrType *widened = joint && before ? unify(before, joint) : NULL;
+    const FrType *widened = joint && before ? unify(in, before, joint) : NULL;
     joint = widened ? widened : joint;
     for (uint32_t i = 0; i < phi->nargs; i++) {
         const FrType *type = incoming(in->typed, phi, i);
@@ -123,7 +125,7 @@ static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *typ
     FR_EACH (id, typed->cfg.order) {
         const FrInst *end = fr_terminator(typed->fn, *id);
         const FrType *other = returned(typed, end);
-        if (typed->live_blocks[*id] && other && !unify(other, type)) {
+        if (typed->live_blocks[*id] && other && !unify(in, other, type)) {
             label_type(in, end->span, other);
             break;
         }
@@ -146,7 +148,7 @@ const FrType *fr_type_return(FrInference *in, FrRef ref)
     }
     if (declared)
         return declared;
-    const FrType *joint = typed->result ? unify(typed->result, type) : type;
+    const FrType *joint = typed->result ? unify(in, typed->result, type) : type;
     if (!joint)
         return refuse_return(in, ref, type);
     /* Another return may yet tell what this list holds. */

@@ -115,6 +115,10 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return convert(l, fr_unwrap(l, value), type);
     if (type->is_literal)
         return FR_NO_VALUE;
+    if (type->is_weak) {
+        value = convert(l, value, type->plain);
+        return value.type ? (FrValue){type, value.parts} : value;
+    }
     if (fr_is_number(type) && from->kind == FR_ARRAY && from->ndim == 0)
         return convert(l, fr_only_item(l, value), type);
     if (fr_is_number(type) && fr_is_number(from))

@@ -2,6 +2,7 @@
 
 #include "lower/call.h"
 #include "lower/narrow.h"
+#include "lower/promotion.h"
 #include "lower/sequence.h"
 
 #include <string.h>
@@ -119,11 +120,10 @@ static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
     return is_set.type == fr_bool_literal(false) ? FR_NO_VALUE : fr_partless(fr_none);
 }
 
-FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
+static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *operands)
 {
     FrBuilder *b = &l->b;
     const FrInst *inst = fr_inst(l->typed->fn, ref);
-    FrValue *args = gather(l, inst, operands);
     switch (inst->op) {
     case FR_OP_PY_CONST:
         return frozen(l, ref, NULL);
@@ -167,4 +167,14 @@ FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
                            "'%s' is not one of Python's operations", fr_op_info[inst->op].text);
         return FR_NO_VALUE;
     }
+}
+
+FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
+{
+    const FrInst *inst = fr_inst(l->typed->fn, ref);
+    FrValue *args = gather(l, inst, operands);
+    if (!l->typed->options.weak_scalars)
+        return apply(l, ref, args, operands);
+    FrPromotion promotion = fr_promote_operands(l, inst, args);
+    return l->error ? FR_NO_VALUE : fr_promote_result(l, promotion, apply(l, ref, args, operands));
 }

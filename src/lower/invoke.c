@@ -1,6 +1,7 @@
 /* Calling a function that the host has chosen. */
 #include "lower/body.h"
 #include "lower/call.h"
+#include "lower/promotion.h"
 #include "lower/sequence.h"
 
 #include <string.h>
@@ -143,5 +144,7 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
         if (!args[i].type)
             return FR_NO_VALUE;
     }
-    return fr_call_typed(l, callee, args);
+    FrValue result = fr_call_typed(l, callee, args);
+    bool loses_weakness = callee->options.weak_scalars && !l->typed->options.weak_scalars;
+    return loses_weakness ? fr_strong_value(result) : result;
 }

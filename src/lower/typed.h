@@ -18,6 +18,7 @@ typedef struct {
     bool parallel;
     bool boundscheck;
     bool numpy_errors; /* error_model="numpy": dividing by zero does not raise */
+    bool weak_scalars; /* promotion="numpy" */
     FrInlining inlining;
     const FrLocal *locals;
     uint32_t nlocals;

@@ -22,6 +22,7 @@ typedef struct {
     vectorcallfunc vectorcall;
     PyObject *function;
     const FrType *type;
+    bool has_weak_scalars;
     Route *routes; /* the last one used is first */
 } Dispatcher;
 
@@ -93,6 +94,9 @@ static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_
     Py_ssize_t ntyped = fr_typeof_each(values, count, types);
     if (ntyped < count)
         return blame_argument(self, ntyped);
+    for (Py_ssize_t i = 0; self->has_weak_scalars && i < count; i++)
+        if (!(types[i] = fr_with_weak_numbers(types[i], values[i])))
+            return NULL;
     Route *route = find_route(self, types, count);
     if (!route && !(route = add_route(self, types, count)))
         return NULL;
@@ -192,6 +196,7 @@ static PyMethodDef methods[] = {FR_PY_METHOD("_forget_routes", forget_routes, ME
 
 static PyMemberDef members[] = {
     {"py_func", T_OBJECT, offsetof(Dispatcher, function), READONLY, "The undecorated function."},
+    {"_has_weak_scalars", T_BOOL, offsetof(Dispatcher, has_weak_scalars), 0, NULL},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "python/values.h"
 #include "types/signature.h"
 #include "types/unify.h"
+#include "types/weak.h"
 
 typedef struct {
     PyObject ob_base;
@@ -261,11 +262,25 @@ static PyObject *build_object_type(Construction *c)
 static PyObject *build_typeof(Construction *c)
 {
     PyObject *value;
-    int is_constant = false;
-    if (!PyArg_ParseTuple(c->args, "O|p", &value, &is_constant))
+    int is_constant = false, is_weak = false;
+    if (!PyArg_ParseTuple(c->args, "O|pp", &value, &is_constant, &is_weak))
         return NULL;
     const FrType *type = is_constant ? fr_typeof_constant(value) : fr_typeof(value);
+    if (type && is_weak)
+        type = fr_with_weak_numbers(type, value);
     return type ? fr_wrap_type(type) : NULL;
+}
+
+static PyObject *build_strong_type(Construction *c)
+{
+    const FrType *type = fr_unwrap_type(c->args);
+    return type ? fr_wrap_type(fr_strong_type(type)) : NULL;
+}
+
+static PyObject *build_weak_parameter(Construction *c)
+{
+    const FrType *type = fr_unwrap_type(c->args);
+    return type ? fr_wrap_type(fr_weak_parameter(type)) : NULL;
 }
 
 static PyObject *build_conversion(Construction *c)
@@ -300,6 +315,8 @@ static PyObject *build_parse_signature(Construction *c)
     X(optional_type, METH_O) \
     X(list_type, METH_O) \
     X(object_type, METH_VARARGS) \
+    X(strong_type, METH_O) \
+    X(weak_parameter, METH_O) \
     X(typeof, METH_VARARGS) \
     X(conversion, METH_VARARGS) \
     X(parse_signature, METH_VARARGS)

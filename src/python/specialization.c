@@ -94,16 +94,16 @@ static void follow_recipe(void *context)
 
 static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {"function",    "params",       "result",   "locals",
-                            "is_library",  "fastmath",     "inlining", "parallel",
-                            "boundscheck", "numpy_errors", "nogil",    NULL};
+    static char *names[] = {"function", "params",       "result",   "locals",      "is_library",
+                            "fastmath", "inlining",     "parallel", "boundscheck", "numpy_errors",
+                            "nogil",    "weak_scalars", NULL};
     Recipe recipe;
-    int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piipppp", names, &PyFunction_Type,
+    int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil, weak_scalars;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piippppp", names, &PyFunction_Type,
                                      &recipe.function, &PyTuple_Type, &recipe.params,
                                      &recipe.result, &PyDict_Type, &recipe.locals,
                                      &recipe.is_library, &fastmath, &inlining, &parallel,
-                                     &boundscheck, &numpy_errors, &nogil))
+                                     &boundscheck, &numpy_errors, &nogil, &weak_scalars))
         return NULL;
     Py_ssize_t nparams = fr_parameters(recipe.function).count;
     if (PyTuple_GET_SIZE(recipe.params) != nparams)
@@ -121,7 +121,8 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
                                       .inlining = (FrInlining)inlining,
                                       .parallel = parallel,
                                       .boundscheck = boundscheck,
-                                      .numpy_errors = numpy_errors};
+                                      .numpy_errors = numpy_errors,
+                                      .weak_scalars = weak_scalars};
     self->releases_gil = nogil;
     self->keep = Py_BuildValue("[OOO]", recipe.params, recipe.result, recipe.locals);
     if (!self->keep || !fr_run_guarded(follow_recipe, &recipe))

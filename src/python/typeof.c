@@ -2,6 +2,7 @@
 #include "python/dispatcher.h"
 #include "python/native_type.h"
 #include "python/values.h"
+#include "types/weak.h"
 
 enum { MAX_TUPLE_LENGTH = 1000, MAX_NESTING = 32 };
 
@@ -274,4 +275,31 @@ Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrTyp
 const FrType *fr_typeof_constant(PyObject *value)
 {
     return type_under_guard(value, true);
+}
+
+static const FrType *weakened(const FrType *type, PyObject *value)
+{
+    if (type->kind != FR_TUPLE) {
+        bool is_pythons = PyLong_CheckExact(value) || PyFloat_CheckExact(value) ||
+                          PyBool_Check(value) || PyComplex_CheckExact(value);
+        return is_pythons && !type->is_literal ? fr_weak_type(type) : type;
+    }
+    const FrType *items[type->count + 1];
+    for (uint32_t i = 0; i < type->count; i++)
+        items[i] = weakened(type->items[i], PyTuple_GET_ITEM(value, i));
+    return fr_tuple_like(type, items);
+}
+
+static void run_weakener(void *context)
+{
+    Typer *typer = context;
+    typer->result = weakened(typer->result, typer->value);
+}
+
+const FrType *fr_with_weak_numbers(const FrType *type, PyObject *value)
+{
+    if (type->kind != FR_TUPLE)
+        return weakened(type, value);
+    Typer typer = {.value = value, .result = type};
+    return fr_run_guarded(run_weakener, &typer) ? typer.result : NULL;
 }

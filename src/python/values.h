@@ -15,6 +15,9 @@ Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrTyp
 /* With literals, and with each array as a read-only, dense copy. */
 const FrType *fr_typeof_constant(PyObject *value);
 
+/* `type`, which is that of `value`, with Python's own numbers weak. Literals stay. */
+const FrType *fr_with_weak_numbers(const FrType *type, PyObject *value);
+
 /* Each array or string that is unboxed takes one of `owners` or `copies`. Without `owners`, arrays
  * have a null owner. The caller releases the copies, after a failure too. */
 typedef struct {

@@ -46,6 +46,19 @@ EMPTY(void, "void", FR_VOID);
 DEFINE(string, "unicode_type", .kind = FR_STRING, PARTS(&owner_type, &pointer_type, &int64_type),
        .nowners = 1, .is_extent = (const bool[]){false, false, true});
 
+#define WEAK(id, spelling, ...) \
+    const FrType *const fr_weak_##id = &(const FrType) \
+    { \
+        .name = "weak(" spelling ")", .is_weak = true, .plain = &id##_type, \
+        .record_slots = slots_in_order, .is_extent = no_extents, __VA_ARGS__ \
+    }
+
+WEAK(bool, "bool", .kind = FR_BOOL, .bits = 8, PARTS(&bool_type));
+WEAK(int64, "int64", .kind = FR_INT, .bits = 64, .is_signed = true, PARTS(&int64_type));
+WEAK(float64, "float64", .kind = FR_FLOAT, .bits = 64, PARTS(&float64_type));
+WEAK(complex128, "complex128", .kind = FR_COMPLEX, .bits = 128, .item = &float64_type,
+     PARTS(&float64_type, &float64_type));
+
 const FrType *fr_int_type(unsigned bits, bool is_signed)
 {
     switch (bits) {

@@ -51,6 +51,7 @@ struct FrType {
     uint8_t bits; /* numbers; 8 for bool, 64 for pointers */
     bool is_signed;
     bool is_literal; /* bool and int64 hold `value`; a string holds `text` */
+    bool is_weak;    /* see weak.h */
     bool has_step;   /* slices */
     bool is_prange;
     bool is_readonly, is_unaligned;
@@ -72,7 +73,7 @@ struct FrType {
 
     /* Derived when interned. */
     const char *name;    /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
-    const FrType *plain; /* without literals, in tuples too */
+    const FrType *plain; /* without literals or weakness, in tuples too */
     uint32_t nparts, nowners;
     const FrType *const *parts;
     const bool *is_extent; /* for each part: an array's dimension or a string's length */
@@ -84,6 +85,7 @@ typedef const FrType *const FrFixedType;
 extern FrFixedType fr_bool, fr_int8, fr_int16, fr_int32, fr_int64, fr_uint8, fr_uint16, fr_uint32,
     fr_uint64, fr_float32, fr_float64, fr_complex64, fr_complex128, fr_none, fr_ellipsis, fr_string,
     fr_void, fr_pointer, fr_owner;
+extern FrFixedType fr_weak_bool, fr_weak_int64, fr_weak_float64, fr_weak_complex128;
 
 const FrType *fr_int_type(unsigned bits, bool is_signed);
 const FrType *fr_complex_type(const FrType *real);

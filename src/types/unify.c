@@ -59,7 +59,7 @@ static bool tuples_match(const FrType *a, const FrType *b)
     return a->count == b->count && a->object == b->object && a->fields == b->fields;
 }
 
-static const FrType *unify_tuples(const FrType *a, const FrType *b)
+const FrType *fr_unify_items(const FrType *a, const FrType *b, FrUnifier *unify)
 {
     if (!tuples_match(a, b))
         return NULL;
@@ -70,7 +70,7 @@ static const FrType *unify_tuples(const FrType *a, const FrType *b)
 
     bool unifies = true;
     for (uint32_t i = 0; unifies && i < a->count; i++) {
-        items[i] = fr_unify(a->items[i], b->items[i]);
+        items[i] = unify(a->items[i], b->items[i]);
         unifies = items[i] != NULL;
     }
     const FrType *tuple = unifies ? fr_tuple_like(a, items) : NULL;
@@ -110,7 +110,7 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
 
     switch (a->kind) {
     case FR_TUPLE:
-        return unify_tuples(a, b);
+        return fr_unify_items(a, b, fr_unify);
     case FR_ARRAY:
         return unify_arrays(a, b);
     case FR_LIST:
@@ -170,6 +170,8 @@ FrConversion fr_conversion(const FrType *from, const FrType *to)
         return FR_EXACT;
     if (from->kind == FR_OPTIONAL || to->kind == FR_OPTIONAL)
         return optional_conversion(from, to);
+    if (from->is_weak || to->is_weak)
+        return fr_conversion(from->plain, to->plain);
     if (to->is_literal)
         return FR_NO_CONVERSION;
     if (from->is_literal)

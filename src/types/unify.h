@@ -13,6 +13,10 @@ const FrType *fr_promote(const FrType *a, const FrType *b);
  * list's type. Slices gain a step. Ranges promote their item and keep is_prange if both have it. */
 const FrType *fr_unify(const FrType *a, const FrType *b);
 
+typedef const FrType *FrUnifier(const FrType *a, const FrType *b);
+/* Unifies two tuples item by item. */
+const FrType *fr_unify_items(const FrType *a, const FrType *b, FrUnifier *unify);
+
 /* Best first. */
 typedef enum { FR_EXACT, FR_PROMOTES, FR_SAFE, FR_UNSAFE, FR_NO_CONVERSION } FrConversion;
 
