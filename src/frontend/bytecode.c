@@ -120,9 +120,8 @@ static const char *reason_to_refuse(int opcode)
     case STORE_GLOBAL:
     case DELETE_GLOBAL:
         return "changing a global variable is not supported";
-    case STORE_ATTR:
     case DELETE_ATTR:
-        return "changing an attribute is not supported";
+        return "deleting an attribute is not supported";
     case MATCH_CLASS:
     case MATCH_MAPPING:
     case MATCH_SEQUENCE:

@@ -183,11 +183,12 @@ static bool decode_variable(Decoder *d, int opcode, uint32_t arg)
 }
 
 /* From (value, container, index). */
-static void set_item(Decoder *d)
+/* The value, the object and the key are on the stack. */
+static void store(Decoder *d, const char *setter)
 {
     add(d, FR_STEP_SWAP, 2);
     add(d, FR_STEP_SWAP, 3);
-    builtin(d, "operator.setitem", 3);
+    builtin(d, setter, 3);
     add(d, FR_STEP_POP, 0);
 }
 
@@ -202,8 +203,12 @@ static bool decode_subscript(Decoder *d, int opcode, uint32_t arg)
         builtin(d, "operator.getitem", 2);
         return true;
 #endif
+    case STORE_ATTR:
+        named(d, FR_STEP_CONST, arg);
+        store(d, "builtins.setattr");
+        return true;
     case STORE_SUBSCR:
-        set_item(d);
+        store(d, "operator.setitem");
         return true;
     case DELETE_SUBSCR:
         builtin(d, "operator.delitem", 2);
@@ -216,7 +221,7 @@ static bool decode_subscript(Decoder *d, int opcode, uint32_t arg)
         return true;
     case STORE_SLICE:
         builtin(d, "builtins.slice", 2);
-        set_item(d);
+        store(d, "operator.setitem");
         return true;
 #endif
     default:

@@ -45,6 +45,9 @@ static FrValue describe_refusal(FrLowering *l, const FrRequest *request, const F
     if (strcmp(name, "operator.setitem") == 0 && call->nargs == 3)
         return fr_refuse(l, "%s cannot be stored in %s at an index of type %s",
                          call->args[2].type->plain->name, first, second);
+    if (strcmp(name, "builtins.setattr") == 0 && call->nargs == 3 && call->args[1].type->text)
+        return fr_refuse(l, "the attribute '%s' of %s cannot be set to %s",
+                         call->args[1].type->text, first, call->args[2].type->plain->name);
     if (strcmp(name, "operator.truth") == 0)
         return fr_refuse(l, "%s cannot be used as a condition", first);
     return fr_refuse(l, "%s(%s) is not supported", as_written(l, name),

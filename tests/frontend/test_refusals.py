@@ -32,7 +32,7 @@ def compile_lines(*lines):
         ("'import'", 3, ["x += 1", "import math"]),
         ("'class'", 2, ["class A: pass"]),
         ("global variable", 3, ["global y", "y = x"]),
-        ("attribute", 2, ["x.real = 1"]),
+        ("attribute", 2, ["del x.real"]),
         ("patterns", 3, ["match x:", " case [a, b]: return a"]),
         ("'raise' without", 2, ["raise"]),
         ("'raise ... from'", 2, ["raise ValueError from None"]),
