@@ -79,9 +79,8 @@ static LLVMValueRef floor_by_any(LLVMBuilderRef b, const FrInst *inst, LLVMValue
     LLVMValueRef rounded_up = LLVMBuildAnd(b, signs_differ, LLVMBuildIsNotNull(b, rest, ""), "");
     if (inst->op == FR_OP_FLOOR_MOD)
         return LLVMBuildSelect(b, rounded_up, LLVMBuildAdd(b, rest, x[1], ""), rest, "");
-    LLVMValueRef negates = is_minus_one(b, x[1]);
-    LLVMValueRef dividend = LLVMBuildSelect(b, negates, LLVMBuildNeg(b, x[0], ""), x[0], "");
-    LLVMValueRef quotient = LLVMBuildSDiv(b, dividend, divisor, "");
+    LLVMValueRef quotient = LLVMBuildSDiv(b, x[0], divisor, "");
+    quotient = LLVMBuildSelect(b, is_minus_one(b, x[1]), LLVMBuildNeg(b, x[0], ""), quotient, "");
     return LLVMBuildSub(b, quotient, LLVMBuildZExt(b, rounded_up, LLVMTypeOf(quotient), ""), "");
 }
 

@@ -75,11 +75,12 @@ static LLVMTypeRef signature(FrModule *module, const FrType *result, const FrFun
     return LLVMFunctionType(fr_llvm_type(module, result), types, nargs, false);
 }
 
-/* Nothing unwinds, so the object file needs no tables for it. */
+/* Nothing unwinds, so the object file needs no tables for it. Binding early spares calls a stub. */
 static LLVMValueRef add_function(FrModule *module, const char *name, LLVMTypeRef type)
 {
     LLVMValueRef function = LLVMAddFunction(module->llvm, name, type);
     add_trait(function, "nounwind", 0);
+    add_trait(function, "nonlazybind", 0);
     return function;
 }
 
