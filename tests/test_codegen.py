@@ -9,8 +9,27 @@ from ferrule import njit
 LEAST = np.iinfo(np.int64).min
 INTEGERS = [LEAST, LEAST + 1, -1001, -8, -7, -1, 0, 1, 7, 8, 1001, -(LEAST + 1)]
 
-VECTOR_MATH = """sin cos tan arcsin arccos arctan tanh arctanh sinh cosh arcsinh
-    exp exp2 expm1 log log2 log10 log1p cbrt""".split()
+VECTOR_MATH = [
+    "sin",
+    "cos",
+    "tan",
+    "arcsin",
+    "arccos",
+    "arctan",
+    "tanh",
+    "arctanh",
+    "sinh",
+    "cosh",
+    "arcsinh",
+    "exp",
+    "exp2",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "cbrt",
+]
 
 
 def wrapped(value):
