@@ -54,6 +54,10 @@ def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
         refuse(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
     if _core.typeof(array.dtype).kind != "dtype":
         _refuse_dtype(array.dtype)
+    if array.dtype.kind in "mMV":
+        from ferrule._dtypes import type_of_array
+
+        return type_of_array(array)
     return _core.typeof(array.view(np.ndarray))
 
 
@@ -81,6 +85,14 @@ def classify(value: Any) -> _core.NativeType:
         return _core.typeof(value.__numpy_dtype__.type)
     if isinstance(value, np.ndarray):
         return _classify_array(value)
+    if isinstance(value, (types.NPDatetime, types.NPTimedelta, types.Record)):
+        return _core.dtype_type(value._native)
+    dtype = value.dtype if isinstance(value, np.generic) else value
+    if isinstance(dtype, np.dtype) and dtype.kind in "mMV":
+        from ferrule._dtypes import type_of_value
+
+        if (found := type_of_value(value, dtype)) is not None:
+            return found
     if isinstance(value, np.generic):
         _refuse_dtype(value.dtype)
     if isinstance(value, np.dtype):
@@ -172,6 +184,9 @@ _CLASS_BY_KIND = {
     "range": range,
     "string": str,
     "list": list,
+    "datetime": np.datetime64,
+    "timedelta": np.timedelta64,
+    "record": np.void,
     "number class": type,
 }
 _PYTHON_NUMBERS = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
@@ -187,7 +202,7 @@ def _classes_of(value: _core.NativeType) -> list[type]:
     if value.kind == "object":
         return [type(value.object)]
     if value.kind == "dtype":
-        return [type(np.dtype(value.item.name))]
+        return [type(types._wrap(value.item).__numpy_dtype__)]
     return [_CLASS_BY_KIND.get(value.kind, object)]
 
 

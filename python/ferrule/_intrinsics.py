@@ -80,6 +80,16 @@ def add_up(array: Any) -> Any:
     raise _compiled_only()
 
 
+def rescale(value: Any, dtype: Any) -> Any:
+    """Convert a datetime64 or a timedelta64 to another unit. The prelude defines it."""
+    raise _compiled_only()
+
+
+def array_of_record(record: Any) -> Any:
+    """See a record as a 0-d array."""
+    raise _compiled_only()
+
+
 def code_points(text: str) -> Any:
     """See a string as a read-only uint32 array."""
     raise _compiled_only()

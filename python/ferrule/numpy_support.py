@@ -19,9 +19,9 @@ def from_dtype(dtype: Any) -> Any:
 
 
 def as_dtype(typ: types.Type) -> np.dtype[Any]:
-    """Give the dtype of a number type, or the one that a `DType` or `NumberClass` stands for."""
+    """Give the dtype of a scalar type, or the one that a `DType` or `NumberClass` stands for."""
     scalar = typ.dtype if isinstance(typ, types.DTypeSpec) else typ
-    if not isinstance(scalar, (types.Number, types.Boolean)):
+    if not hasattr(scalar, "__numpy_dtype__"):
         raise NumbaNotImplementedError(f"{typ} has no NumPy dtype")
     return scalar.__numpy_dtype__
 

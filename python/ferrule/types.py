@@ -430,20 +430,61 @@ class Omitted(Type):
         return f"omitted(default={self.value!r})"
 
 
+class _Time(Type):
+    _code: str
+
+    def __new__(cls, unit: str) -> Any:
+        return _wrap(_core.typeof(np.dtype(f"{cls._code}8[{unit or 'generic'}]")).item)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.unit,)
+
+    @property
+    def unit(self) -> str:
+        return self._native.text
+
+    @property
+    def __numpy_dtype__(self) -> np.dtype[Any]:
+        return np.dtype(f"{self._code}8[{self.unit or 'generic'}]")
+
+    def cast_python_value(self, value: Any) -> Any:
+        return np.array(value, self.__numpy_dtype__)[()]
+
+
+class NPDatetime(_Time):
+    _code = "M"
+
+
+class NPTimedelta(_Time):
+    _code = "m"
+
+
+class Record(Type):
+    """An item of a structured array. `from_dtype` gives it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _number, (self.dtype,)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._native.object
+
+    __numpy_dtype__ = dtype
+
+    @property
+    def size(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def mutable(self) -> bool:
+        return not self._native.is_readonly
+
+
 # Overloads test for these, but no value has such a type.
-class NPDatetime(Type): ...
-
-
-class NPTimedelta(Type): ...
-
-
 class CharSeq(Type): ...
 
 
 class UnicodeCharSeq(Type): ...
-
-
-class Record(Type): ...
 
 
 class ListType(Type): ...
@@ -468,6 +509,9 @@ _CLASSES: dict[str, type[Type]] = {
     "range": RangeType,
     "string": UnicodeType,
     "list": List,
+    "datetime": NPDatetime,
+    "timedelta": NPTimedelta,
+    "record": Record,
     "dtype": DType,
     "number class": NumberClass,
     "iterator": IterableType,
@@ -512,7 +556,7 @@ def _native_of(typ: object) -> _core.NativeType:
     return typ._native
 
 
-def _number(name: str) -> Any:
+def _number(name: Any) -> Any:
     return _wrap(_core.typeof(np.dtype(name)).item)
 
 

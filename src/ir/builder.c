@@ -102,6 +102,11 @@ void fr_store_slot(FrBuilder *b, FrRef slots, int64_t index, FrRef value)
 void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
                   FrRef *parts)
 {
+    if (item->kind == FR_RECORD) {
+        parts[0] = owner;
+        parts[1] = pointer;
+        return;
+    }
     for (uint32_t i = 0; i < item->nparts; i++) {
         FrRef address = fr_offset_bytes(b, pointer, i * fr_size_of(item->parts[i]));
         parts[i] = FR_EMIT(b, LOAD, item->parts[i], .flags = flags, FR_ARGS(owner, address));
@@ -111,6 +116,13 @@ void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, 
 void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
                    const FrRef *parts)
 {
+    if (item->kind == FR_RECORD) {
+        FR_EMIT(b, CALL_C, fr_pointer, .imm.text = "memmove",
+                FR_ARGS(pointer, parts[1], fr_i64(b, fr_size_of(item))));
+        FR_EMIT(b, KEEP, fr_void, FR_ARGS(owner));
+        FR_EMIT(b, KEEP, fr_void, FR_ARGS(parts[0]));
+        return;
+    }
     for (uint32_t i = 0; i < item->nparts; i++) {
         FrRef address = fr_offset_bytes(b, pointer, i * fr_size_of(item->parts[i]));
         FR_EMIT(b, STORE, fr_void, .flags = flags, FR_ARGS(owner, address, parts[i]));

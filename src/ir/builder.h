@@ -44,7 +44,7 @@ static inline FrRef fr_i64(FrBuilder *b, int64_t value)
 FrRef fr_load_slot(FrBuilder *b, FrRef slots, int64_t index, const FrType *type, uint32_t flags);
 void fr_store_slot(FrBuilder *b, FrRef slots, int64_t index, FrRef value);
 
-/* The parts of a number in an array's memory. */
+/* The parts of an item in an array's memory. A record is referred to, and copied by a store. */
 void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
                   FrRef *parts);
 void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,

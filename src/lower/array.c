@@ -67,7 +67,7 @@ FrValue fr_load_array_item(FrLowering *l, const FrArray *array)
     FrRef parts[2];
     fr_load_item(&l->b, item, array->owner, array->data,
                  array->type->is_unaligned ? FR_UNALIGNED : 0, parts);
-    return fr_value(l, item, parts);
+    return fr_value(l, fr_item_of(array->type), parts);
 }
 
 FrValue fr_only_item(FrLowering *l, FrValue rank_zero)

@@ -1,5 +1,6 @@
 /* Converting a value to another type. */
 #include "lower/array.h"
+#include "lower/call.h"
 #include "types/unify.h"
 
 #include <string.h>
@@ -123,9 +124,19 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return convert(l, fr_only_item(l, value), type);
     if (fr_is_number(type) && fr_is_number(from))
         return cast_number(l, value, type);
+    if (type->kind == FR_TIMEDELTA && fr_is_integral(from))
+        return fr_value(l, type, (FrRef[]){fr_as(l, value, fr_int64)});
     if (from->kind != type->kind)
         return FR_NO_VALUE;
     switch (type->kind) {
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        if (!*from->text)
+            return (FrValue){type, value.parts};
+        return FR_BUILTIN(l, "ferrule._intrinsics.rescale", value,
+                          fr_partless(fr_dtype_type(type)));
+    case FR_RECORD:
+        return fr_unify(from, type) == type ? (FrValue){type, value.parts} : FR_NO_VALUE;
     case FR_STRING:
         return string_of_literal(l, from);
     case FR_TUPLE:
@@ -156,7 +167,7 @@ FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type)
     if (!value.type)
         return value;
     FrValue result = convert(l, value, type);
-    if (result.type)
+    if (result.type || l->error)
         return result;
     return fr_refuse(l, "cannot convert %s to %s", value.type->plain->name, type->name);
 }

@@ -284,7 +284,8 @@ static FrValue extreme(FrLowering *l, const FrCall *call)
     }
     const FrType *type = count > 0 ? items[0].type : NULL;
     for (uint32_t i = 0; type && i < count; i++)
-        type = fr_is_real(items[i].type) || items[i].type->kind == FR_TUPLE
+        type = fr_is_real(items[i].type) || fr_is_time(items[i].type) ||
+                       items[i].type->kind == FR_TUPLE
                    ? fr_unify(type, items[i].type)
                    : NULL;
     if (!type)

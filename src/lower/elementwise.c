@@ -106,6 +106,9 @@ static FrArray fit_source(FrLowering *l, const FrArray *destination, const FrArr
 static FrValue assign_number(FrLowering *l, const FrArray *destination, FrValue number)
 {
     const FrType *type = destination->type;
+    /* A record is only copied from, so a read-only one will do. */
+    if (number.type->kind == FR_RECORD)
+        number.type = fr_record_with(number.type, false, false);
     FrValue item = fr_cast(l, number, type->item);
     if (!item.type)
         return FR_NO_VALUE;
@@ -212,9 +215,11 @@ static FrValue elementwise(FrLowering *l, const FrCall *call)
         operands[i] =
             streams[i] ? take_stream(l, &body, streams[i]) : take_whole(l, &body, operands[i]);
     FrValue item = fr_call(l, function, on_items);
-    if (item.type && !fr_is_number(item.type))
+    if (item.type && !fr_is_item(item.type))
         item = fr_refuse(l, "an array cannot hold %s", item.type->plain->name);
-    FrRef stream = end_map(l, &body, item.type ? fr_cast(l, item, item.type->plain) : item);
+    if (item.type)
+        item.type = fr_array_type(item.type, 0, FR_LAYOUT_C, false, false)->item;
+    FrRef stream = end_map(l, &body, item);
     return stream ? materialise(l, &space, stream) : FR_NO_VALUE;
 }
 
@@ -271,7 +276,7 @@ static FrValue reduce(FrLowering *l, const FrCall *call)
 static FrValue add_up(FrLowering *l, const FrCall *call)
 {
     FrValue array = call->args[0];
-    if (array.type->kind != FR_ARRAY)
+    if (array.type->kind != FR_ARRAY || !fr_is_number(array.type->item))
         return FR_NO_VALUE;
     const FrType *item = array.type->item;
     Body body = begin_body(l);

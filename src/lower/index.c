@@ -49,6 +49,8 @@ static bool classify(FrLowering *l, Index *index, FrValue *item)
 /* False without an error if the index is not basic. */
 static bool read_index(FrLowering *l, const FrType *array, FrValue key, Index *index)
 {
+    if (key.type->kind == FR_STRING && array->item->kind == FR_RECORD)
+        return false;
     if (key.type->kind != FR_TUPLE)
         key = fr_tuple(l, &key, 1);
     *index = (Index){.items = fr_items(l, key), .count = key.type->count};

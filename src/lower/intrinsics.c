@@ -14,8 +14,10 @@ static FrValue cast(FrLowering *l, const FrCall *call)
 {
     FrValue x = call->args[0];
     const FrType *type = fr_named_number(call->args[1].type);
-    if (!type || !fr_is_number(x.type))
+    if (!type || !fr_is_item(x.type))
         return FR_NO_VALUE;
+    if (x.type->kind == FR_RECORD && x.type->object == type->object)
+        return x;
     if (x.type->kind == FR_COMPLEX && type->kind != FR_COMPLEX && type != fr_bool)
         x = fr_scalar(l, x.parts[0]);
     return fr_cast(l, x, type);
@@ -24,6 +26,8 @@ static FrValue cast(FrLowering *l, const FrCall *call)
 static FrValue bitcast(FrLowering *l, const FrCall *call)
 {
     const FrType *from = call->args[0].type, *to = fr_named_number(call->args[1].type);
+    if (to && ((fr_is_time(from) && to == fr_int64) || (from->plain == fr_int64 && fr_is_time(to))))
+        return (FrValue){to, call->args[0].parts};
     if (!to || !fr_is_real(from) || !fr_is_real(to) || from->bits != to->bits)
         return FR_NO_VALUE;
     if (fr_is_integral(from) && fr_is_integral(to))
@@ -151,7 +155,7 @@ static FrValue view(FrLowering *l, const FrCall *call)
          (!read_integers(l, args[3], array.strides) || args[3].type->count != args[2].type->count)))
         return FR_NO_VALUE;
     /* Wider items than the base's need not be on their own boundary. */
-    bool is_unaligned = base->is_unaligned || item->parts[0]->bits > base->item->parts[0]->bits;
+    bool is_unaligned = base->is_unaligned || fr_alignment_of(item) > fr_alignment_of(base->item);
     array.type = fr_array_type(item, args[2].type->count, (FrLayout)*layout, base->is_readonly,
                                is_unaligned);
     array.owner = args[0].parts[0];
@@ -161,6 +165,16 @@ static FrValue view(FrLowering *l, const FrCall *call)
     if (is_dense)
         fr_make_dense(l, &array);
     return fr_array_value(l, &array);
+}
+
+static FrValue array_of_record(FrLowering *l, const FrCall *call)
+{
+    const FrType *record = call->args[0].type;
+    if (record->kind != FR_RECORD)
+        return FR_NO_VALUE;
+    return fr_value(
+        l, fr_array_type(record, 0, FR_LAYOUT_C, record->is_readonly, record->is_unaligned),
+        call->args[0].parts);
 }
 
 static FrValue code_points(FrLowering *l, const FrCall *call)
@@ -190,6 +204,7 @@ const FrRule fr_intrinsic_rules[] = {
     {"ferrule._intrinsics.require", require, 3, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.allocate", allocate, 4, 4, 0, 0},
     {"ferrule._intrinsics.view", view, 6, 6, 0, 0},
+    {"ferrule._intrinsics.array_of_record", array_of_record, 1, 1, 0, 0},
     {"ferrule._intrinsics.code_points", code_points, 1, 1, 0, 0},
     {"ferrule._intrinsics.string_of", string_of, 1, 1, 0, 0},
     {0},

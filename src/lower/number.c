@@ -18,6 +18,8 @@ FrValue fr_make_number(FrLowering *l, const FrType *type, const FrCall *call)
     if (call->nargs == 2 && type->kind == FR_COMPLEX)
         return fr_cast(l, fr_call_builtin(l, "builtins.complex", call->args, 2), type);
     FrValue x = as_number(l, call->args[0]);
+    if (fr_is_time(x.type))
+        x.type = fr_int64;
     return call->nargs == 1 && fr_is_number(x.type) ? fr_cast(l, x, type) : FR_NO_VALUE;
 }
 
@@ -109,6 +111,12 @@ static const char *kind_code(const FrType *number)
     switch (number->kind) {
     case FR_BOOL:
         return "b";
+    case FR_DATETIME:
+        return "M";
+    case FR_TIMEDELTA:
+        return "m";
+    case FR_RECORD:
+        return "V";
     case FR_INT:
         return number->is_signed ? "i" : "u";
     default:
@@ -122,7 +130,8 @@ static FrValue dtype_attribute(FrLowering *l, const FrCall *call)
     if (dtype->kind != FR_DTYPE)
         return FR_NO_VALUE;
     if (call->variant == DTYPE_TYPE)
-        return fr_partless(fr_number_class_type(dtype->item));
+        return fr_is_number(dtype->item) ? fr_partless(fr_number_class_type(dtype->item))
+                                         : FR_NO_VALUE;
     if (call->variant == DTYPE_ITEMSIZE)
         return fr_literal(l, fr_int_literal(fr_size_of(dtype->item)));
     return fr_partless(fr_string_literal(kind_code(dtype->item), 1));
@@ -132,7 +141,9 @@ static FrValue dtype_of_number(FrLowering *l, const FrCall *call)
 {
     (void)l;
     const FrType *type = call->args[0].type;
-    return fr_is_number(type) ? fr_partless(fr_dtype_type(type->plain)) : FR_NO_VALUE;
+    if (type->kind == FR_RECORD)
+        type = fr_record_with(type, false, false);
+    return fr_is_item(type) ? fr_partless(fr_dtype_type(type->plain)) : FR_NO_VALUE;
 }
 
 const FrRule fr_number_rules[] = {

@@ -58,6 +58,13 @@ static void add_body(FrStream *stream, const FrFunc *body)
     }
     stream->may_raise |= (effects & FR_RAISES) != 0;
     stream->touches_memory |= (effects & (FR_READS | FR_WRITES)) != 0;
+    /* A record that the body picks is read when it is stored. */
+    FR_EACH (block, body->blocks) {
+        const FrInst *end =
+            (*block)->insts.n ? fr_inst(body, (*block)->insts.at[(*block)->insts.n - 1]) : NULL;
+        if (end && end->op == FR_OP_RETURN && fr_type_of(body, end->args[0]) == fr_owner)
+            effects |= FR_READS;
+    }
     FR_EACH (param, body->params) {
         FrKind kind = fr_type_of(body, *param)->kind;
         stream->reads_anything |= (effects & FR_READS) && (kind == FR_OWNER || kind == FR_POINTER);

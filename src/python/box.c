@@ -31,10 +31,34 @@ static PyObject *base_for(FrOwner *owner)
     return capsule;
 }
 
+static PyArray_Descr *dtype_of(const FrType *item)
+{
+    if (item->kind == FR_RECORD)
+        return (PyArray_Descr *)Py_NewRef(item->object);
+    if (!fr_is_time(item))
+        return PyArray_DescrFromType(fr_dtype_number(item));
+    PyObject *name = PyUnicode_FromFormat("%c8[%s]", item->kind == FR_DATETIME ? 'M' : 'm',
+                                          *item->text ? item->text : "generic");
+    PyArray_Descr *dtype = NULL;
+    if (name)
+        PyArray_DescrConverter(name, &dtype);
+    Py_XDECREF(name);
+    return dtype;
+}
+
+static bool holds(PyArrayObject *array, const FrType *item)
+{
+    if (fr_is_number(item))
+        return fr_type_of_dtype_number(PyArray_TYPE(array)) == item;
+    const FrType *type = fr_typeof((PyObject *)array);
+    PyErr_Clear();
+    return type && type->item == item;
+}
+
 static bool is_whole_of(PyArrayObject *array, const FrType *type, const FrSlot *parts)
 {
-    if (PyArray_DATA(array) != parts[1].pointer || PyArray_NDIM(array) != type->ndim ||
-        fr_type_of_dtype_number(PyArray_TYPE(array)) != type->item ||
+    if (!PyArray_Check((PyObject *)array) || PyArray_DATA(array) != parts[1].pointer ||
+        PyArray_NDIM(array) != type->ndim || !holds(array, type->item) ||
         (type->is_readonly && PyArray_ISWRITEABLE(array)))
         return false;
     const FrSlot *shape = parts + 2, *strides = shape + type->ndim;
@@ -66,9 +90,12 @@ static PyObject *box_array(const FrType *type, const FrSlot *parts)
     npy_intp layout[2 * FR_MAX_RANK];
     for (int i = 0; i < 2 * type->ndim; i++)
         layout[i] = parts[2 + i].i64;
-    PyObject *array = PyArray_New(&PyArray_Type, type->ndim, layout, fr_dtype_number(type->item),
-                                  layout + type->ndim, parts[1].pointer, 0,
-                                  type->is_readonly ? 0 : NPY_ARRAY_WRITEABLE, NULL);
+    PyArray_Descr *dtype = dtype_of(type->item);
+    if (!dtype)
+        return NULL;
+    PyObject *array =
+        PyArray_NewFromDescr(&PyArray_Type, dtype, type->ndim, layout, layout + type->ndim,
+                             parts[1].pointer, type->is_readonly ? 0 : NPY_ARRAY_WRITEABLE, NULL);
     if (!array)
         return NULL;
     if (!owner)
@@ -77,6 +104,24 @@ static PyObject *box_array(const FrType *type, const FrSlot *parts)
     if (!base || PyArray_SetBaseObject((PyArrayObject *)array, base) < 0)
         Py_CLEAR(array);
     return array;
+}
+
+static PyObject *box_time(const FrType *type, FrSlot ticks)
+{
+    PyArray_Descr *dtype = dtype_of(type);
+    PyObject *scalar = dtype ? PyArray_Scalar(&ticks, dtype, NULL) : NULL;
+    Py_XDECREF(dtype);
+    return scalar;
+}
+
+/* The scalar is a view of the same bytes. */
+static PyObject *box_structure(const FrType *type, const FrSlot *parts)
+{
+    FrType rank_zero = {.kind = FR_ARRAY, .item = type, .is_readonly = type->is_readonly};
+    PyArrayObject *array = (PyArrayObject *)box_array(&rank_zero, parts);
+    PyObject *scalar = array ? PyArray_ToScalar(PyArray_DATA(array), array) : NULL;
+    Py_XDECREF(array);
+    return scalar;
 }
 
 PyObject *fr_tuple_of_class(PyTypeObject *tuple_class, PyObject *items)
@@ -181,7 +226,12 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
     case FR_ELLIPSIS:
         return Py_NewRef(Py_Ellipsis);
     case FR_DTYPE:
-        return (PyObject *)PyArray_DescrFromType(fr_dtype_number(type->item));
+        return (PyObject *)dtype_of(type->item);
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        return box_time(type, parts[0]);
+    case FR_RECORD:
+        return box_structure(type, parts);
     case FR_NUMBER_CLASS:
         return PyArray_TypeObjectFromType(fr_dtype_number(type->item));
     case FR_OBJECT:

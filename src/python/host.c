@@ -49,6 +49,8 @@ static PyObject *frozen_copy(PyObject *value)
             PyArray_CLEARFLAGS((PyArrayObject *)copy, NPY_ARRAY_WRITEABLE);
         return copy;
     }
+    if (PyArray_IsScalar(value, Void))
+        return PyObject_CallMethod(value, "copy", NULL);
     if (!PyTuple_Check(value))
         return Py_NewRef(value);
     PyObject *items = PyTuple_New(PyTuple_GET_SIZE(value));

@@ -84,7 +84,9 @@ static const char *const kind_names[] = {
     [FR_OBJECT] = "object",     [FR_NUMBER_CLASS] = "number class",
     [FR_METHOD] = "method",     [FR_ITERATOR] = "iterator",
     [FR_VOID] = "void",         [FR_EXCEPTION] = "exception",
-    [FR_POINTER] = "pointer",   [FR_OWNER] = "owner",
+    [FR_DATETIME] = "datetime", [FR_TIMEDELTA] = "timedelta",
+    [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
+    [FR_OWNER] = "owner",
 };
 
 static PyObject *literal_of(const FrType *type)
@@ -204,7 +206,7 @@ static PyObject *build_array_type(Construction *c)
     if (!PyArg_ParseTuple(c->args, "O&iCpp", to_type, &item, &ndim, &layout, &is_readonly,
                           &is_unaligned))
         return NULL;
-    if (!fr_is_number(item))
+    if (!fr_is_item(item))
         return PyErr_Format(PyExc_TypeError, "arrays of %s are not supported", item->name);
     if (ndim < 0 || ndim > FR_MAX_RANK)
         return PyErr_Format(PyExc_ValueError, "an array has from 0 to %d dimensions, not %d",
@@ -243,6 +245,34 @@ static PyObject *build_list_type(Construction *c)
 {
     const FrType *item = fr_unwrap_type(c->args);
     return item ? fr_wrap_type(fr_list_type(item->plain)) : NULL;
+}
+
+static PyObject *build_dtype_type(Construction *c)
+{
+    const FrType *item = fr_unwrap_type(c->args);
+    return item ? fr_wrap_type(fr_dtype_type(item)) : NULL;
+}
+
+static PyObject *build_time_type(Construction *c)
+{
+    int is_datetime;
+    const char *unit;
+    if (!PyArg_ParseTuple(c->args, "ps", &is_datetime, &unit))
+        return NULL;
+    return fr_wrap_type(fr_time_type(is_datetime ? FR_DATETIME : FR_TIMEDELTA, unit));
+}
+
+static PyObject *build_record_type(Construction *c)
+{
+    PyArray_Descr *dtype;
+    const char *name;
+    unsigned alignment;
+    int is_readonly, is_unaligned;
+    if (!PyArg_ParseTuple(c->args, "O!sIpp", &PyArrayDescr_Type, &dtype, &name, &alignment,
+                          &is_readonly, &is_unaligned))
+        return NULL;
+    const FrType *record = fr_record_type(dtype, name, PyDataType_ELSIZE(dtype), alignment);
+    return fr_wrap_type(fr_record_with(record, is_readonly, is_unaligned));
 }
 
 static PyObject *build_object_type(Construction *c)
@@ -314,6 +344,9 @@ static PyObject *build_parse_signature(Construction *c)
     X(tuple_type, METH_VARARGS) \
     X(optional_type, METH_O) \
     X(list_type, METH_O) \
+    X(dtype_type, METH_O) \
+    X(time_type, METH_VARARGS) \
+    X(record_type, METH_VARARGS) \
     X(object_type, METH_VARARGS) \
     X(strong_type, METH_O) \
     X(weak_parameter, METH_O) \

@@ -231,6 +231,8 @@ static const FrType *type_of(Typer *typer, PyObject *value)
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
                              type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
+    if (type->kind == FR_RECORD)
+        return fr_record_with(type, true, type->is_unaligned);
     if (type == fr_bool && PyBool_Check(value))
         return fr_bool_literal(value == Py_True);
     if (type == fr_int64 && PyLong_Check(value))

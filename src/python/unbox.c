@@ -1,6 +1,8 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
 #include "python/values.h"
 
+#include <numpy/arrayscalars.h>
+
 static void put_int(FrUnboxer *unboxer, int64_t value)
 {
     (unboxer->next++)->i64 = value;
@@ -47,12 +49,17 @@ static bool unbox_complex(FrUnboxer *unboxer, const FrType *type, PyObject *valu
     return !PyErr_Occurred();
 }
 
-static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
+static inline void put_owner(FrUnboxer *unboxer, void *base)
 {
     FrOwner *owner = unboxer->owners;
     if (owner)
-        *unboxer->owners++ = (FrOwner){.references = 1, .kind = FR_OWNS_NOTHING, .base = array};
+        *unboxer->owners++ = (FrOwner){.references = 1, .kind = FR_OWNS_NOTHING, .base = base};
     put_pointer(unboxer, owner);
+}
+
+static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
+{
+    put_owner(unboxer, array);
     put_pointer(unboxer, PyArray_DATA(array));
     int ndim = PyArray_NDIM(array);
     for (int axis = 0; axis < ndim; axis++) {
@@ -129,6 +136,14 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         return unbox_complex(unboxer, type, value);
     case FR_ARRAY:
         unbox_array(unboxer, (PyArrayObject *)value);
+        return true;
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        put_int(unboxer, PyArrayScalar_VAL(value, Datetime));
+        return true;
+    case FR_RECORD:
+        put_owner(unboxer, value);
+        put_pointer(unboxer, PyArrayScalar_VAL(value, Void));
         return true;
     case FR_STRING:
         return unbox_string(unboxer, value);

@@ -45,6 +45,14 @@ static void list_parts(Parts *list, const FrType *type)
         add(list, fr_int64, type->ndim, true);
         add(list, fr_int64, type->ndim, false);
         break;
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        add(list, fr_int64, 1, false);
+        break;
+    case FR_RECORD:
+        add(list, fr_owner, 1, false);
+        add(list, fr_pointer, 1, false);
+        break;
     case FR_SLICE:
         add(list, fr_int64, 3, false);
         add(list, fr_bool, 2, false);

@@ -72,6 +72,13 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
         return spell_tuple(arena, type);
     case FR_ARRAY:
         return spell_array(arena, type);
+    case FR_DATETIME:
+        return fr_format(arena, "datetime64[%s]", type->text);
+    case FR_TIMEDELTA:
+        return fr_format(arena, "timedelta64[%s]", type->text);
+    case FR_RECORD:
+        return fr_format(arena, "%s%s%s", type->is_unaligned ? "unaligned " : "",
+                         type->is_readonly ? "readonly " : "", type->text);
     case FR_SLICE:
         return type->has_step ? "slice<a:b:c>" : "slice<a:b>";
     case FR_RANGE:

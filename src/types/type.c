@@ -187,6 +187,8 @@ const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, 
 {
     if (ndim == 0 || (ndim == 1 && layout == FR_LAYOUT_F))
         layout = FR_LAYOUT_C;
+    if (item->kind == FR_RECORD)
+        item = fr_record_with(item, false, false);
     return intern(&(FrType){
         .kind = FR_ARRAY,
         .item = item->plain,
@@ -195,6 +197,33 @@ const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, 
         .is_readonly = is_readonly,
         .is_unaligned = is_unaligned,
     });
+}
+
+const FrType *fr_time_type(FrKind kind, const char *unit)
+{
+    return intern_with_text(&(FrType){.kind = kind, .bits = 64}, unit, strlen(unit));
+}
+
+const FrType *fr_record_type(void *dtype, const char *name, int64_t size, unsigned alignment)
+{
+    FrType type = {
+        .kind = FR_RECORD, .object = dtype, .value = size, .bits = (uint8_t)(alignment * 8)};
+    return intern_with_text(&type, name, strlen(name));
+}
+
+const FrType *fr_record_with(const FrType *record, bool is_readonly, bool is_unaligned)
+{
+    FrType type = *record;
+    type.is_readonly = is_readonly;
+    type.is_unaligned = is_unaligned;
+    return intern(&type);
+}
+
+const FrType *fr_item_of(const FrType *array)
+{
+    if (array->item->kind != FR_RECORD)
+        return array->item;
+    return fr_record_with(array->item, array->is_readonly, array->is_unaligned);
 }
 
 const FrType *fr_slice_type(bool has_step)

@@ -28,6 +28,11 @@ typedef enum {
     FR_METHOD,       /* `text` bound to a value of type `item`; that value's parts */
     FR_ITERATOR,     /* `text` ("enumerate", "zip") over the tuple `item`; that tuple's parts */
     FR_EXCEPTION,    /* the class `object` called with the tuple `item`; that tuple's parts */
+    FR_DATETIME,     /* int64 ticks; `text` is the unit, as "ns" or "5s", or "" for none */
+    FR_TIMEDELTA,
+    /* Owner, pointer: it refers to its bytes. `object` is the dtype, `value` its size, and `bits`
+     * its alignment. */
+    FR_RECORD,
     /* Only below the typed IR: */
     FR_VOID,
     FR_POINTER,
@@ -100,6 +105,11 @@ const FrType *fr_namedtuple_type(const FrType *tuple_class, const FrType *const 
 const FrType *fr_tuple_like(const FrType *model, const FrType *const *items);
 const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, bool is_readonly,
                             bool is_unaligned);
+const FrType *fr_time_type(FrKind kind, const char *unit);
+const FrType *fr_record_type(void *dtype, const char *name, int64_t size, unsigned alignment);
+/* What indexing the array gives: a record is read-only or unaligned if its array is. */
+const FrType *fr_item_of(const FrType *array);
+const FrType *fr_record_with(const FrType *record, bool is_readonly, bool is_unaligned);
 const FrType *fr_slice_type(bool has_step);
 const FrType *fr_range_type(const FrType *item, bool is_prange);
 const FrType *fr_list_type(const FrType *item);
@@ -129,8 +139,24 @@ static inline bool fr_is_number(const FrType *type)
     return fr_is_real(type) || type->kind == FR_COMPLEX;
 }
 
-/* Bytes in memory of a number or a pointer. */
+static inline bool fr_is_time(const FrType *type)
+{
+    return type->kind == FR_DATETIME || type->kind == FR_TIMEDELTA;
+}
+
+/* Can an array hold it? */
+static inline bool fr_is_item(const FrType *type)
+{
+    return fr_is_number(type) || fr_is_time(type) || type->kind == FR_RECORD;
+}
+
+/* Bytes in memory of an array's item or a pointer. */
 static inline int64_t fr_size_of(const FrType *type)
 {
-    return type->bits / 8;
+    return type->kind == FR_RECORD ? type->value : type->bits / 8;
+}
+
+static inline int64_t fr_alignment_of(const FrType *item)
+{
+    return (item->kind == FR_COMPLEX ? item->item : item)->bits / 8;
 }

@@ -115,6 +115,14 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
         return unify_arrays(a, b);
     case FR_LIST:
         return unify_lists(a, b);
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        return !*a->text ? b : !*b->text ? a : NULL;
+    case FR_RECORD:
+        if (a->object != b->object)
+            return NULL;
+        return fr_record_with(a, a->is_readonly || b->is_readonly,
+                              a->is_unaligned || b->is_unaligned);
     case FR_STRING:
         return fr_string;
     case FR_SLICE:

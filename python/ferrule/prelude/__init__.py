@@ -84,6 +84,7 @@ _DEFINITIONS = {
         "": "item nbytes",
     },
     "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},
+    "time_values": {"numpy": "datetime64 timedelta64"},
     "sorting": {"numpy": "sort argsort", "": "sort argsort"},
 }
 

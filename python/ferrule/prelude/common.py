@@ -21,6 +21,7 @@ BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(
 )
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ["f4", "f8", "c8", "c16"])
 INTEGRAL, REAL, NUMERIC = "biu", "biuf", "biufc"
+ANY_ITEM = "biufcmMV"
 
 absent = is_nonelike
 
@@ -30,7 +31,7 @@ def is_array(argument: Any) -> bool:
 
 
 def is_scalar(argument: Any, kinds: str = NUMERIC) -> bool:
-    return isinstance(argument, types.Number | types.Boolean) and dtype_of(argument).kind in kinds
+    return hasattr(argument, "__numpy_dtype__") and dtype_of(argument).kind in kinds
 
 
 def are_scalars(kinds: str, *arguments: Any) -> bool:
@@ -38,7 +39,7 @@ def are_scalars(kinds: str, *arguments: Any) -> bool:
 
 
 def are_operands(*arguments: Any) -> bool:
-    return all(is_array(argument) or is_scalar(argument) for argument in arguments)
+    return all(is_array(argument) or is_scalar(argument, ANY_ITEM) for argument in arguments)
 
 
 def rank_of(operand: Any) -> int:
@@ -125,7 +126,7 @@ def chosen_dtype(argument: Any, default: Any = None) -> np.dtype:
         dtype = np.dtype(spelling) if isinstance(spelling, str | type) else None
     except (TypeError, ValueError, SyntaxError):
         dtype = None
-    if dtype is None or dtype.char not in "?bhilqBHILQfdFD" or not dtype.isnative:
+    if dtype is None or dtype.char not in "?bhilqBHILQfdFDmM" or not dtype.isnative:
         raise TypingError(f"{spelling} is not a supported dtype")
     return dtype
 

@@ -9,6 +9,8 @@ from ferrule import types
 from ferrule._intrinsics import allocate, cast, elementwise, require, view
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import (
+    ANY_ITEM,
+    NUMERIC,
     Function,
     Impl,
     caster,
@@ -73,7 +75,7 @@ def _store_by_type(out: Any, index: Any, value: Any) -> Impl:
 
     if is_array(value):
         return store_array
-    return store_number if is_scalar(value) else store_sequence
+    return store_number if is_scalar(value, ANY_ITEM) else store_sequence
 
 
 def _has_layout(a: Any, layout: str) -> bool:
@@ -82,6 +84,9 @@ def _has_layout(a: Any, layout: str) -> bool:
 
 def _converter(a: Any, dtype: np.dtype, layout: str) -> Function:
     """Give a function that makes a new array from a value of type `a`."""
+    kinds = {dtype.kind, dtype_of(a).kind} if is_array(a) else set()
+    if kinds & set("mM") and kinds & set(NUMERIC):
+        return _time_mapper(dtype)
     is_fusable = rank_of(a) == 1 or rank_of(a) > 1 and (a.layout == "F") == (layout == "F")
     return _mapper(dtype) if is_fusable else _builder(dtype, layout)
 
@@ -90,6 +95,14 @@ def _converter(a: Any, dtype: np.dtype, layout: str) -> Function:
 def _mapper(dtype: np.dtype) -> Function:
     convert = caster(dtype)
     return register_jitable(lambda a: elementwise(convert, a))
+
+
+@cache
+def _time_mapper(dtype: np.dtype) -> Function:
+    from ferrule.prelude.time_values import convert
+
+    convert_item = register_jitable(lambda x: convert(x, dtype))
+    return register_jitable(lambda a: np.asarray(elementwise(convert_item, a)))
 
 
 @cache

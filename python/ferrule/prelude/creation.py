@@ -8,6 +8,7 @@ from ferrule import types
 from ferrule._intrinsics import allocate
 from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
+    ANY_ITEM,
     FLOAT64,
     Function,
     Impl,
@@ -87,7 +88,7 @@ def _fill(a: Any, value: Any) -> Impl:
     def fill(a: Any, value: Any) -> None:
         a[...] = value
 
-    return fill if is_scalar(value) else None
+    return fill if is_scalar(value, ANY_ITEM) else None
 
 
 def _eye_of(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = "C") -> Any:
