@@ -22,7 +22,8 @@ def _alignment(dtype: np.dtype[Any]) -> int:
 
 @cache  # This also keeps the dtype alive for as long as its type.
 def _record(dtype: np.dtype[Any], alignment: int) -> tuple[np.dtype[Any], str, int] | None:
-    fields = [(name, *dtype.fields[name][:2]) for name in dtype.names or ()]  # type: ignore[index]
+    known: Any = dtype.fields
+    fields: list[Any] = [(name, *known[name][:2]) for name in dtype.names or ()]
     if not fields or not all(_is_supported_field(field) for _, field, _ in fields):
         return None
     import_module("ferrule.prelude.records").define_fields(dtype.names)

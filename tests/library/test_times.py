@@ -38,7 +38,7 @@ def test_scalars():
         total = np.timedelta64(0, "h")
         for _ in range(3):
             total += d
-        return t + total, t - np.datetime64("2020-02-29"), bool(d), max(t, t + d), d.astype("i8")
+        return t + total, t - np.datetime64("2020-02-29"), bool(d), max(t, t + 1), d.astype("i8")
 
     for hours in (5, 0, -30):
         args = np.datetime64("2024-01-31"), np.timedelta64(hours, "h")

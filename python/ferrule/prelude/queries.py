@@ -11,6 +11,7 @@ from ferrule._intrinsics import require, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import (
+    ANY_ITEM,
     Function,
     Impl,
     chosen_dtype,
@@ -34,7 +35,7 @@ FloatInfo = namedtuple(
 def _nested_rank(value: Any) -> int:
     if is_array(value):
         return value.ndim
-    if is_scalar(value):
+    if is_scalar(value, ANY_ITEM):
         return 0
     ranks = {_nested_rank(item) for item in item_types(value) or ()} or {0}
     if len(ranks) > 1:

@@ -37,7 +37,7 @@ def _field_view(owner: Any, key: Any) -> Function | None:
     if not _has_fields(owner) or not isinstance(key, types.Literal | str):
         return None
     dtype: Any = dtype_of(owner)
-    name = getattr(key, "literal_value", key)
+    name: Any = getattr(key, "literal_value", key)
     if not isinstance(name, str):
         if is_array(owner):
             return None
@@ -80,7 +80,7 @@ def _set(owner: Any, key: Any, value: Any) -> Impl:
 
 @overload(len)
 def _count_fields(record: Any) -> Impl:
-    count = len(record.dtype) if isinstance(record, types.Record) else None
+    count = len(record.dtype.names or ()) if isinstance(record, types.Record) else None
     return None if count is None else lambda record: count
 
 
