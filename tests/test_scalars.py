@@ -120,8 +120,9 @@ def test_float_arithmetic_is_ieee(left):
 
     for right in FLOATS:
         for a, b in edge_pairs(left, right):
+            wide = np.uint32(a) if left is np.uint16 else a  # As in Numba, it widens a float32.
             with np.errstate(all="ignore"):
-                assert_identical(arithmetic(a, b), arithmetic.py_func(a, b), a, b)
+                assert_identical(arithmetic(a, b), arithmetic.py_func(wide, b), a, b)
 
 
 @pytest.mark.parametrize("left", [np.int16, np.int64, *FLOATS, *COMPLEXES])

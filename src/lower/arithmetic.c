@@ -14,11 +14,17 @@ static const FrType *widened(const FrType *type)
     return is_unsigned(type) ? fr_uint64 : fr_int64;
 }
 
+/* In Numba's arithmetic a uint16 widens a float32, though it does not where the two unify. */
+static const FrType *beside_float(const FrType *type)
+{
+    return type == fr_uint16 ? fr_uint32 : type->plain;
+}
+
 /* Integers are computed in 64 bits. */
 static const FrType *common_type(const FrType *a, const FrType *b)
 {
     if (!fr_is_integral(a) || !fr_is_integral(b))
-        return fr_promote(a->plain, b->plain);
+        return fr_promote(beside_float(a), beside_float(b));
     if (is_unsigned(a) && is_unsigned(b))
         return fr_uint64;
     bool has_int_literal =

@@ -15,6 +15,7 @@ from ferrule.extending import overload, overload_method
 from ferrule.prelude.common import (
     NUMERIC,
     REAL,
+    UINT64,
     Function,
     Impl,
     are_scalars,
@@ -92,6 +93,8 @@ _define(operator.truediv, "c", _complex_truediv)
 
 @overload(divmod)
 def _divmod(a: Any, b: Any) -> Impl:
+    if are_scalars("bu", a, b) and dtype_of(a).kind != dtype_of(b).kind:
+        return lambda a, b: divmod(cast(a, UINT64), cast(b, UINT64))
     return (lambda a, b: (a // b, a % b)) if are_scalars(REAL, a, b) else None
 
 

@@ -85,7 +85,8 @@ def promote(*operands: Any) -> np.dtype:
     """Give the type in which scalars combine. Integers never become floats."""
     dtypes = [dtype_of(operand) for operand in operands]
     if any(dtype.kind in "fc" for dtype in dtypes):
-        return np.result_type(*dtypes)
+        # In Numba's arithmetic a uint16 widens a float32.
+        return np.result_type(*(UINT32 if dtype == np.uint16 else dtype for dtype in dtypes))
     return UINT64 if all(dtype.kind == "u" for dtype in dtypes) else INT64
 
 
