@@ -43,8 +43,6 @@ static const struct {
     {CONVERTS, 0, 0, "operator.", " index not_ is_ is_not contains "},
     {CONVERTS, 0, 0, "numpy.", " shape size ndim "},
     {CONVERTS, 0, 0, ".", " item shape size ndim strides itemsize nbytes start stop step "},
-    {CONVERTS, 0, 0, "random.", NULL},
-    {CONVERTS, 0, 0, "numpy.random.", NULL},
     {ON_DOUBLES, 0, 0, "math.", NULL},
     {ON_DOUBLES, 0, 0, "cmath.", NULL},
 };

@@ -126,7 +126,7 @@ def test_narrowing_ends_with_the_branch():
     "bounds", [(3.0,), (3.9,), (np.float32(1.5), 4), (0, 6.0, 2.5), (2.0, -2.5, -1)]
 )
 def test_range_truncates_floats(bounds):
-    f = njit(lambda bounds: np.array([i for i in range(*bounds)]))  # noqa: C416
+    f = njit(lambda bounds: np.array([i for i in range(*bounds)]))
     assert f(bounds).dtype == np.int64
     assert list(f(bounds)) == list(range(*map(int, bounds)))
 
