@@ -62,7 +62,10 @@ def main() -> None:
         "run",
         help="run a program with Ferrule in place of Numba",
         description="Run a program, and its child processes, with Ferrule in place of Numba.",
-        usage="ferrule run [-h] (script.py | -m module) [argument ...]",
+        usage="ferrule run [-h] [--explain] (script.py | -m module) [argument ...]",
+    )
+    run.add_argument(
+        "--explain", action="store_true", help="at exit, explain each function that was compiled"
     )
     run.add_argument("-m", dest="is_module", action="store_true", help="run a module by name")
     run.add_argument("program", nargs=argparse.REMAINDER, help="what to run, and its arguments")
@@ -74,4 +77,6 @@ def main() -> None:
     program = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not program:
         run.error("name a script, or a module after -m")
+    if options.explain:
+        os.environ["FERRULE_EXPLAIN"] = "1"
     _run(["-m" if options.is_module else "--", *program])

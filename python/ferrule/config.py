@@ -30,6 +30,9 @@ DUMP_IR = _read("DUMP_IR") or 0
 #: If true, each change of a type is printed while a function's types are inferred.
 DEBUG_TYPEINFER = _read("DEBUG_TYPEINFER") or 0
 
+#: If true, each function that is compiled is explained on standard error when the program ends.
+EXPLAIN = _read("EXPLAIN") or 0
+
 #: The number of processors that this process may use.
 DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 

@@ -4,11 +4,14 @@ import functools
 import sys
 from collections.abc import Mapping
 from types import CellType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ferrule import _core, types
+from ferrule import _core, config, types
 from ferrule._inspection import Inspectable
 from ferrule._template import Params, Template, compiling
+
+if TYPE_CHECKING:
+    from ferrule._report import Report
 
 __all__ = ["CPUDispatcher", "Dispatcher"]
 
@@ -76,6 +79,22 @@ class Dispatcher(_core.Dispatcher, Inspectable):
             self._template.can_specialize = not val
             self._forget_routes()
 
+    def explain(self, signature: Any = None) -> "Report":
+        """Say, by source line, what the compiler did with one specialisation or with each."""
+        from ferrule._report import Report, explain
+
+        with compiling:
+            if signature is None:
+                chosen = self._inspected(None)
+            else:
+                params, result = _read_signature(signature)
+                chosen = {params: self._compile_exactly(params, result)}
+            if not chosen:
+                raise ValueError(
+                    f"call {self.__name__}() before explaining it, or give a signature"
+                )
+            return Report(explain(self.py_func, *each) for each in chosen.items())
+
     def __deepcopy__(self, memo: object) -> "Dispatcher":
         return self  # As for any function.
 
@@ -104,6 +123,10 @@ class Dispatcher(_core.Dispatcher, Inspectable):
         with compiling:
             made = self._template.select(args)
             warnings = made.compile()
+        if config.EXPLAIN:
+            from ferrule._report import explain_at_exit
+
+            explain_at_exit(self._template, made)
         if warnings:
             from ferrule._diagnostics import warn
 

@@ -8,6 +8,7 @@
 
 #include "codegen/jit.h"
 #include "codegen/optimise.h"
+#include "codegen/remarks.h"
 
 typedef struct Job Job;
 struct Job {
@@ -35,6 +36,7 @@ static void abandon_job(const char *reason)
 static void note_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context)
 {
     Job *job = context;
+    fr_hear_remark(&job->module, diagnostic);
     if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || job->complaint[0])
         return;
     char *message = LLVMGetDiagInfoDescription(diagnostic);
@@ -81,6 +83,7 @@ static void load(Job *job)
 {
     FrModule *module = &job->module;
     LLVMMemoryBufferRef object = run_back_end(job, LLVMObjectFile);
+    fr_lap(module->unit->watch, FR_PHASE_CODEGEN);
     if (object)
         job->code = fr_link_object(module->unit, object, module->link_table_name, &module->error);
 }
@@ -100,11 +103,18 @@ static void list_llvm(Job *job)
     job->text = fr_take_message(job->module.unit->arena, LLVMPrintModuleToString(job->module.llvm));
 }
 
+static void note_loops(Job *job)
+{
+    fr_note_loops(&job->module);
+}
+
 static void run_stages(Job *job)
 {
     static void (*const stages[])(FrModule *) = {fr_emit_unit, verify, fr_optimise, verify};
     for (size_t i = 0; i < FR_COUNT(stages); i++) {
         stages[i](&job->module);
+        fr_lap(job->module.unit->watch,
+               stages[i] == fr_optimise ? FR_PHASE_LLVM : FR_PHASE_CODEGEN);
         if (has_failed(job))
             return;
     }
@@ -165,6 +175,11 @@ const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char
     Job job = {.finish = listing == FR_LISTING_LLVM ? list_llvm : list_assembly};
     *error = run_job(&job, unit);
     return job.text;
+}
+
+const char *fr_codegen_explain(const FrUnit *unit)
+{
+    return run_job(&(Job){.finish = note_loops}, unit);
 }
 
 FrHostMachine fr_codegen_machine(FrArena *arena)

@@ -1,6 +1,8 @@
 /* Functions, control flow and memory. */
 #include "codegen/emit.h"
 
+#include "codegen/remarks.h"
+
 enum { LIKELY_WEIGHT = 2000 };
 
 void fr_module_fail(FrModule *module, const char *format, ...)
@@ -290,6 +292,8 @@ static void emit_function(FrModule *module, const FrFunc *fn)
         complete_phis(&e, fr_block(fn, *id));
         fr_annotate_back_edges(&e, *id);
     }
+    if (module->unit->notes)
+        fr_label_loops(&e);
 }
 
 void fr_emit_unit(FrModule *module)

@@ -7,6 +7,7 @@
 #include "ir/cfg.h"
 
 typedef struct FrLoopMath FrLoopMath;
+typedef struct FrRemarks FrRemarks;
 
 typedef struct {
     const FrUnit *unit;
@@ -20,12 +21,14 @@ typedef struct {
     FrMap link_indexes;
     FrMap infallible; /* by FrFunc * */
     FR_VEC(FrLoopMath *) loop_math;
-    const char *error; /* the first, in the unit's arena */
+    FrRemarks *remarks; /* only for a report */
+    const char *error;  /* the first, in the unit's arena */
 } FrModule;
 
 typedef struct {
     FrBlockId header;
     bool has_vector_math;
+    bool keeps_order;          /* of a sum, and so is not vectorised */
     LLVMValueRef access_group; /* if its iterations are independent */
 } FrLoopFacts;
 

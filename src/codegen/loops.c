@@ -105,7 +105,7 @@ static LLVMValueRef loop_node(Hints *hints)
     return LLVMMetadataAsValue(context, node);
 }
 
-static void annotate_back_edge(FrEmitter *e, FrBlockId latch, const FrLoopFacts *loop)
+static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
 {
     uint32_t flags = fr_terminator(e->fn, latch)->flags;
     LLVMValueRef one = LLVMConstInt(fr_llvm_type(e->module, fr_int32), 1, false);
@@ -113,8 +113,8 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, const FrLoopFacts 
     if (flags & FR_INDEPENDENT && loop->access_group)
         add_hint(&hints, "llvm.loop.parallel_accesses", loop->access_group);
     /* An ordered sum waits on each addition, so vectors pay only where its terms are costly. */
-    if (flags & FR_SCALAR_LOOP ||
-        (!loop->has_vector_math && has_ordered_sum(e->fn, loop->header, latch)))
+    loop->keeps_order = !loop->has_vector_math && has_ordered_sum(e->fn, loop->header, latch);
+    if (flags & FR_SCALAR_LOOP || loop->keeps_order)
         add_hint(&hints, "llvm.loop.isvectorized", one);
     if (flags & FR_SCALAR_LOOP)
         add_hint(&hints, "llvm.loop.unroll.disable", NULL);

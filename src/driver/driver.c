@@ -6,6 +6,7 @@
 #include "ir/verify.h"
 #include "lower/lower.h"
 #include "opt/passes.h"
+#include "opt/survey.h"
 
 #include <stdlib.h>
 
@@ -31,6 +32,8 @@ typedef struct {
     FrArena *listing_arena;
     FrText listing;
     FrCompiled *compiled;
+    FrNotes *notes;
+    FrStopwatch watch;
 } Job;
 
 static void fail_internally(Job *job, const char *where, const char *problem)
@@ -109,25 +112,41 @@ static void type_job(void *context)
         job->error = job->typed->error;
 }
 
+static void survey(const Job *job, void (*take_notes)(const FrUnit *))
+{
+    if (job->notes && !job->error)
+        take_notes(&job->unit);
+}
+
 static void translate(Job *job, FrStage last)
 {
     static _Atomic uint64_t units_made;
+    fr_start_watch(&job->watch);
     type_job(job);
+    fr_lap(&job->watch, FR_PHASE_TYPING);
     if (job->error)
         return;
     job->unit = (FrUnit){.arena = &job->arena, .lasting = &job->program->lasting};
     job->unit.is_self_contained = !job->compiled;
+    job->unit.notes = job->notes;
+    job->unit.watch = &job->watch;
     job->unit.name = fr_format(job->unit.lasting, "fr%llu", (unsigned long long)++units_made);
     job->error =
         fr_lower_unit(&job->unit, job->typed, (FrInferrer){infer, &job->session}, &job->callees);
     FR_EACH (fn, job->unit.funcs)
         verify(job, *fn, "lower");
+    fr_lap(&job->watch, FR_PHASE_LOWERING);
+    survey(job, fr_begin_survey);
     if (last >= FR_STAGE_FUSED)
         run_passes(job, array_passes, FR_COUNT(array_passes));
+    survey(job, fr_survey_fusion);
     if (last >= FR_STAGE_SCALAR) {
         run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
+        survey(job, fr_survey_memory);
+        survey(job, fr_survey_threads);
         make_explicit(job);
     }
+    fr_lap(&job->watch, FR_PHASE_PASSES);
 }
 
 static void share_callees(Job *job)
@@ -167,6 +186,8 @@ static void compile_job(void *context)
         .nwarnings = job->unit.warnings.n,
         .program = job->program,
     };
+    fr_lap(&job->watch, FR_PHASE_LINKING);
+    job->compiled->watch = job->watch;
     job->program->references++;
 }
 
@@ -189,6 +210,16 @@ static void list_job(void *context)
         fr_append(job->listing_arena, &job->listing, "%s", text);
     else
         fail_internally(job, "code generation", problem);
+}
+
+static void explain_job(void *context)
+{
+    Job *job = context;
+    translate(job, FR_STAGE_LLVM);
+    const char *problem = job->error ? NULL : fr_codegen_explain(&job->unit);
+    if (problem)
+        fail_internally(job, "code generation", problem);
+    survey(job, fr_end_survey);
 }
 
 static FrStatus run_job(Job *job, void (*work)(void *))
@@ -223,6 +254,11 @@ FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **
     FrStatus status = run_job(&job, list_job);
     *text = job.listing.at;
     return status;
+}
+
+FrStatus fr_explain(FrTyped *typed, FrNotes *notes)
+{
+    return run_job(&(Job){.typed = typed, .notes = notes}, explain_job);
 }
 
 void fr_free_program(FrProgram *program)

@@ -11,6 +11,7 @@ typedef struct {
     FrDiag *const *warnings;
     uint32_t nwarnings;
     FrProgram *program;
+    FrStopwatch watch;
 } FrCompiled;
 
 typedef enum { FR_OK, FR_REFUSED, FR_OUT_OF_MEMORY } FrStatus;
@@ -34,3 +35,6 @@ typedef enum {
 
 /* Compiles again as far as `stage`, and gives that as text in `arena`. */
 FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **text);
+
+/* Compiles again, callees included, to note the decisions. Makes no code. */
+FrStatus fr_explain(FrTyped *typed, FrNotes *notes);

@@ -3,6 +3,8 @@
 
 #include "base/diag.h"
 #include "base/map.h"
+#include "base/notes.h"
+#include "base/stopwatch.h"
 #include "ir/ops.h"
 #include "types/type.h"
 
@@ -74,6 +76,7 @@ struct FrFunc {
     FrRefs params;
     bool is_exported;
     FrMap constants;
+    FrNotes *notes; /* its unit's, for the passes */
 };
 
 /* What becomes one object file. Each function returns an FrFault *, null for success. */
@@ -86,6 +89,8 @@ typedef struct {
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */
+    FrNotes *notes;         /* NULL unless it is compiled for a report */
+    FrStopwatch *watch;     /* may be NULL */
 } FrUnit;
 
 static inline FrInst *fr_inst(const FrFunc *fn, FrRef ref)

@@ -2,6 +2,7 @@
 
 #include "lower/evaluate.h"
 #include "lower/narrow.h"
+#include "lower/widening.h"
 
 static void set_span(FrBody *body, const FrInst *inst)
 {
@@ -117,7 +118,11 @@ static void lower_block(FrBody *body, FrBlockId id)
     body->is_lowered[id] = true;
     FR_EACH (ref, fr_block(body->typed->fn, id)->insts) {
         set_span(body, fr_inst(body->typed->fn, *ref));
-        if (!lower_instruction(body, id, *ref))
+        FrRef first = body->l->b.fn->insts.n;
+        bool goes_on = lower_instruction(body, id, *ref);
+        if (body->l->unit->notes)
+            fr_note_widening(body, *ref, first);
+        if (!goes_on)
             break;
     }
 }
@@ -143,6 +148,8 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
     l->b.fastmath = typed->options.fastmath | (source->source->is_library ? l->b.fastmath : 0);
     if (!source->source->is_library)
         l->is_threaded = typed->options.parallel;
+    if (!typed->options.parallel)
+        fr_remember(l->unit->notes, source->source, "starts no threads: it lacks `parallel=True`");
 
     FrBody body = {
         .l = l,

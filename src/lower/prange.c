@@ -67,6 +67,15 @@ static FrValue initial_values(const Prange *loop, FrBlockId from)
     return fr_tuple(body->l, items, count);
 }
 
+/* The work that a reduction adds belongs to the statement that updates it. */
+static FrSpan span_of(const Prange *loop, const FrReduction *reduction)
+{
+    const FrFunc *fn = loop->body->typed->fn;
+    const FrInst *phi = fr_inst(fn, reduction->phi);
+    return fn->source->is_library ? loop->body->l->b.span
+                                  : fr_inst(fn, phi->args[phi->nargs - 1])->span;
+}
+
 static void lower_chunk(const Prange *loop, const FrFork *fork)
 {
     FrBody *body = loop->body;
@@ -74,14 +83,17 @@ static void lower_chunk(const Prange *loop, const FrFork *fork)
     uint32_t count = loop->plan.reductions.n;
     FrBlockId header = fr_target_of(body, loop->header);
     FrValue *carried = FR_NEW(l->arena, FrValue, count);
+    FrSpan span = l->b.span;
     for (uint32_t i = 0; i < count; i++) {
         const FrReduction *reduction = &loop->plan.reductions.at[i];
+        l->b.span = span_of(loop, reduction);
         FrValue identity = identity_of(l, reduction->folding, fr_item(loop->initial, i));
         if (!identity.type)
             return;
         carried[i] = body->values[reduction->phi];
         fr_add_incoming(l, carried[i], identity);
     }
+    l->b.span = span;
     FrValue cursor = body->values[loop->cursor];
     fr_add_incoming(l, cursor, fr_scalar(l, fork->start));
     fr_jump(&l->b, header);
@@ -112,6 +124,7 @@ static void fold_partials(const Prange *loop, FrRef nchunks)
     for (uint32_t i = 0; i < type->count; i++) {
         const FrReduction *reduction = &loop->plan.reductions.at[i];
         loop->body->values[reduction->phi] = next[i];
+        l->b.span = span_of(loop, reduction);
         next[i] = combine(l, reduction, next[i], fr_item(partial, i));
         if (!next[i].type)
             return;
@@ -131,8 +144,11 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
     FrRef nchunks =
         FR_EMIT(b, CALL_C, fr_int64, .flags = FR_EXTENT, .imm.text = "fr_rt_chunks",
                 FR_ARGS(count, fr_i64(b, 1), fr_i64(b, per_thread), fr_i64(b, MOST_CHUNKS)));
-    if (reduces)
+    if (reduces) {
         loop->partials = fr_new_list(l, fr_list_type(loop->initial.type), nchunks);
+        fr_remember(l->unit->notes, fr_inst(b->fn, loop->partials.parts[0]),
+                    "a list of the threads' results");
+    }
 
     FrFork fork = fr_begin_fork(b, count, nchunks);
     l->in_task = true;
@@ -146,8 +162,17 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
                      fr_block(loop->body->typed->fn, loop->header)->succs[1]);
 }
 
+static void note_serial(FrLowering *l, const char *reason)
+{
+    if (l->unit->notes)
+        fr_note(l->unit->notes,
+                (FrNote){"threads", l->b.span,
+                         .text = fr_format(l->arena, "`{}` is not threaded, because %s", reason)});
+}
+
 static void warn_serial(FrLowering *l, const FrLoopPlan *plan)
 {
+    note_serial(l, plan->obstacle);
     FR_EACH (known, l->unit->warnings)
         if ((*known)->labels.at[0].span.source == plan->where.source &&
             (*known)->labels.at[0].span.line == plan->where.line)
@@ -162,8 +187,7 @@ bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
 {
     const FrTyped *typed = body->typed;
     const FrInst *branch = fr_terminator(typed->fn, header);
-    if (!typed->options.parallel || body->l->in_task || body->targets[header] ||
-        branch->op != FR_OP_BRANCH)
+    if (body->targets[header] || branch->op != FR_OP_BRANCH)
         return false;
     const FrInst *more = fr_inst(typed->fn, branch->args[0]);
     if (more->op != FR_OP_PY_MORE || fr_inst(typed->fn, more->args[1])->block != header)
@@ -171,6 +195,11 @@ bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
     FrValue range = fr_iterable_of(body->values[more->args[0]]);
     if (!range.type->is_prange)
         return false;
+    if (!typed->options.parallel || body->l->in_task) {
+        note_serial(body->l, typed->options.parallel ? "it is inside work that threads share"
+                                                     : "its function lacks `parallel=True`");
+        return false;
+    }
 
     Prange loop = {.body = body, .header = header, .cursor = more->args[1]};
     loop.plan = fr_plan_loop(body->l->arena, typed, header, loop.cursor);

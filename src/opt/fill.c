@@ -99,6 +99,7 @@ static FrRef redirect(FrNest *n, FrRef needed)
     fr_inst(b->fn, fr_branch(b, fr_not(b, needed), after, rare))->flags |= FR_LIKELY;
     b->block = rare;
     FrRef owner = FR_EMIT(b, ALLOCATE, fr_owner, .imm.i = size, FR_ARGS(n->count));
+    fr_remember(b->fn->notes, fr_inst(b->fn, owner), "a temporary if a source may overlap it");
     FrRef data = fr_offset_bytes(b, owner, FR_DATA_OFFSET);
     fr_jump(b, after);
     b->block = after;

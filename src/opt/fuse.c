@@ -197,16 +197,21 @@ static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader
     return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
 }
 
-static bool can_fuse(const Fuser *f, const Producer *p)
+/* NULL if it can be fused. */
+static const char *why_unfused(const Fuser *f, const Producer *p)
 {
     bool is_cheap = p->stream.cost <= MAX_REPEATED_COST && p->stream.nviews <= MAX_REPEATED_VIEWS;
     if (p->readers.n > (is_cheap ? f->max_readers : 1) ||
         (p->stream.may_raise && p->readers.n != 1))
-        return false;
-    FR_EACH (reader, p->readers)
-        if (!path_is_clear(f, p, *reader) || !suits_reader(f, p, fr_inst(f->fn, *reader)))
-            return false;
-    return true;
+        return "it would be computed again for each of its readers";
+    FR_EACH (reader, p->readers) {
+        if (!path_is_clear(f, p, *reader))
+            return "a loop, or an effect that it must precede, lies between them";
+        if (!suits_reader(f, p, fr_inst(f->fn, *reader)))
+            return p->stream.may_raise ? "it may raise, and must do so before its reader starts"
+                                       : "it is broadcast, and too costly to compute repeatedly";
+    }
+    return NULL;
 }
 
 static void feed_readers(Fuser *f, const Producer *p)
@@ -230,11 +235,15 @@ static bool fuse_block(Fuser *f, const FrRefs *insts)
         if (p.fill->op != FR_OP_FILL)
             continue;
         p.view = p.fill->args[0];
-        if (!is_private(f, &p))
+        if (!is_private(f, &p)) {
+            fr_remember(f->fn->notes, p.fill, "its array is also indexed, changed or passed on");
             continue;
+        }
         p.stream = fr_sink_stream(f->fn, p.fill, f->scratch);
         find_readers(f, &p, p.view);
-        if (can_fuse(f, &p))
+        const char *reason = why_unfused(f, &p);
+        fr_remember(f->fn->notes, p.fill, reason);
+        if (!reason)
             feed_readers(f, &p);
         else
             is_left = true;

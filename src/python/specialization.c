@@ -4,6 +4,7 @@
 #include "python/arguments.h"
 #include "python/inspection.h"
 #include "python/native_type.h"
+#include "python/notes.h"
 #include "python/services.h"
 #include "python/values.h"
 
@@ -88,8 +89,10 @@ static void follow_recipe(void *context)
     }
     if (recipe->result != Py_None && !(typed->declared_result = fr_unwrap_type(recipe->result)))
         return;
+    fr_start_watch(&self->front_end);
     if (read_locals(typed, recipe->locals))
         typed->fn = fr_translate(&typed->arena, recipe->function, recipe->is_library, self->keep);
+    fr_lap(&self->front_end, FR_PHASE_TYPING);
 }
 
 static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
@@ -148,13 +151,6 @@ static void deallocate(PyObject *object)
 
 /* Compiling */
 
-static PyObject *wrap_span(FrSpan span, const char *label)
-{
-    const FrSource *source = span.source;
-    return Py_BuildValue("ssIHHz", source ? source->file : "", source ? source->function : "",
-                         span.line, span.column, span.end_column, label);
-}
-
 static PyObject *wrap_diagnostic(const FrDiag *diag)
 {
     static const char *const kinds[] = {
@@ -166,10 +162,10 @@ static PyObject *wrap_diagnostic(const FrDiag *diag)
     };
     PyObject *labels = PyTuple_New(diag->labels.n);
     for (uint32_t i = 0; labels && i < diag->labels.n; i++)
-        fr_fill_tuple(&labels, i, wrap_span(diag->labels.at[i].span, diag->labels.at[i].text));
+        fr_fill_tuple(&labels, i, fr_wrap_span(diag->labels.at[i].span, diag->labels.at[i].text));
     PyObject *callers = labels ? PyTuple_New(diag->callers.n) : NULL;
     for (uint32_t i = 0; callers && i < diag->callers.n; i++)
-        fr_fill_tuple(&callers, i, wrap_span(diag->callers.at[i], NULL));
+        fr_fill_tuple(&callers, i, fr_wrap_span(diag->callers.at[i], NULL));
     return Py_BuildValue("sszNN", kinds[diag->kind], diag->message, diag->help, labels, callers);
 }
 
@@ -198,6 +194,7 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     FrStatus status = fr_compile(&self->typed, &compiled);
     if (status != FR_OK)
         return raise_status(self, status);
+    compiled.watch.seconds[FR_PHASE_TYPING] += self->front_end.seconds[FR_PHASE_TYPING];
     self->compiled = compiled;
     self->releases_gil |= compiled.uses_threads;
 
@@ -229,6 +226,17 @@ static PyObject *listing(FrSpecialization *self, PyObject *args)
     return result;
 }
 
+static PyObject *explain(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
+{
+    if (!is_idle(self))
+        return NULL;
+    FrNotes notes = {0};
+    FrStatus status = fr_explain(&self->typed, &notes);
+    PyObject *all = status == FR_OK ? fr_wrap_notes(&notes) : raise_status(self, status);
+    fr_arena_free(&notes.arena);
+    return all ? Py_BuildValue("NN", all, fr_wrap_times(&self->compiled.watch)) : NULL;
+}
+
 static PyObject *get_result(PyObject *self, void *Py_UNUSED(closure))
 {
     const FrTyped *typed = &((FrSpecialization *)self)->typed;
@@ -239,6 +247,7 @@ static PyMethodDef methods[] = {
     FR_PY_METHOD("annotations", fr_get_annotations, METH_O),
     FR_PY_METHOD("trace_types", fr_trace_types, METH_NOARGS),
     FR_PY_METHOD("compile", compile, METH_NOARGS),
+    FR_PY_METHOD("explain", explain, METH_NOARGS),
     FR_PY_METHOD("listing", listing, METH_VARARGS),
     {0},
 };

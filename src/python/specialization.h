@@ -12,6 +12,7 @@ typedef struct {
     FrCompiled compiled;
     uint32_t nparams, nparts, nowners; /* over all parameters */
     bool releases_gil;
+    FrStopwatch front_end;
     PyObject *keep;  /* a list of what the IR refers to, callees included */
     FrMap constants; /* FrConstant * by object, so that each is frozen once */
 } FrSpecialization;

@@ -1,0 +1,22 @@
+/* Where a compilation's time goes. */
+#pragma once
+
+typedef enum {
+    FR_PHASE_TYPING, /* with the front end */
+    FR_PHASE_LOWERING,
+    FR_PHASE_PASSES,
+    FR_PHASE_LLVM,
+    FR_PHASE_CODEGEN,
+    FR_PHASE_LINKING,
+    FR_PHASE_COUNT,
+} FrPhase;
+
+typedef struct {
+    double last;
+    double seconds[FR_PHASE_COUNT];
+} FrStopwatch;
+
+/* Goes on from now, keeping what has been counted. Both do nothing to a NULL watch. */
+void fr_start_watch(FrStopwatch *watch);
+/* Adds the time since the last lap, or the start, to `phase`. */
+void fr_lap(FrStopwatch *watch, FrPhase phase);

@@ -1,0 +1,24 @@
+/* A function's loops as the user sees them: how they nest, and where each was written. */
+#pragma once
+
+#include "ir/cfg.h"
+
+typedef struct FrLoopNode FrLoopNode;
+struct FrLoopNode {
+    FrBlockId header;
+    FrLoopNode *parent; /* or NULL */
+    const bool *blocks; /* by block, with those of inner loops */
+    uint32_t index;     /* in the tree's list */
+    uint32_t flags;     /* of its back edges */
+    FrSpan span;
+};
+
+typedef struct {
+    FR_VEC(FrLoopNode *) loops; /* each before those inside it */
+    FrLoopNode **innermost;     /* by block, or NULL */
+} FrLoopTree;
+
+FrLoopTree fr_find_loop_tree(const FrFunc *fn, const FrCfg *cfg, FrArena *scratch);
+
+/* Does the block end with a branch that may leave the loop? */
+bool fr_may_leave(const FrFunc *fn, const FrLoopNode *loop, FrBlockId id);
