@@ -70,6 +70,25 @@ class Specialization:
     def explain(self) -> tuple[tuple[Any, ...], dict[str, float]]: ...
     def listing(self, stage: int, /) -> str: ...
 
+@final
+class Kernel:
+    """A specialisation as a kernel. Making one types and lowers it, and makes no code."""
+
+    static_shared_bytes: int
+    syncs_grid: bool
+    max_registers: int  # 0 for no limit, as is the next
+    max_block_threads: int
+    def __new__(
+        cls,
+        specialization: Specialization,
+        debug: bool = False,
+        lineinfo: bool = False,
+        max_registers: int = 0,
+        max_block_threads: int = 0,
+        min_blocks_per_sm: int = 0,
+    ) -> Self: ...
+    def listing(self) -> str: ...
+
 class Dispatcher:
     _has_weak_scalars: bool
     @property

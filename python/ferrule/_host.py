@@ -33,6 +33,8 @@ def _name_of(value: object) -> str:
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return type(value).__name__
+    if getattr(value, "__module__", None) == "ferrule.cuda._language":
+        return f"cuda.{value.__qualname__}"  # type: ignore[attr-defined]
     if not isinstance(value, ModuleType):
         for module in _KNOWN_MODULES:
             if getattr(sys.modules.get(module), "__dict__", {}).get(name) is value:

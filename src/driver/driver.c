@@ -4,6 +4,7 @@
 #include "infer/infer.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "lower/device.h"
 #include "lower/lower.h"
 #include "opt/passes.h"
 #include "opt/survey.h"
@@ -118,19 +119,24 @@ static void survey(const Job *job, void (*take_notes)(const FrUnit *))
         take_notes(&job->unit);
 }
 
-static void translate(Job *job, FrStage last)
+static void begin_unit(Job *job, FrArena *lasting)
 {
     static _Atomic uint64_t units_made;
+    job->unit = (FrUnit){.arena = &job->arena, .lasting = lasting};
+    job->unit.is_self_contained = !job->compiled;
+    job->unit.notes = job->notes;
+    job->unit.watch = &job->watch;
+    job->unit.name = fr_format(lasting, "fr%llu", (unsigned long long)++units_made);
+}
+
+static void translate(Job *job, FrStage last)
+{
     fr_start_watch(&job->watch);
     type_job(job);
     fr_lap(&job->watch, FR_PHASE_TYPING);
     if (job->error)
         return;
-    job->unit = (FrUnit){.arena = &job->arena, .lasting = &job->program->lasting};
-    job->unit.is_self_contained = !job->compiled;
-    job->unit.notes = job->notes;
-    job->unit.watch = &job->watch;
-    job->unit.name = fr_format(job->unit.lasting, "fr%llu", (unsigned long long)++units_made);
+    begin_unit(job, &job->program->lasting);
     job->error =
         fr_lower_unit(&job->unit, job->typed, (FrInferrer){infer, &job->session}, &job->callees);
     FR_EACH (fn, job->unit.funcs)
@@ -259,6 +265,52 @@ FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **
 FrStatus fr_explain(FrTyped *typed, FrNotes *notes)
 {
     return run_job(&(Job){.typed = typed, .notes = notes}, explain_job);
+}
+
+typedef struct {
+    Job job; /* first, so that the work can find the rest */
+    FrKernel kernel;
+    FrArena *lasting;
+    FrKernelUser *use;
+    void *context;
+} KernelJob;
+
+static void fit_to_device(Job *job)
+{
+    FR_EACH (fn, job->unit.funcs) {
+        const FrInst *obstacle = job->error ? NULL : fr_drop_owners(*fn);
+        if (obstacle)
+            job->error = fr_refuse_on_device(&job->typed->arena, obstacle);
+    }
+    run_passes(job, &(Pass){"remove_dead", fr_remove_dead}, 1);
+}
+
+static void kernel_job(void *context)
+{
+    KernelJob *self = context;
+    Job *job = &self->job;
+    fr_start_watch(&job->watch);
+    type_job(job);
+    if (job->error)
+        return;
+    begin_unit(job, self->lasting);
+    self->kernel.unit = &job->unit;
+    job->error = fr_lower_kernel(&self->kernel, job->typed, (FrInferrer){infer, &job->session});
+    FR_EACH (fn, job->unit.funcs)
+        verify(job, *fn, "lower");
+    run_passes(job, array_passes, FR_COUNT(array_passes));
+    run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
+    fit_to_device(job);
+    const char *problem = job->error ? NULL : self->use(&self->kernel, &job->scratch, self->context);
+    if (problem)
+        fail_internally(job, "code generation", problem);
+}
+
+FrStatus fr_use_kernel(FrTyped *typed, const FrKernel *settings, FrArena *lasting,
+                       FrKernelUser *use, void *context)
+{
+    KernelJob self = {{.typed = typed}, *settings, lasting, use, context};
+    return run_job(&self.job, kernel_job);
 }
 
 void fr_free_program(FrProgram *program)

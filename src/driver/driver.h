@@ -1,6 +1,7 @@
 /* From a specialisation to code that can be called. Each function sets its own fr_guarded. */
 #pragma once
 
+#include "ir/kernel.h"
 #include "lower/typed.h"
 
 typedef struct FrProgram FrProgram;
@@ -38,3 +39,11 @@ FrStatus fr_listing(FrTyped *typed, FrStage stage, FrArena *arena, const char **
 
 /* Compiles again, callees included, to note the decisions. Makes no code. */
 FrStatus fr_explain(FrTyped *typed, FrNotes *notes);
+
+/* May change the kernel, whose IR is freed when it returns. Gives NULL, or what went wrong. */
+typedef const char *FrKernelUser(FrKernel *kernel, FrArena *scratch, void *context);
+
+/* Types, lowers and optimises `typed` as a kernel with the options in `settings`, and runs `use` on
+ * it under the guard. Names, links and fault sites go in `lasting`. */
+FrStatus fr_use_kernel(FrTyped *typed, const FrKernel *settings, FrArena *lasting,
+                       FrKernelUser *use, void *context);

@@ -1,5 +1,7 @@
 #include "ir/print.h"
 
+#include "ir/kernel.h"
+
 #include <inttypes.h>
 
 typedef struct {
@@ -79,6 +81,8 @@ static void put_value(Printer *p, FrRef ref)
         PUT(p, "@%s", inst->imm.func->name);
     else if (inst->op == FR_OP_STACK)
         PUT(p, "stack%" PRIu32 "[%" PRId64 "]", ref, inst->imm.i);
+    else if (inst->op == FR_OP_SHARED)
+        PUT(p, "shared%" PRId64 "[%" PRId64 "]", inst->imm.shared->offset, inst->imm.shared->size);
     else
         PUT(p, "%s%%%" PRIu32, inst->name ? inst->name : "", ref);
 }
@@ -117,6 +121,11 @@ static void put_immediate(Printer *p, const FrInst *inst)
     case FR_OP_PY_ITEM:
     case FR_OP_ALLOCATE:
     case FR_OP_PART:
+    case FR_OP_COORDINATE:
+    case FR_OP_ATOMIC:
+    case FR_OP_FENCE:
+    case FR_OP_BARRIER:
+    case FR_OP_WARP:
         PUT(p, " #%" PRId64, inst->imm.i);
         break;
     case FR_OP_MATH:

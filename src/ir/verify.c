@@ -1,6 +1,7 @@
 #include "ir/verify.h"
 
 #include "ir/cfg.h"
+#include "ir/kernel.h"
 
 /* Where an instruction is listed. */
 typedef struct {
@@ -193,6 +194,16 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
     case FR_OP_FORK:
     case FR_OP_IOTA:
         return t[0] == fr_int64;
+    case FR_OP_COORDINATE:
+        return result == fr_int32;
+    case FR_OP_ATOMIC:
+        return inst->nargs == 3U + (inst->imm.i == FR_ATOMIC_COMPARE_EXCHANGE) &&
+               is_address(t[0]) && is_address(t[1]) && operands_are(fn, inst, 2, result) &&
+               result->bits >= 32;
+    case FR_OP_BARRIER:
+        return inst->nargs == 0 ? result == fr_void : result == fr_int32 && t[0] == fr_bool;
+    case FR_OP_WARP:
+        return inst->imm.i == FR_WARP_ACTIVE ? inst->nargs == 0 : t[0] == fr_uint32;
     default:
         return true;
     }

@@ -66,7 +66,7 @@ static FrValue bitwise(FrLowering *l, const FrCall *call)
  * So it always declines. */
 static FrValue check_divisor(FrLowering *l, const FrCall *call)
 {
-    if (both(call, fr_is_number) && !l->typed->options.numpy_errors)
+    if (both(call, fr_is_number) && fr_checks_division(l))
         fr_require(l, fr_cast(l, call->args[1], fr_bool).parts[0], "ZeroDivisionError",
                    "division by zero");
     return FR_NO_VALUE;
@@ -127,7 +127,7 @@ static FrValue floor_divide(FrLowering *l, const FrCall *call)
 
     /* NumPy gives 0 for a zero divisor. */
     FrRef is_defined =
-        l->typed->options.numpy_errors ? fr_convert(b, y, fr_bool) : fr_int(b->fn, fr_bool, true);
+        fr_checks_division(l) ? fr_int(b->fn, fr_bool, true) : fr_convert(b, y, fr_bool);
     y = fr_select(b, is_defined, y, fr_int(b->fn, fr_type_of(b->fn, y), 1));
     FrRef result = 0;
     if (fr_type_of(b->fn, x) != fr_type_of(b->fn, y))
@@ -146,7 +146,7 @@ static FrValue shift(FrLowering *l, const FrCall *call)
     FrBuilder *b = &l->b;
     FrOp op = (FrOp)call->variant;
     const FrType *type = widened(call->args[0].type);
-    if (call->args[1].type->is_signed && !l->typed->options.numpy_errors) {
+    if (call->args[1].type->is_signed && fr_checks_division(l)) {
         FrRef count = fr_as(l, call->args[1], fr_int64);
         fr_require(l, fr_binary(b, FR_OP_LE, fr_i64(b, 0), count), "ValueError",
                    "negative shift count");

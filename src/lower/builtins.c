@@ -1,5 +1,6 @@
 /* Built-in functions that belong to no one type. */
 #include "lower/call.h"
+#include "lower/device.h"
 
 #include <string.h>
 
@@ -50,6 +51,8 @@ static FrValue print(FrLowering *l, const FrCall *call)
     }
 
     FrValue all = fr_tuple(l, items, count + 2);
+    if (l->device)
+        return fr_print_on_device(l, all);
     FrRef slots = fr_stack(&l->b, all.type->nparts);
     fr_store_value(l, all, fr_zero(l->b.fn, fr_owner), slots, NULL);
     FrRef site = fr_link(l->unit, l->b.fn, fr_new_site(l, all.type));

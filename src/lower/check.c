@@ -12,6 +12,22 @@ FrValue fr_refuse(FrLowering *l, const char *format, ...)
     return FR_NO_VALUE;
 }
 
+bool fr_checks_bounds(const FrLowering *l)
+{
+    return l->typed->options.boundscheck ||
+           (l->device && l->device->kernel->is_debug && !l->typed->fn->source->is_library);
+}
+
+bool fr_checks_division(const FrLowering *l)
+{
+    return l->device ? fr_checks_bounds(l) : !l->typed->options.numpy_errors;
+}
+
+bool fr_checks_conversion(const FrLowering *l)
+{
+    return !l->device || l->device->kernel->is_debug || fr_checks_bounds(l);
+}
+
 FrFault *fr_new_site(FrLowering *l, const FrType *arguments)
 {
     FrFault *site = FR_NEW(l->unit->lasting, FrFault, 1);

@@ -1,6 +1,7 @@
 #include "lower/evaluate.h"
 
 #include "lower/call.h"
+#include "lower/device.h"
 #include "lower/narrow.h"
 #include "lower/promotion.h"
 #include "lower/sequence.h"
@@ -42,7 +43,7 @@ static FrValue frozen(FrLowering *l, FrRef ref, const FrType *owner)
                 : typed->host->constant(typed, inst->imm.object, inst->name, &constant, &l->error)))
         return FR_NO_VALUE;
     typed->constants[ref] = constant;
-    return fr_constant(l, constant);
+    return fr_read_coordinate(l, fr_constant(l, constant));
 }
 
 static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operands)
@@ -112,6 +113,8 @@ static FrValue builtin(FrLowering *l, const FrInst *inst, FrValue *args, const F
 
 static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
 {
+    if (l->device && !is_set.type->is_literal)
+        return fr_partless(fr_none);
     fr_require(
         l, is_set.parts[0], "UnboundLocalError",
         fr_format(l->arena,
@@ -124,6 +127,7 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
 {
     FrBuilder *b = &l->b;
     const FrInst *inst = fr_inst(l->typed->fn, ref);
+    l->evaluating = ref;
     switch (inst->op) {
     case FR_OP_PY_CONST:
         return frozen(l, ref, NULL);

@@ -90,7 +90,7 @@ static FrLayout layout_of(const FrType *array, const Index *index)
 static FrRef checked_position(FrLowering *l, FrValue item, FrRef extent, unsigned axis)
 {
     FrRef position = fr_position(l, item, extent);
-    if (l->typed->options.boundscheck)
+    if (fr_checks_bounds(l))
         fr_require_with(
             l, fr_is_within(l, position, extent), "IndexError",
             fr_format(l->arena, "index {} is out of bounds for axis %u with size {}", axis),

@@ -67,7 +67,7 @@ FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
         l->error = fr_diag_at_call(&l->typed->arena, callee->error, l->b.span);
         return FR_NO_VALUE;
     }
-    if (fr_is_inlined(callee))
+    if (l->device ? !callee->is_recursive : fr_is_inlined(callee))
         return fr_lower_body(l, callee, args);
     return fr_call_out_of_line(l, callee, args);
 }

@@ -2,6 +2,7 @@
 
 #include "lower/body.h"
 #include "lower/call.h"
+#include "lower/device.h"
 
 static void begin_function(FrLowering *l, FrFunc *fn, FrTyped *typed)
 {
@@ -59,5 +60,25 @@ FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCalle
     for (uint32_t i = 0; i < callees->n && !l.error; i++)
         if (!fr_existing_code(unit, callees->at[i].typed))
             lower_callee(&l, callees->at[i]);
+    return l.error;
+}
+
+FrDiag *fr_lower_kernel(FrKernel *kernel, FrTyped *typed, FrInferrer inferrer)
+{
+    FrUnit *unit = kernel->unit;
+    FrCallees callees = {0};
+    FrDevice device = {.kernel = kernel};
+    FrLowering l = {.arena = unit->arena, .unit = unit, .callees = &callees, .inferrer = inferrer};
+    l.device = &device;
+    l.in_task = true;
+    const FrSource *source = typed->fn->source;
+    const char *name = fr_format(unit->lasting, "%s.%s", unit->name, source->function);
+    begin_function(&l, fr_new_func(unit->arena, name, source), typed);
+    const FrValue *args = fr_kernel_parameters(&l);
+    if (args && fr_lower_body(&l, typed, args).type)
+        FR_EMIT(&l.b, RETURN, fr_void, FR_ARGS(fr_zero(l.b.fn, fr_pointer)));
+    device.in_recursion = true;
+    for (uint32_t i = 0; i < callees.n && !l.error; i++)
+        lower_callee(&l, callees.at[i]);
     return l.error;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/kernel.h"
 #include "lower/typed.h"
 
 /* A NULL type is no value: with FrLowering.error a failure, and without it a rule that declines. */
@@ -39,6 +40,13 @@ typedef struct {
 
 typedef FR_VEC(FrCallee) FrCallees;
 
+/* The kernel that code is being lowered for. Inference knows of none. */
+typedef struct {
+    FrKernel *kernel;
+    FrMap shared; /* FrShared * by place */
+    bool in_recursion;
+} FrDevice;
+
 struct FrLowering {
     FrBuilder b;
     FrArena *arena;
@@ -50,6 +58,8 @@ struct FrLowering {
     bool is_threaded;   /* the user's function has parallel=True */
     bool in_task;       /* inside something that threads may already share */
     bool is_pending;    /* waiting for the result type of a recursive call */
+    FrDevice *device;   /* NULL in host code */
+    FrRef evaluating;   /* in typed->fn */
     FrDiag *error;
 };
 
@@ -91,6 +101,11 @@ bool fr_can_box(const FrType *type);
 
 /* Failing at compile time; gives no value. */
 FrValue fr_refuse(FrLowering *l, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* What the function's options and the device ask to be checked. */
+bool fr_checks_bounds(const FrLowering *l);
+bool fr_checks_division(const FrLowering *l);
+bool fr_checks_conversion(const FrLowering *l);
 
 /* Failing at run time, unless `condition`. */
 void fr_require(FrLowering *l, FrRef condition, const char *exception, const char *message);

@@ -50,7 +50,7 @@ static FrValue to_int(FrLowering *l, const FrCall *call)
         return FR_NO_VALUE;
     if (x.type->kind == FR_INT)
         return x;
-    if (x.type->kind == FR_FLOAT)
+    if (x.type->kind == FR_FLOAT && fr_checks_conversion(l))
         require_fits_int64(l, x.parts[0]);
     return fr_cast(l, x, fr_int64);
 }

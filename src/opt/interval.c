@@ -1,5 +1,7 @@
 #include "opt/interval.h"
 
+#include "ir/kernel.h"
+
 /* Beyond every type, and far from the end of FrWide. */
 #define HUGE_BOUND ((FrWide)1 << 100)
 
@@ -176,12 +178,29 @@ static FrInterval bounded(FrInterval x, FrInterval low, FrInterval high)
     return result;
 }
 
+/* Every launch is within CUDA's limits. */
+static FrInterval coordinate(int64_t which)
+{
+    static const int32_t bounds[][2] = {
+        [FR_THREAD_X] = {0, 1023},         [FR_THREAD_Y] = {0, 1023},
+        [FR_THREAD_Z] = {0, 63},           [FR_BLOCK_X] = {0, INT32_MAX - 1},
+        [FR_BLOCK_Y] = {0, 65534},         [FR_BLOCK_Z] = {0, 65534},
+        [FR_BLOCK_SIZE_X] = {1, 1024},     [FR_BLOCK_SIZE_Y] = {1, 1024},
+        [FR_BLOCK_SIZE_Z] = {1, 64},       [FR_GRID_SIZE_X] = {1, INT32_MAX},
+        [FR_GRID_SIZE_Y] = {1, 65535},     [FR_GRID_SIZE_Z] = {1, 65535},
+        [FR_LANE] = {0, FR_WARP_SIZE - 1}, [FR_DYNAMIC_SHARED_BYTES] = {0, INT32_MAX},
+    };
+    return between(bounds[which][0], bounds[which][1]);
+}
+
 static FrInterval unwrapped(const FrFunc *fn, const FrInst *inst, const FrInterval *known)
 {
     if (inst->op == FR_OP_CONST) {
         FrWide value = inst->type->is_signed ? (FrWide)inst->imm.i : (FrWide)(uint64_t)inst->imm.i;
         return between(value, value);
     }
+    if (inst->op == FR_OP_COORDINATE)
+        return coordinate(inst->imm.i);
     if (inst->nargs == 0 || !fr_is_integral(fr_type_of(fn, inst->args[0])))
         return unbounded();
     FrInterval x = known[inst->args[0]];

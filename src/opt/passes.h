@@ -20,6 +20,10 @@ void fr_expand_parallel_ops(FrFunc *fn, FrArena *scratch);
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
 
+/* Leaves every owner null and uncounted, as on a device. Gives an instruction that needs the heap
+ * or the host instead, if there is one. */
+const FrInst *fr_drop_owners(FrFunc *fn);
+
 /* Moves the body of each FORK to a task of its own, appended to the unit. */
 void fr_outline_forks(FrUnit *unit, FrFunc *fn, FrArena *scratch);
 

@@ -6,6 +6,7 @@
 #include "python/arguments.h"
 #include "python/dispatcher.h"
 #include "python/inspection.h"
+#include "python/kernel.h"
 #include "python/native_type.h"
 #include "python/services.h"
 #include "python/specialization.h"
@@ -161,6 +162,7 @@ PyMODINIT_FUNC PyInit__core(void)
         (PyModule_AddType(module, &fr_native_type_class) < 0 ||
          PyModule_AddType(module, &fr_specialization_class) < 0 ||
          PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
+         PyModule_AddType(module, &fr_kernel_class) < 0 ||
          PyModule_AddFunctions(module, fr_native_type_functions) < 0 || !add_constants(module)))
         Py_CLEAR(module);
     return module;

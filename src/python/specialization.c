@@ -169,7 +169,7 @@ static PyObject *wrap_diagnostic(const FrDiag *diag)
     return Py_BuildValue("sszNN", kinds[diag->kind], diag->message, diag->help, labels, callers);
 }
 
-static PyObject *raise_status(FrSpecialization *self, FrStatus status)
+PyObject *fr_raise_status(FrSpecialization *self, FrStatus status)
 {
     if (status == FR_OUT_OF_MEMORY)
         return PyErr_NoMemory();
@@ -177,7 +177,7 @@ static PyObject *raise_status(FrSpecialization *self, FrStatus status)
                        self->typed.error->missing);
 }
 
-static bool is_idle(const FrSpecialization *self)
+bool fr_is_idle(const FrSpecialization *self)
 {
     return (self->typed.state != FR_TYPING && self->typed.state != FR_PROVISIONAL) ||
            PyErr_Format(PyExc_RuntimeError, "%s() was called while it was being compiled",
@@ -188,12 +188,12 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
 {
     if (self->compiled.entry)
         return PyTuple_New(0);
-    if (!is_idle(self))
+    if (!fr_is_idle(self))
         return NULL;
     FrCompiled compiled = {0};
     FrStatus status = fr_compile(&self->typed, &compiled);
     if (status != FR_OK)
-        return raise_status(self, status);
+        return fr_raise_status(self, status);
     compiled.watch.seconds[FR_PHASE_TYPING] += self->front_end.seconds[FR_PHASE_TYPING];
     self->compiled = compiled;
     self->releases_gil |= compiled.uses_threads;
@@ -216,23 +216,23 @@ bool fr_is_invocable(const FrSpecialization *self)
 static PyObject *listing(FrSpecialization *self, PyObject *args)
 {
     int stage;
-    if (!PyArg_ParseTuple(args, "i", &stage) || !is_idle(self))
+    if (!PyArg_ParseTuple(args, "i", &stage) || !fr_is_idle(self))
         return NULL;
     FrArena arena = {0};
     const char *text;
     FrStatus status = fr_listing(&self->typed, (FrStage)stage, &arena, &text);
-    PyObject *result = status == FR_OK ? PyUnicode_FromString(text) : raise_status(self, status);
+    PyObject *result = status == FR_OK ? PyUnicode_FromString(text) : fr_raise_status(self, status);
     fr_arena_free(&arena);
     return result;
 }
 
 static PyObject *explain(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
 {
-    if (!is_idle(self))
+    if (!fr_is_idle(self))
         return NULL;
     FrNotes notes = {0};
     FrStatus status = fr_explain(&self->typed, &notes);
-    PyObject *all = status == FR_OK ? fr_wrap_notes(&notes) : raise_status(self, status);
+    PyObject *all = status == FR_OK ? fr_wrap_notes(&notes) : fr_raise_status(self, status);
     fr_arena_free(&notes.arena);
     return all ? Py_BuildValue("NN", all, fr_wrap_times(&self->compiled.watch)) : NULL;
 }

@@ -24,3 +24,8 @@ extern const FrHost fr_python_host;
 bool fr_is_invocable(const FrSpecialization *self);
 /* Needs a value for each parameter that converts to its type. */
 PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values);
+
+/* Raises if it is being compiled. */
+bool fr_is_idle(const FrSpecialization *self);
+/* Raises what a status other than FR_OK stands for. */
+PyObject *fr_raise_status(FrSpecialization *self, FrStatus status);

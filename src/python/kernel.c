@@ -1,0 +1,138 @@
+#include "python/kernel.h"
+
+#include <structmember.h>
+
+#include "ir/print.h"
+#include "python/values.h"
+
+/* CUDA gives a kernel's parameters 4 KiB. */
+enum { MAX_PARTS = 500 };
+
+bool fr_with_kernel(FrKernelObject *self, FrArena *lasting, FrKernelUser *use, void *context)
+{
+    if (!fr_is_idle(self->source))
+        return false;
+    FrKernel settings = self->facts;
+    settings.static_shared_bytes = 0;
+    FrStatus status = fr_use_kernel(&self->source->typed, &settings, lasting, use, context);
+    return status == FR_OK || fr_raise_status(self->source, status);
+}
+
+bool fr_unbox_kernel_arguments(const FrKernelObject *self, PyObject *values, FrSlot *slots)
+{
+    const FrSpecialization *source = self->source;
+    if (!PyTuple_Check(values) || PyTuple_GET_SIZE(values) != source->nparams)
+        return PyErr_Format(PyExc_TypeError, "expected a tuple of %u arguments", source->nparams);
+    for (uint32_t i = 0; i < source->nparams; i++) {
+        const FrType *type = source->typed.params[i];
+        const FrSlot *parts = slots;
+        if (!fr_unbox(&(FrUnboxer){.next = slots}, type, PyTuple_GET_ITEM(values, i)))
+            return false;
+        for (uint32_t j = 0; j < type->nparts; j++)
+            if (type->parts[j] != fr_owner)
+                *slots++ = parts[j];
+    }
+    return true;
+}
+
+static bool inspect(FrKernelObject *self, FrKernelUser *use, void *context)
+{
+    FrArena lasting = {0};
+    bool succeeded = fr_with_kernel(self, &lasting, use, context);
+    fr_arena_free(&lasting);
+    return succeeded;
+}
+
+static const char *note_facts(FrKernel *kernel, FrArena *Py_UNUSED(scratch), void *context)
+{
+    FrKernel *facts = context;
+    *facts = *kernel;
+    facts->unit = NULL;
+    return NULL;
+}
+
+static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
+{
+    static char *names[] = {"specialization",    "debug", "lineinfo", "max_registers",
+                            "max_block_threads", "min_blocks_per_sm", NULL};
+    FrSpecialization *source;
+    FrKernel facts = {0};
+    int debug = 0, lineinfo = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!|ppiii", names, &fr_specialization_class,
+                                     &source, &debug, &lineinfo, &facts.max_registers,
+                                     &facts.max_block_threads, &facts.min_blocks_per_sm))
+        return NULL;
+    if (source->nparts - source->nowners > MAX_PARTS)
+        return PyErr_Format(PyExc_ValueError,
+                            "the arguments of %s() hold %u numbers, and a kernel takes at most %d",
+                            source->typed.fn->source->function, source->nparts - source->nowners,
+                            MAX_PARTS);
+    FrKernelObject *self = (FrKernelObject *)class->tp_alloc(class, 0);
+    if (!self)
+        return NULL;
+    facts.is_debug = debug;
+    facts.has_line_info = lineinfo;
+    self->facts = facts;
+    self->source = (FrSpecialization *)Py_NewRef(source);
+    if (!inspect(self, note_facts, &self->facts))
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static int traverse(PyObject *self, visitproc visit, void *arg)
+{
+    Py_VISIT(((FrKernelObject *)self)->source);
+    return 0;
+}
+
+static void deallocate(PyObject *object)
+{
+    FrKernelObject *self = (FrKernelObject *)object;
+    PyObject_GC_UnTrack(self);
+    fr_arena_free(&self->lasting);
+    Py_XDECREF(self->source);
+    PyObject_GC_Del(self);
+}
+
+static const char *print_unit(FrKernel *kernel, FrArena *scratch, void *context)
+{
+    FrText text = {0};
+    FR_EACH (fn, kernel->unit->funcs)
+        fr_append(scratch, &text, "%s", fr_print_func(scratch, *fn, NULL, NULL));
+    *(PyObject **)context = PyUnicode_FromString(text.at);
+    return NULL;
+}
+
+static PyObject *listing(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
+{
+    PyObject *text = NULL;
+    inspect(self, print_unit, (void *)&text);
+    return text;
+}
+
+static PyMethodDef methods[] = {
+    FR_PY_METHOD("listing", listing, METH_NOARGS),
+    {0},
+};
+
+#define FACT(name, type) {#name, type, offsetof(FrKernelObject, facts.name), READONLY, NULL}
+
+static PyMemberDef members[] = {
+    FACT(static_shared_bytes, T_LONGLONG),
+    FACT(syncs_grid, T_BOOL),
+    FACT(max_registers, T_INT),
+    FACT(max_block_threads, T_INT),
+    {0},
+};
+
+PyTypeObject fr_kernel_class = {
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
+    .tp_name = "ferrule._core.Kernel",
+    .tp_basicsize = sizeof(FrKernelObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = create,
+    .tp_dealloc = deallocate,
+    .tp_traverse = traverse,
+    .tp_methods = methods,
+    .tp_members = members,
+};
