@@ -27,10 +27,10 @@ _WITHOUT_EFFECT = (
 )
 
 
-def _refuse_name(name: str) -> TypeError:
+def _refuse_name(name: str, known: tuple[str, ...] = _HONOURED + _WITHOUT_EFFECT) -> TypeError:
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name, _HONOURED + _WITHOUT_EFFECT, n=1)
+    nearest = get_close_matches(name, known, n=1)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     return TypeError(f"unknown option {name!r}{hint}")
 

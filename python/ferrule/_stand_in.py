@@ -20,6 +20,7 @@ _TARGETS = {
     "numba.core.extending": "ferrule.extending",
     "numba.core.registry": "ferrule.dispatcher",
     "numba.core.types": "ferrule.types",
+    "numba.cuda": "ferrule.cuda",
     "numba.errors": "ferrule.errors",
     "numba.extending": "ferrule.extending",
     "numba.np": None,

@@ -33,6 +33,9 @@ DEBUG_TYPEINFER = _read("DEBUG_TYPEINFER") or 0
 #: If true, each function that is compiled is explained on standard error when the program ends.
 EXPLAIN = _read("EXPLAIN") or 0
 
+#: If true, a kernel warns when it is configured with too few blocks to fill a GPU.
+CUDA_LOW_OCCUPANCY_WARNINGS = int(_read("CUDA_LOW_OCCUPANCY_WARNINGS") != 0)
+
 #: The number of processors that this process may use.
 DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 

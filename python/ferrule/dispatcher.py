@@ -192,7 +192,10 @@ def _knowing_its_name(dispatcher: Dispatcher) -> FunctionType:
 
 
 def _make(function: Any, options: Mapping[str, Any], signatures: list[Any] | None) -> Dispatcher:
-    dispatcher = Dispatcher(function, options)
+    return _with_signatures(Dispatcher(function, options), signatures)
+
+
+def _with_signatures(dispatcher: Dispatcher, signatures: list[Any] | None) -> Dispatcher:
     if signatures:
         with compiling:
             template = dispatcher._template
@@ -203,6 +206,6 @@ def _make(function: Any, options: Mapping[str, Any], signatures: list[Any] | Non
                 template.specialize(params, result)
             for params in declared:
                 dispatcher._compile_for(params)
-            template.function = function
+            template.function = dispatcher.py_func
             dispatcher.disable_compile()
     return dispatcher

@@ -301,7 +301,8 @@ static void kernel_job(void *context)
     run_passes(job, array_passes, FR_COUNT(array_passes));
     run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
     fit_to_device(job);
-    const char *problem = job->error ? NULL : self->use(&self->kernel, &job->scratch, self->context);
+    const char *problem =
+        job->error ? NULL : self->use(&self->kernel, &job->scratch, self->context);
     if (problem)
         fail_internally(job, "code generation", problem);
 }

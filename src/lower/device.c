@@ -106,12 +106,18 @@ const FrValue *fr_kernel_parameters(FrLowering *l)
 /* Coordinates */
 
 static const char *const coordinate_names[] = {
-    [FR_THREAD_X] = "cuda.threadIdx.x",    [FR_THREAD_Y] = "cuda.threadIdx.y",
-    [FR_THREAD_Z] = "cuda.threadIdx.z",    [FR_BLOCK_X] = "cuda.blockIdx.x",
-    [FR_BLOCK_Y] = "cuda.blockIdx.y",      [FR_BLOCK_Z] = "cuda.blockIdx.z",
-    [FR_BLOCK_SIZE_X] = "cuda.blockDim.x", [FR_BLOCK_SIZE_Y] = "cuda.blockDim.y",
-    [FR_BLOCK_SIZE_Z] = "cuda.blockDim.z", [FR_GRID_SIZE_X] = "cuda.gridDim.x",
-    [FR_GRID_SIZE_Y] = "cuda.gridDim.y",   [FR_GRID_SIZE_Z] = "cuda.gridDim.z",
+    [FR_THREAD_X] = "cuda.threadIdx.x",
+    [FR_THREAD_Y] = "cuda.threadIdx.y",
+    [FR_THREAD_Z] = "cuda.threadIdx.z",
+    [FR_BLOCK_X] = "cuda.blockIdx.x",
+    [FR_BLOCK_Y] = "cuda.blockIdx.y",
+    [FR_BLOCK_Z] = "cuda.blockIdx.z",
+    [FR_BLOCK_SIZE_X] = "cuda.blockDim.x",
+    [FR_BLOCK_SIZE_Y] = "cuda.blockDim.y",
+    [FR_BLOCK_SIZE_Z] = "cuda.blockDim.z",
+    [FR_GRID_SIZE_X] = "cuda.gridDim.x",
+    [FR_GRID_SIZE_Y] = "cuda.gridDim.y",
+    [FR_GRID_SIZE_Z] = "cuda.gridDim.z",
     [FR_LANE] = "cuda.laneid",
 };
 

@@ -3,7 +3,10 @@
 #include <structmember.h>
 
 #include "ir/print.h"
+#include "python/services.h"
 #include "python/values.h"
+
+#pragma weak fr_launch_on_cpu
 
 /* CUDA gives a kernel's parameters 4 KiB. */
 enum { MAX_PARTS = 500 };
@@ -53,8 +56,9 @@ static const char *note_facts(FrKernel *kernel, FrArena *Py_UNUSED(scratch), voi
 
 static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {"specialization",    "debug", "lineinfo", "max_registers",
-                            "max_block_threads", "min_blocks_per_sm", NULL};
+    static char *names[] = {
+        "specialization",    "debug", "lineinfo", "max_registers", "max_block_threads",
+        "min_blocks_per_sm", NULL};
     FrSpecialization *source;
     FrKernel facts = {0};
     int debug = 0, lineinfo = 0;
@@ -89,6 +93,8 @@ static void deallocate(PyObject *object)
 {
     FrKernelObject *self = (FrKernelObject *)object;
     PyObject_GC_UnTrack(self);
+    if (self->on_cpu.code)
+        fr_codegen_unload(self->on_cpu.code);
     fr_arena_free(&self->lasting);
     Py_XDECREF(self->source);
     PyObject_GC_Del(self);
@@ -110,7 +116,35 @@ static PyObject *listing(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
     return text;
 }
 
+static PyObject *compile_for_cpu(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
+{
+    if (!self->on_cpu.entry &&
+        !fr_with_kernel(self, &self->lasting, fr_load_for_cpu, &self->on_cpu))
+        return NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *launch_on_cpu(FrKernelObject *self, PyObject *args)
+{
+    FrLaunch launch;
+    PyObject *values;
+    FrSlot arguments[self->source->nparts + 1];
+    if (!PyArg_ParseTuple(args, "(III)(III)nO", &launch.grid[0], &launch.grid[1], &launch.grid[2],
+                          &launch.block[0], &launch.block[1], &launch.block[2],
+                          &launch.dynamic_shared_bytes, &values) ||
+        !fr_unbox_kernel_arguments(self, values, arguments))
+        return NULL;
+    if (!self->on_cpu.entry)
+        return PyErr_Format(PyExc_RuntimeError, "the kernel has no code for the CPU");
+    PyThreadState *thread = PyEval_SaveThread();
+    FrFault *fault = fr_launch_on_cpu(self->on_cpu.kernel, self->on_cpu.entry, &launch, arguments);
+    PyEval_RestoreThread(thread);
+    return fault ? fr_raise_fault(fault) : Py_NewRef(Py_None);
+}
+
 static PyMethodDef methods[] = {
+    FR_PY_METHOD("compile_for_cpu", compile_for_cpu, METH_NOARGS),
+    FR_PY_METHOD("launch_on_cpu", launch_on_cpu, METH_VARARGS),
     FR_PY_METHOD("listing", listing, METH_NOARGS),
     {0},
 };

@@ -3,11 +3,14 @@
 
 #include "python/specialization.h"
 
+#include "driver/cpu_kernel.h"
+
 typedef struct {
     PyObject ob_base;
     FrSpecialization *source;
     FrKernel facts;  /* its options and its needs; it has no unit */
     FrArena lasting; /* what its code refers to */
+    FrCpuCode on_cpu;
 } FrKernelObject;
 
 extern PyTypeObject fr_kernel_class;

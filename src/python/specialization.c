@@ -184,6 +184,14 @@ bool fr_is_idle(const FrSpecialization *self)
                         self->typed.fn->source->function);
 }
 
+static PyObject *infer(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
+{
+    if (!fr_is_idle(self))
+        return NULL;
+    FrStatus status = fr_type(&self->typed);
+    return status == FR_OK ? Py_NewRef(Py_None) : fr_raise_status(self, status);
+}
+
 static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
 {
     if (self->compiled.entry)
@@ -246,6 +254,7 @@ static PyObject *get_result(PyObject *self, void *Py_UNUSED(closure))
 static PyMethodDef methods[] = {
     FR_PY_METHOD("annotations", fr_get_annotations, METH_O),
     FR_PY_METHOD("trace_types", fr_trace_types, METH_NOARGS),
+    FR_PY_METHOD("infer", infer, METH_NOARGS),
     FR_PY_METHOD("compile", compile, METH_NOARGS),
     FR_PY_METHOD("explain", explain, METH_NOARGS),
     FR_PY_METHOD("listing", listing, METH_VARARGS),

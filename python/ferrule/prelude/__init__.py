@@ -85,6 +85,11 @@ _DEFINITIONS = {
     },
     "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},
     "time_values": {"numpy": "datetime64 timedelta64"},
+    "kernels": {
+        "cuda": "popc clz ffs brev fma cbrt selp lanemask_lt",
+        "cuda.const": "array_like",
+        "cuda.cg": "this_grid",
+    },
     "sorting": {"numpy": "sort argsort", "": "sort argsort"},
 }
 

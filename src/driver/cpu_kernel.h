@@ -1,0 +1,14 @@
+/* From a kernel to code that runs on the CPU. */
+#pragma once
+
+#include "codegen/codegen.h"
+#include "gpu/cpu.h"
+
+typedef struct {
+    const FrCpuKernel *kernel;
+    FrCode *code; /* unload it before the unit's lasting arena is freed */
+    FrEntry *entry;
+} FrCpuCode;
+
+/* An FrKernelUser that fills the FrCpuCode at `context`. */
+const char *fr_load_for_cpu(FrKernel *kernel, FrArena *scratch, void *context);
