@@ -44,7 +44,7 @@ class Overload:
                 raise
             # The typing function never ran: the call does not fit its parameters.
             message = f"{name}() {str(error).partition('() ')[2] or error}"
-            raise misfit(message, self.typer, keywords) from None
+            raise misfit(message.removeprefix("builtins."), self.typer, keywords) from None
         if function is None:
             return None
         function = function.py_func if isinstance(function, _core.Dispatcher) else function

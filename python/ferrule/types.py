@@ -51,6 +51,8 @@ class Type:
         for name, value in globals().items():
             if value is self:
                 return name
+        if self._native != _core.strong_type(self._native):
+            return _weak_number, (self._native.plain.name,)
         if self._native.kind != "object":
             raise TypeError(f"the type {self} cannot be pickled")
         return typeof, (self._native.object,)
@@ -558,6 +560,10 @@ def _native_of(typ: object) -> _core.NativeType:
 
 def _number(name: Any) -> Any:
     return _wrap(_core.typeof(np.dtype(name)).item)
+
+
+def _weak_number(name: str) -> Any:
+    return _wrap(_core.typeof(np.dtype(name).type().item(), False, True))
 
 
 def typeof(value: object) -> Any:

@@ -200,8 +200,10 @@ static FrPromotion plan_call(FrLowering *l, const FrInst *inst, FrValue *args)
     Operation operation = {.name = callee->text, .operands = args + 1, .count = inst->nargs - 1};
     if (callee->kind == FR_METHOD)
         return (FrPromotion){.is_pythons = strcmp(callee->text, "item") == 0};
-    if (callee->kind != FR_OBJECT || (shape && shape->spreads))
+    if (callee->kind != FR_OBJECT)
         return (FrPromotion){0};
+    if (shape && shape->spreads)
+        return (FrPromotion){.is_pythons = are_all_pythons(&operation)};
     operation.count -= shape ? shape->nkeywords : 0;
     return plan(l, operation);
 }

@@ -1,6 +1,7 @@
 """With promotion="numpy", every value has the dtype that the interpreter gives it."""
 
 import math
+import pickle
 import warnings
 from collections import namedtuple
 
@@ -62,7 +63,13 @@ def test_what_the_interpreter_holds_as_python_numbers_is_weak():
         *("2.0", "SCALE", "np.pi", "len(x)", "x.shape[0]", "x.size", "float(x[1])", "int(x[1])"),
         *("round(x[1])", "math.sqrt(x[1])", "x[1].item()", "(y / 3 + 1) ** 2", "max(y, 0.5)"),
         *("abs(-y)", "(y > 0) * 0.5", "(0.5, 1.5)[y]", "(x[0], 1.5)[1]", "0.5 if y else 2"),
-        *("Pair(x[0], 0.5).scale", "PAIR.scale", "(y * 2j).imag", "sum(range(4))"),
+        *(
+            "Pair(x[0], 0.5).scale",
+            "PAIR.scale",
+            "(y * 2j).imag",
+            "sum(range(4))",
+            "max(*(y, 0.5))",
+        ),
     ]
     strong = ["np.float64(y)", "np.sqrt(2.0)", "STRONG", "PAIR.strong", "(x[0] > 0) * 0.5"]
     pair = Pair(np.float64(3), 0.5)
@@ -100,6 +107,7 @@ def test_python_and_numpy_arguments_are_told_apart():
         check(f, X, *args)
         assert result_of(f) == result
     assert [str(args[1]) for args in f.signatures] == ["weak(float64)", "float64", "weak(int64)"]
+    assert pickle.loads(pickle.dumps(f.signatures)) == f.signatures
     assert "fmul" in f.inspect_llvm(f.signatures[0])
     check(weak(lambda x, pair: (x * pair[0], x * pair[1])), X, (0.1, np.float64(0.1)))
 
