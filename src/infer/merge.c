@@ -69,13 +69,21 @@ static void label_value(FrInference *in, FrRef ref)
     label_type(in, fr_inst(in->typed->fn, origin(in->typed, ref))->span, in->typed->types[ref]);
 }
 
+static void refuse_variable(FrInference *in, const char *name)
+{
+    fr_refuse(&in->l, "'%s' has no single type", name);
+    fr_help(in->l.error, "assign the same type on both paths, or use two variables");
+}
+
 static const FrType *refuse_phi(FrInference *in, const FrInst *phi, uint32_t index)
 {
     const FrType *type = incoming(in->typed, phi, index);
-    if (phi->name)
-        fr_refuse(&in->l, "'%s' has no single type", phi->name);
-    else
+    if (phi->name) {
+        refuse_variable(in, phi->name);
+    } else {
         fr_refuse(&in->l, "this expression has no single type");
+        fr_help(in->l.error, "give the same type on both paths");
+    }
     for (uint32_t i = 0; i < index; i++) {
         const FrType *other = incoming(in->typed, phi, i);
         if (other && !unify(in, other, type)) {
@@ -84,8 +92,6 @@ static const FrType *refuse_phi(FrInference *in, const FrInst *phi, uint32_t ind
         }
     }
     label_value(in, phi->args[index]);
-    fr_help(in->l.error, phi->name ? "assign the same type on both paths, or use two variables"
-                                   : "give the same type on both paths");
     return NULL;
 }
 
@@ -118,20 +124,37 @@ const FrType *fr_type_phi(FrInference *in, FrRef ref)
     return joint;
 }
 
-static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *type)
+/* A return whose type does not unify with `type`, or NULL. */
+static const FrInst *conflicting_return(const FrInference *in, const FrType *type)
 {
     const FrTyped *typed = in->typed;
-    fr_refuse(&in->l, "'%s' has no single return type", typed->fn->source->function);
     FR_EACH (id, typed->cfg.order) {
         const FrInst *end = fr_terminator(typed->fn, *id);
         const FrType *other = returned(typed, end);
-        if (typed->live_blocks[*id] && other && !unify(in, other, type)) {
-            label_type(in, end->span, other);
-            break;
-        }
+        if (typed->live_blocks[*id] && other && !unify(in, other, type))
+            return end;
     }
-    label_type(in, fr_inst(typed->fn, ref)->span, type);
-    fr_help(in->l.error, "return the same type on every path");
+    return NULL;
+}
+
+static const FrType *refuse_return(FrInference *in, FrRef ref, const FrType *type)
+{
+    const FrFunc *fn = in->typed->fn;
+    const FrInst *end = fr_inst(fn, ref), *other = conflicting_return(in, type);
+    const char *name = fr_inst(fn, end->args[0])->name;
+    /* From Python 3.12, each path may have its own copy of one return statement. */
+    if (other && name && other->span.line == end->span.line &&
+        other->span.column == end->span.column && name == fr_inst(fn, other->args[0])->name) {
+        refuse_variable(in, name);
+        label_value(in, other->args[0]);
+        label_value(in, end->args[0]);
+    } else {
+        fr_refuse(&in->l, "'%s' has no single return type", fn->source->function);
+        if (other)
+            label_type(in, other->span, returned(in->typed, other));
+        label_type(in, end->span, type);
+        fr_help(in->l.error, "return the same type on every path");
+    }
     return NULL;
 }
 

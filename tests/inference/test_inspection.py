@@ -13,7 +13,7 @@ def choose(a, b, flag):
         ret = a
     else:
         ret = b
-    return ret + 0
+    return (ret + 0) * ret  # Python copies a shorter one into each branch.
 
 
 def types_of(f, **options):
