@@ -160,6 +160,13 @@ def test_width_is_that_of_the_code(explain, body):
         (f"s = 0.0\n{EACH}s += a[i]; b[i] = s", "a value from the one before", None),
         (EACH + "a[i] = a[i - 1] * b[i]", "the one before|that another one writes", None),
         (EACH + "if a[i] < 0: break\n    b[i] = a[i]", "it can end early", None),
+        (EACH + "if a[i] == b[i]: return i", "it can end early", None),
+        (
+            "while True:\n    a[0] /= 2\n    if a[0] < 1: break",
+            "one before|iterations|same item",
+            None,
+        ),
+        (EACH + "b[i] = a[np.int64(i * i % 7)]", "irregular", None),
         (EACH + "print(a[i])", r"`print\(a\[i\]\)` calls the runtime", None),
     ],
 )
@@ -192,10 +199,16 @@ def test_each_loop_of_a_nest_has_its_line(explain):
     ]
 
 
+def test_loops_that_are_gone(explain):
+    body = "s = 0\nfor i in range(len(a)): s += i\nfor i in range(len(a)): a[i] = 0\nreturn s"
+    _, notes = explain("loop", body, F8)
+    assert brief(notes) == [(3, "optimised away"), (4, "fills memory with memset")]
+
+
 def test_strides_qualify_the_verdict(explain):
     assert "unless strided" in explain("loop", "return a * a", "f8[:]")[1][0].text
     _, [note] = explain("loop", "return a + a.T", "f8[:, ::1]")
-    assert note.text.endswith("not vectorised: its arrays are not contiguous along the same axis")
+    assert note.text.endswith("not vectorised: its arrays are not all contiguous along one axis")
 
 
 def test_a_sort_is_not_called_vectorised_for_its_copy(explain):

@@ -16,7 +16,7 @@ from ferrule._template import Params, Template, compiling, heading
 
 _LONGEST_QUOTE = 48
 _KIND_ORDER = ("float64", "fusion", "memory", "loop", "threads")
-_LOOP_HEAD = re.compile(rb"\s*(for\b.*\bin|while)\s+")
+_LOOP_HEAD = re.compile(rb"\s*(for\b.*?\bin|while)\b\s*")
 _PLACEHOLDER = re.compile(r"\{([0-2]?)\}")
 
 
@@ -50,16 +50,22 @@ def _code_at(place: Place, may_shorten: bool) -> str:
     return code + " ..." if place.end > len(line) and not code.endswith(":") else code
 
 
+def _heads_a_loop(place: Place) -> bool:
+    line = linecache.getline(place.file, place.line).encode(errors="replace")
+    head = _LOOP_HEAD.match(line)
+    return head is not None and place.start <= head.end()
+
+
 def _read_note(kind: str, place: Any, text: str, fix: str | None, quotes: Any) -> Note:
     places = {"": Place(*place)} | {str(i): Place(*quote) for i, quote in enumerate(quotes)}
 
     def fill_in(template: str, may_shorten: bool) -> str:
         return _PLACEHOLDER.sub(lambda found: _code_at(places[found[1]], may_shorten), template)
 
-    before = linecache.getline(place[0], place[2]).encode(errors="replace")[: place[3]]
-    if kind in ("loop", "threads") and _LOOP_HEAD.fullmatch(before):
+    if kind in ("loop", "threads") and _heads_a_loop(places[""]):
         text = text.removeprefix("`{}` ").removeprefix("is ")
-    return Note(kind, *place[:3], fill_in(text, True), fix and fill_in(fix, False))
+    file, function, line = place[:3]
+    return Note(kind, file, function, line, fill_in(text, True), fix and fill_in(fix, False))
 
 
 def _markup(text: str) -> str:

@@ -81,6 +81,15 @@ static void label_back_edges(const FrEmitter *e, const FrLoopNode *loop, uint32_
     }
 }
 
+/* If a pass drops the hints, the loop's place is that of the jump into it. */
+static void label_entries(const FrEmitter *e, const FrLoopNode *loop, uint32_t line)
+{
+    FR_EACH (pred, fr_block(e->fn, loop->header)->preds)
+        if (!loop->blocks[*pred] && e->blocks[*pred] && fr_block(e->fn, *pred)->nsuccs == 1)
+            LLVMInstructionSetDebugLoc(LLVMGetBasicBlockTerminator(e->blocks[*pred]),
+                                       location(e, line, 0));
+}
+
 void fr_label_loops(const FrEmitter *e)
 {
     FrModule *module = e->module;
@@ -104,6 +113,8 @@ void fr_label_loops(const FrEmitter *e)
     }
     FR_EACH (id, e->cfg.order)
         label_block(e, *id, tree.innermost[*id] ? base + tree.innermost[*id]->index + 1 : 0);
+    FR_EACH (loop, tree.loops)
+        label_entries(e, *loop, base + (*loop)->index + 1);
 }
 
 static FrLoopFate *fate_at(const FrRemarks *remarks, unsigned long line)
@@ -138,6 +149,7 @@ static void record(FrLoopFate *fate, const FrInst *inst, const char *text)
     const char *width = after(text, "vectorization width: "), *removal = removal_in(text);
     const char *refusal = after(text, "loop not vectorized: ");
     refusal = refusal ? refusal : strstr(text, "vectorization is not beneficial");
+    fate->is_deleted |= strstr(text, "Loop deleted") != NULL;
     if (removal && !refusal) {
         fate->removal = removal;
         return;

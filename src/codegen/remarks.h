@@ -16,7 +16,8 @@ struct FrLoopFate {
 
     /* From the remarks. LLVM may make several versions of one loop. */
     unsigned width;
-    const char *removal;
+    const char *removal; /* what took its place */
+    bool is_deleted;
     char refusal[FR_LONGEST_REMARK];
     const FrInst *culprit; /* that the refusal is about, or NULL */
 

@@ -32,8 +32,9 @@ static const struct {
     {"substituted for a select", "a branch in it cannot be turned into a mask", NULL},
 };
 
-static const char *const exit_remarks[] = {"exit", "uncountable", "number of loop iterations",
-                                           "control flow is not understood", "induction variable"};
+static const char *const exit_remarks[] = {
+    "exit",         "uncountable", "number of loop iterations",
+    "control flow", "faulting",    "induction variable"};
 
 static bool is_about_exits(const FrLoopFate *fate)
 {
@@ -127,7 +128,7 @@ static const char *describe_ordered_sum(Verdict *v, const FrLoopFate *fate)
 static const char *describe_refusal(Verdict *v, const FrLoopFate *fate)
 {
     if (fate->node->flags & FR_SCALAR_LOOP)
-        return "its arrays are not contiguous along the same axis";
+        return "its arrays are not all contiguous along one axis";
     if (fate->keeps_order)
         return describe_ordered_sum(v, fate);
     if (is_about_exits(fate)) {
@@ -147,7 +148,7 @@ static const char *describe_refusal(Verdict *v, const FrLoopFate *fate)
 
 /* The loops at one place: an array expression's nest and its versions, or a prelude function's. */
 typedef struct {
-    const FrLoopFate *vectorised, *refused, *strided, *removed, *outer;
+    const FrLoopFate *vectorised, *refused, *strided, *removed, *outer, *deleted;
 } Place;
 
 static void add_loop(Place *place, const FrLoopFate *fate)
@@ -161,25 +162,29 @@ static void add_loop(Place *place, const FrLoopFate *fate)
         place->refused = place->refused ? place->refused : fate;
     else if (fate->refusal[0] && is_strided(fate) && !fate->has_inner_loop)
         place->strided = fate;
-    else if (fate->removal)
+    else if (fate->removal && !fate->has_inner_loop)
         place->removed = fate;
+    else if (fate->is_deleted)
+        place->deleted = fate;
 }
 
 static const char *describe_place(Verdict *v, const Place *place)
 {
     const FrLoopFate *refused = place->refused ? place->refused : place->strided;
+    const char *proviso = place->strided ? " (unless strided or broadcast)" : "";
     if (place->vectorised) {
-        const char *rest = place->refused   ? fr_format(v->arena, ", but only in part: %s",
-                                                        describe_refusal(v, refused))
-                           : place->strided ? " (unless strided or broadcast)"
-                                            : "";
+        const char *rest = place->refused ? fr_format(v->arena, ", but only in part: %s",
+                                                      describe_refusal(v, refused))
+                                          : proviso;
         return fr_format(v->arena, "is vectorised, %u wide%s", place->vectorised->width, rest);
     }
     if (place->removed && !place->refused)
-        return place->removed->removal;
+        return fr_format(v->arena, "%s%s", place->removed->removal, proviso);
     if (refused)
         return fr_format(v->arena, "is not vectorised: %s", describe_refusal(v, refused));
-    return place->outer ? "is not vectorised: it has an inner loop" : NULL;
+    if (place->outer)
+        return "is not vectorised: it has an inner loop";
+    return place->deleted ? "is optimised away" : NULL;
 }
 
 void fr_note_verdicts(const FrModule *module)

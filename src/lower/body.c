@@ -149,7 +149,7 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
     if (!source->source->is_library)
         l->is_threaded = typed->options.parallel;
     if (!typed->options.parallel)
-        fr_remember(l->unit->notes, source->source, "starts no threads: it lacks `parallel=True`");
+        fr_remember(l->unit->notes, source->source, "not threaded: it lacks `parallel=True`");
 
     FrBody body = {
         .l = l,
