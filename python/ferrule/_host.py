@@ -21,6 +21,8 @@ _KNOWN_MODULES = (
     "math",
     "cmath",
     "numpy",
+    "numpy.linalg",
+    "numpy.fft",
     "ferrule",
     "ferrule._intrinsics",
 )

@@ -36,6 +36,11 @@ def call_c(symbol: str, result: Any, *arguments: Any) -> Any:
     raise _compiled_only()
 
 
+def run_gufunc(ufunc: Any, loop: int, *arrays: Any) -> bool:
+    """Run `ufunc.types[loop]` with no check; `python/gufunc_loop.h` says what it needs."""
+    raise _compiled_only()
+
+
 def require(condition: bool, exception: type, message: str, *values: Any) -> None:
     """Raise `exception(message.format(*values))` unless `condition`; `message` is literal."""
     raise _compiled_only()

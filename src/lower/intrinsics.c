@@ -85,6 +85,29 @@ static FrValue call_c(FrLowering *l, const FrCall *call)
     return result == fr_void ? fr_partless(fr_none) : fr_scalar(l, outcome);
 }
 
+static FrValue run_gufunc(FrLowering *l, const FrCall *call)
+{
+    const FrType *ufunc = call->args[0].type;
+    if (ufunc->kind != FR_OBJECT || !fr_is_integral(call->args[1].type))
+        return FR_NO_VALUE;
+    FR_VEC(FrValue) items = {0};
+    for (uint32_t i = 2; i < call->nargs; i++) {
+        FrValue array = call->args[i];
+        if (array.type->kind != FR_ARRAY)
+            return FR_NO_VALUE;
+        FR_PUSH(l->arena, items, fr_literal(l, fr_int_literal(array.type->ndim)));
+        FR_PUSH(l->arena, items, array);
+    }
+    FrValue operands = fr_tuple(l, items.at, items.n);
+    FrRef slots = fr_stack(&l->b, operands.type->nparts);
+    fr_store_value(l, operands, fr_zero(l->b.fn, fr_owner), slots, NULL);
+    FrRef outcome = FR_EMIT(&l->b, CALL_C, fr_int64, .imm.text = "fr_host_run_gufunc",
+                            FR_ARGS(fr_link(l->unit, l->b.fn, ufunc->object),
+                                    fr_as(l, call->args[1], fr_int64), slots));
+    fr_for_owners(l, FR_OP_KEEP, operands);
+    return fr_scalar(l, fr_convert(&l->b, outcome, fr_bool));
+}
+
 static FrValue require(FrLowering *l, const FrCall *call)
 {
     const FrType *exception = call->args[1].type;
@@ -201,6 +224,7 @@ const FrRule fr_intrinsic_rules[] = {
     {"ferrule._intrinsics.select", choose, 3, 3, 0, FR_TAKES_OPTIONALS},
     {"ferrule._intrinsics.math", math, 2, 4, 0, 0},
     {"ferrule._intrinsics.call_c", call_c, 2, FR_ANY_COUNT, 0, 0},
+    {"ferrule._intrinsics.run_gufunc", run_gufunc, 3, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.require", require, 3, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.allocate", allocate, 4, 4, 0, 0},
     {"ferrule._intrinsics.view", view, 6, 6, 0, 0},

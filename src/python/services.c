@@ -3,6 +3,7 @@
 #include <frameobject.h>
 
 #include "codegen/codegen.h"
+#include "python/gufunc_loop.h"
 #include "python/values.h"
 
 /* Printing */
@@ -78,6 +79,7 @@ bool fr_define_services(void)
         {"fr_host_print", (void (*)(void))host_print},
         {"fr_host_sort", (void (*)(void))host_sort},
         {"fr_host_argsort", (void (*)(void))host_argsort},
+        {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         {0},
     };
     for (int number = 0; number <= NPY_CDOUBLE; number++) {

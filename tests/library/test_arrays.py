@@ -167,7 +167,6 @@ def test_raises_as_numpy_does(error, source):
         ("shape", "np.zeros(2.5)"),
         ("order", "np.zeros(2, order='K')"),
         ("1-d", "np.sort(a)"),
-        ("1-d", "np.dot(a, a.T)"),
         ("flat", "a.T.flat[0]"),
         ("integers or booleans", "a[a[0]]"),
         ("more than one array", "a[a[:, 0] > 0, a[0] > 0]"),

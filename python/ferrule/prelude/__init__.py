@@ -58,9 +58,8 @@ _DEFINITIONS = {
         "": "clip round conj conjugate",
     },
     "reductions": {
-        "numpy": "sum prod min amin max amax mean var std any all count_nonzero dot",
-        "operator": "matmul",
-        "": "sum prod min max mean var std any all dot",
+        "numpy": "sum prod min amin max amax mean var std any all count_nonzero",
+        "": "sum prod min max mean var std any all",
     },
     "scans": {"numpy": "argmin argmax cumsum cumprod", "": "argmin argmax cumsum cumprod"},
     "creation": {
@@ -84,6 +83,19 @@ _DEFINITIONS = {
         "": "item nbytes",
     },
     "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},
+    "products": {
+        "numpy": "matmul dot vdot inner outer tensordot kron cross",
+        "numpy.linalg": "matrix_power",
+        "operator": "matmul imatmul",
+        "": "dot",
+    },
+    "solvers": {"numpy.linalg": "solve inv det slogdet lstsq pinv matrix_rank"},
+    "factorisations": {"numpy.linalg": "cholesky qr svd eigh eigvalsh eig eigvals"},
+    "norms": {"numpy.linalg": "norm"},
+    "fourier": {
+        "numpy.fft": """fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq
+        rfftfreq fftshift ifftshift"""
+    },
     "time_values": {"numpy": "datetime64 timedelta64"},
     "kernels": {
         "cuda": "popc clz ffs brev fma cbrt selp lanemask_lt",

@@ -1,6 +1,5 @@
 """Reductions of a whole array. Each fuses with the expression that makes its input."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from ferrule.prelude.common import (
     dtype_of,
     function_and_method,
     inexact,
-    is_array,
     jitable,
     nested_dtype,
     rank_of,
@@ -154,19 +152,3 @@ def _var(a: Any, axis: Any = None, *, ddof: Any = 0) -> Impl:
 def _std(a: Any, axis: Any = None, *, ddof: Any = 0) -> Impl:
     item_dtype(a, axis)
     return lambda a, axis=None, *, ddof=0: math("sqrt", np.var(a, ddof=ddof))
-
-
-@overload(operator.matmul)
-@function_and_method(np.dot)
-def _dot(a: Any, b: Any) -> Impl:
-    if not is_array(a) or not is_array(b):
-        return None
-    if a.ndim != 1 or b.ndim != 1:
-        raise TypingError("only the product of two 1-d arrays is supported")
-    dtype = np.result_type(dtype_of(a), dtype_of(b))
-
-    def dot(a: Any, b: Any) -> Any:
-        require(a.size == b.size, ValueError, "shapes ({},) and ({},) not aligned", a.size, b.size)
-        return np.sum(_items(a, dtype) * _items(b, dtype), None, dtype)
-
-    return dot
