@@ -6,6 +6,8 @@
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
+# As pip does on installing; start-up is several times slower without it.
+PRECOMPILE = .venv/bin/python -m compileall -q python
 
 help:
 	@echo "make demo    build, and run an example"
@@ -17,6 +19,7 @@ help:
 demo:
 	scripts/set-up build
 	RELEASE=1 $(BUILD)
+	$(PRECOMPILE)
 	$(RUN) examples/demo.py
 
 test:
@@ -27,6 +30,7 @@ test:
 bench:
 	scripts/set-up bench
 	RELEASE=1 $(BUILD)
+	$(PRECOMPILE)
 	$(RUN) -m bench $(ARGS)
 
 lint:

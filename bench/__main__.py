@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import measure
+from bench import measure, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -63,15 +63,18 @@ def main() -> int:
     wanted = wanted or set(known)
 
     print("Each ratio is Numba's figure over Ferrule's: above 1, Ferrule is ahead.")
-    print(f"Compile times are from a warm process; run times are the best of {measure.RUNS}.")
-    rows = []
+    print("Compile times are from a warm process; run times are the best of several.")
+    all_agree = True
     for group, names in programs.items():
-        if chosen := [name for name in names if wanted & {name, group}]:
-            rows += report_group(group, chosen)
+        chosen = [name for name in names if wanted & {name, group}]
+        if chosen and group == plain_numpy.GROUP:
+            all_agree &= plain_numpy.report(chosen)
+        elif chosen:
+            all_agree &= all(row.agrees for row in report_group(group, chosen))
     if SMALL in wanted:
         report_small_function()
     report_machine()
-    return 0 if all(row.agrees for row in rows) else 1
+    return 0 if all_agree else 1
 
 
 if __name__ == "__main__":

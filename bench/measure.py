@@ -38,39 +38,42 @@ class Measurement(NamedTuple):
     agrees: bool
 
 
-def _child(jit: str) -> ProcessPoolExecutor:
+def child(jit: str) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), worker.start, (jit,))
 
 
 def list_programs() -> dict[str, list[str]]:
-    with _child("ferrule") as child:
-        return {group: child.submit(worker.list_programs, group).result() for group in GROUPS}
+    with child("ferrule") as lister:
+        return {group: lister.submit(worker.list_programs, group).result() for group in GROUPS}
 
 
-def _agree(expected: Any, actual: Any) -> bool:
+def agree(expected: Any, actual: Any) -> bool:
     """Integers are equal. Floats may differ by the order of a sum and the last bit of a sine."""
+    if isinstance(expected, tuple):
+        return len(expected) == len(actual) and all(map(agree, expected, actual))
     expected, actual = np.asarray(expected), np.asarray(actual)
     if (expected.dtype, expected.shape) != (actual.dtype, actual.shape):
         return False
     if expected.dtype.kind != "f":
         return bool(np.array_equal(expected, actual))
-    return bool(np.allclose(actual, expected, rtol=1e-9, atol=1e-12 * np.abs(expected).max()))
+    rtol = 1e-9 if expected.dtype == np.float64 else 1e-5
+    return bool(np.allclose(actual, expected, rtol=rtol, atol=rtol / 1e3 * np.abs(expected).max()))
 
 
 def measure_program(group: str, name: str) -> Measurement:
-    with _child("numba") as numba, _child("ferrule") as ferrule:
+    with child("numba") as numba, child("ferrule") as ferrule:
 
         def in_turn(*task: Any) -> list[Any]:
             answers = []
-            for child in (numba, ferrule):
-                answers.append(child.submit(*task).result())
+            for process in (numba, ferrule):
+                answers.append(process.submit(*task).result())
                 time.sleep(SETTLE_SECONDS)
             return answers
 
         compile_times = in_turn(worker.compile_program, group, name)
         run_times = np.min([in_turn(worker.time_run) for _ in range(RUNS)], axis=0)
         memory, results = zip(*in_turn(worker.finish), strict=True)
-    return Measurement(Pair(*compile_times), Pair(*run_times), Pair(*memory), _agree(*results))
+    return Measurement(Pair(*compile_times), Pair(*run_times), Pair(*memory), agree(*results))
 
 
 def _run_small(jit: str) -> dict[str, float]:

@@ -1,8 +1,11 @@
 """What runs in a child process, which holds one JIT and one program."""
 
+import ctypes
 import importlib
+import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,10 @@ _call: Callable[[], Any]
 
 
 def start(jit: str) -> None:
-    if jit == "ferrule":
+    """The "numpy" runner leaves each function as it is."""
+    if jit == "numpy":
+        os.environ["FERRULE_DISABLE_JIT"] = "1"
+    if jit != "numba":
         importlib.import_module("ferrule.as_numba")
 
 
@@ -47,8 +53,25 @@ def compile_program(group: str, name: str) -> float:
     _warm_up(parallel=group == "parallel")
     signature = tuple(map(importlib.import_module("numba").typeof, arguments))
     began = time.perf_counter()
-    function.compile(signature)
+    if hasattr(function, "compile"):
+        function.compile(signature)
     return time.perf_counter() - began
+
+
+def try_to_compile(group: str, name: str) -> float | None:
+    try:
+        return compile_program(group, name)
+    except importlib.import_module("numba.core.errors").NumbaError:
+        return None
+
+
+def first_run() -> tuple[float, Any]:
+    """Give how far one run raises the resident memory at its peak, and the result."""
+    ctypes.CDLL(None).malloc_trim(0)  # Memory that the compiler freed would hide arrays.
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = peak_megabytes()
+    result = _call()
+    return peak_megabytes() - before, result
 
 
 def time_run() -> float:

@@ -4,4 +4,4 @@ Each module is a group. Its `PROGRAMS` maps a name to a function that takes a ra
 gives the compiled function followed by its arguments. No program changes its arguments.
 """
 
-GROUPS = ("loops", "arrays", "parallel")
+GROUPS = ("loops", "arrays", "parallel", "plain")
