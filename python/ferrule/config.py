@@ -36,6 +36,15 @@ EXPLAIN = _read("EXPLAIN") or 0
 #: If true, a kernel warns when it is configured with too few blocks to fill a GPU.
 CUDA_LOW_OCCUPANCY_WARNINGS = int(_read("CUDA_LOW_OCCUPANCY_WARNINGS") != 0)
 
+#: If true, CUDA kernels run on the CPU. Read when a device is first needed.
+ENABLE_CUDASIM = _read("ENABLE_CUDASIM") or 0
+
+#: If true, a launch on a GPU warns if it has to copy a host array.
+CUDA_WARN_ON_IMPLICIT_COPY = int(_read("CUDA_WARN_ON_IMPLICIT_COPY") != 0)
+
+#: If true, taking another library's array waits for the stream that the array names.
+CUDA_ARRAY_INTERFACE_SYNC = int(_read("CUDA_ARRAY_INTERFACE_SYNC") != 0)
+
 #: The number of processors that this process may use.
 DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 

@@ -1,6 +1,8 @@
 """CUDA kernels, for a GPU or for the CPU. Programs written for `numba.cuda` run unchanged."""
 
+from ferrule.cuda import _host_api
 from ferrule.cuda._dispatcher import jit
+from ferrule.cuda._host_api import *
 from ferrule.cuda._language import (
     activemask,
     all_sync,
@@ -87,3 +89,4 @@ __all__ = [
     "threadfence_system",
     "warpsize",
 ]
+__all__ += _host_api.__all__

@@ -76,7 +76,7 @@ class CUDADispatcher(Dispatcher):
     def specialize(self, *args: Any) -> "CUDADispatcher":
         """Give a kernel that is compiled for the types of these arguments, and for no others."""
         self._require_kernel()
-        with staged(args, 0) as values:
+        with staged(args, copies=False) as values:
             params = self._kernel_for(tuple(values))[0].params
         if params not in self._specialized:
             self._specialized[params] = self._only(params)

@@ -9,6 +9,7 @@ from ferrule import config
 from ferrule.cuda import _device
 from ferrule.cuda._arrays import staged
 from ferrule.cuda._kernel import CompiledKernel
+from ferrule.cuda._limits import require
 from ferrule.errors import NumbaPerformanceWarning
 
 if TYPE_CHECKING:
@@ -34,14 +35,6 @@ def _three_sizes(sizes: Any, what: str) -> tuple[int, ...]:
     return whole + (1,) * (3 - len(whole))
 
 
-def _require(name: str, count: int, what: str, limit: int, owner: str = "the device's") -> None:
-    if count > limit:
-        raise ValueError(
-            f"{name}() is launched with {count} {what}, "
-            f"{count - limit} more than {owner} limit of {limit}"
-        )
-
-
 class Launch:
     """A kernel with its grid, block, stream and dynamic shared memory. Call it to run it."""
 
@@ -61,20 +54,23 @@ class Launch:
             kernel, values = self.dispatcher._kernel_for(tuple(values))
             if self._checked != (kernel, device):
                 self._check(kernel, device.limits)
+                device.admit(kernel, self.griddim, self.blockdim, self.sharedmem)
                 self._checked = kernel, device
             device.launch(kernel, self.griddim, self.blockdim, stream, self.sharedmem, values)
 
     def _check(self, kernel: CompiledKernel, limits: Any) -> None:
         name, needs, threads = kernel.name, kernel.native, math.prod(self.blockdim)
-        _require(name, threads, "threads in a block", limits.block_threads)
+        require(name, threads, "threads in a block", limits.block_threads)
         if needs.max_block_threads:
-            _require(name, threads, "threads in a block", needs.max_block_threads, "launch_bounds'")
+            require(name, threads, "threads in a block", needs.max_block_threads, "launch_bounds'")
         for axis, size, limit in zip("xyz", self.blockdim, limits.block, strict=True):
-            _require(name, size, f"threads along {axis} of a block", limit)
+            require(name, size, f"threads along {axis} of a block", limit)
         for axis, size, limit in zip("xyz", self.griddim, limits.grid, strict=True):
-            _require(name, size, f"blocks along {axis} of the grid", limit)
+            require(name, size, f"blocks along {axis} of the grid", limit)
         shared_bytes = needs.static_shared_bytes + self.sharedmem
-        _require(name, shared_bytes, "bytes of shared memory", limits.shared_bytes)
+        require(name, shared_bytes, "bytes of shared memory", limits.shared_bytes)
+        static_bytes = needs.static_shared_bytes
+        require(name, static_bytes, "bytes of static shared memory", limits.static_shared_bytes)
 
     def warn_of_low_occupancy(self) -> None:
         blocks = math.prod(self.griddim)

@@ -1,0 +1,72 @@
+"""The names of `ferrule.cuda` that host code uses."""
+
+from ferrule.cuda import cudadrv
+from ferrule.cuda._arrays import (
+    as_cuda_array,
+    device_array,
+    device_array_like,
+    from_cuda_array_interface,
+    from_dlpack,
+    is_cuda_array,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+    to_device,
+)
+from ferrule.cuda._device import current as current_context
+from ferrule.cuda._device import current as get_current_device
+from ferrule.cuda._device import (
+    detect,
+    gpus,
+    is_available,
+    list_devices,
+    select_device,
+    synchronize,
+)
+from ferrule.cuda._errors import CudaSupportError
+from ferrule.cuda._streams import (
+    default_stream,
+    event,
+    event_elapsed_time,
+    external_stream,
+    legacy_default_stream,
+    per_thread_default_stream,
+    stream,
+)
+from ferrule.cuda.cudadrv import devicearray, driver
+
+__all__ = [
+    "CudaSupportError",
+    "as_cuda_array",
+    "cudadrv",
+    "current_context",
+    "default_stream",
+    "detect",
+    "device_array",
+    "device_array_like",
+    "devicearray",
+    "driver",
+    "event",
+    "event_elapsed_time",
+    "external_stream",
+    "from_cuda_array_interface",
+    "from_dlpack",
+    "get_current_device",
+    "gpus",
+    "is_available",
+    "is_cuda_array",
+    "legacy_default_stream",
+    "list_devices",
+    "mapped_array",
+    "mapped_array_like",
+    "per_thread_default_stream",
+    "pinned",
+    "pinned_array",
+    "pinned_array_like",
+    "select_device",
+    "stream",
+    "synchronize",
+    "to_device",
+]

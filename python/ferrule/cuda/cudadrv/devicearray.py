@@ -1,0 +1,10 @@
+"""Device arrays."""
+
+from ferrule.cuda._arrays import (
+    DeviceNDArray,
+    MappedNDArray,
+    is_cuda_ndarray,
+    require_cuda_ndarray,
+)
+
+__all__ = ["DeviceNDArray", "MappedNDArray", "is_cuda_ndarray", "require_cuda_ndarray"]
