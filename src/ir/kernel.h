@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "runtime/device.h"
 
 enum { FR_WARP_SIZE = 32 };
 
@@ -86,8 +87,3 @@ typedef struct {
     int32_t max_registers;                        /* 0 for no limit, as are the next two */
     int32_t max_block_threads, min_blocks_per_sm; /* launch bounds */
 } FrKernel;
-
-typedef struct {
-    uint32_t grid[3], block[3];
-    int64_t dynamic_shared_bytes;
-} FrLaunch;

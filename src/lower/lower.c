@@ -67,7 +67,7 @@ FrDiag *fr_lower_kernel(FrKernel *kernel, FrTyped *typed, FrInferrer inferrer)
 {
     FrUnit *unit = kernel->unit;
     FrCallees callees = {0};
-    FrDevice device = {.kernel = kernel};
+    FrKernelState device = {.kernel = kernel};
     FrLowering l = {.arena = unit->arena, .unit = unit, .callees = &callees, .inferrer = inferrer};
     l.device = &device;
     l.in_task = true;

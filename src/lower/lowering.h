@@ -45,7 +45,7 @@ typedef struct {
     FrKernel *kernel;
     FrMap shared; /* FrShared * by place */
     bool in_recursion;
-} FrDevice;
+} FrKernelState;
 
 struct FrLowering {
     FrBuilder b;
@@ -54,12 +54,12 @@ struct FrLowering {
     FrTyped *typed;              /* the function whose code is being evaluated */
     const FrTypingHooks *typing; /* NULL when the code is kept */
     FrInferrer inferrer;
-    FrCallees *callees; /* the unit's functions that are called, not inlined */
-    bool is_threaded;   /* the user's function has parallel=True */
-    bool in_task;       /* inside something that threads may already share */
-    bool is_pending;    /* waiting for the result type of a recursive call */
-    FrDevice *device;   /* NULL in host code */
-    FrRef evaluating;   /* in typed->fn */
+    FrCallees *callees;    /* the unit's functions that are called, not inlined */
+    bool is_threaded;      /* the user's function has parallel=True */
+    bool in_task;          /* inside something that threads may already share */
+    bool is_pending;       /* waiting for the result type of a recursive call */
+    FrKernelState *device; /* NULL in host code */
+    FrRef evaluating;      /* in typed->fn */
     FrDiag *error;
 };
 

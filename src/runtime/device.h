@@ -1,0 +1,81 @@
+/* One interface to every device, for compiled host code and for the extension. Any thread may call
+ * it, without the GIL. A function that can fail gives a fault, or NULL.
+ *
+ * A device does its work in the order in which it was asked for, possibly after the call returns.
+ * A kernel's failed CHECK is given once, to the thread that launched it: by that launch, or by a
+ * later fr_rt_device_read or fr_rt_device_synchronise. Kernels in between may be skipped. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+typedef struct FrDevice FrDevice;               /* lasts as long as the process */
+typedef struct FrDeviceProgram FrDeviceProgram; /* one kernel; driver/device_program.h makes it */
+
+/* Host code may add offsets to it, but only the device can follow it. 0 is null. */
+typedef uint64_t FrAddress;
+
+typedef enum { FR_DEVICE_CPU, FR_DEVICE_CUDA, FR_DEVICE_OPENCL } FrDeviceKind;
+
+typedef struct {
+    FrDeviceKind kind; /* what runs its kernels: without a GPU, "cuda:0" may be FR_DEVICE_CPU */
+    const char *name;  /* as "opencl:0" */
+    const char *model; /* its maker's name for it */
+    int64_t max_group_size;
+    int64_t max_groups; /* along the first axis of a grid */
+    int64_t local_bytes;
+    int64_t compute_units;
+    int64_t memory_bytes, max_allocation_bytes;
+    bool is_gpu;
+    bool has_float64;
+    bool has_atomics64;
+    bool has_warps;            /* WARP and FR_LANE */
+    bool has_forward_progress; /* a group may wait for one that started before it */
+} FrDeviceFacts;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    int64_t dynamic_shared_bytes;
+} FrLaunch;
+
+/* An owner of kind FR_OWNS_DEVICE_MEMORY. Its last release returns it to its device's pool, which
+ * is safe while work that uses it is pending. */
+typedef struct {
+    FrOwner owner;
+    FrAddress address; /* never 0; aligned to 128 bytes */
+    FrDevice *device;
+} FrDeviceMemory;
+
+/* `name` is "cpu", "cuda:N" or "opencl:N". The same name always gives the same device. */
+FrFault *fr_open_device(const char *name, FrDevice **device);
+/* Makes `name` a device of its own that runs on the CPU, unless it is open already. */
+FrFault *fr_open_stand_in(const char *name, FrDevice **device);
+const FrDeviceFacts *fr_device_facts(const FrDevice *device);
+
+/* The memory has one reference. If the device is full, the pool is emptied and it is asked again;
+ * then the fault is a MemoryError that names the device and the size. */
+FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
+                               FrDeviceMemory **memory);
+/* Gives what the pool holds back to the device. */
+void fr_device_trim(FrDevice *device);
+
+/* Sizes are in bytes, and may be 0. These two have finished with the host's memory on return. */
+FrFault *fr_rt_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size);
+FrFault *fr_rt_device_read(FrDevice *device, void *to, FrAddress from, int64_t size);
+/* The ranges do not overlap. */
+FrFault *fr_rt_device_copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size);
+/* Stores `count` copies of the host's `item`, of 1, 2, 4, 8 or 16 bytes. */
+FrFault *fr_rt_device_fill(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
+                           int64_t count);
+
+/* `arguments` has a slot for each of the kernel's parameters, with an FrAddress for each pointer,
+ * and is not needed after the call. A grid without groups does nothing. A launch beyond the limits
+ * of the device or the program is a ValueError. */
+FrFault *fr_rt_device_launch(FrDeviceProgram *program, const FrLaunch *launch,
+                             const FrSlot *arguments);
+/* May be less than the device's, for a kernel that needs many registers. */
+int64_t fr_rt_program_group_size(const FrDeviceProgram *program);
+/* Waits for all work on the device. */
+FrFault *fr_rt_device_synchronise(FrDevice *device);
+
+/* Waits for its launches. Call it before the unit's lasting arena is freed. Accepts NULL. */
+void fr_unload_device_program(FrDeviceProgram *program);
