@@ -25,8 +25,9 @@ typedef struct {
     const char *error;  /* the first, in the unit's arena */
 } FrModule;
 
-typedef struct {
+typedef struct FrLoopFacts {
     FrBlockId header;
+    struct FrLoopFacts *unrolled_into; /* or NULL if it stays a loop */
     bool has_vector_math;
     bool keeps_order;          /* of a sum, and so is not vectorised */
     LLVMValueRef access_group; /* if its iterations are independent */

@@ -27,6 +27,9 @@ void fr_find_loops(FrEmitter *e)
             continue;
         FrLoopFacts *loop = FR_NEW(scratch, FrLoopFacts, 1);
         loop->header = *header;
+        FR_EACH (pred, fr_block(e->fn, *header)->preds)
+            if (fr_terminator(e->fn, *pred)->flags & FR_UNROLLED)
+                loop->unrolled_into = e->loop_of[*header];
         const bool *inside = fr_loop_blocks(e->fn, &e->cfg, *header, scratch);
         FR_EACH (id, e->cfg.order)
             if (inside[*id])
@@ -61,6 +64,8 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
     FrLoopFacts *loop = e->loop_of[inst->block];
     if (!loop)
         return;
+    while (loop->unrolled_into)
+        loop = loop->unrolled_into;
     if (!loop->access_group)
         loop->access_group = new_access_group(e->module);
     fr_set_metadata(access, "llvm.access.group", loop->access_group);
@@ -84,7 +89,7 @@ static bool has_ordered_sum(const FrFunc *fn, FrBlockId header, FrBlockId latch)
 
 typedef struct {
     const FrModule *module;
-    LLVMMetadataRef items[5];
+    LLVMMetadataRef items[8];
     size_t count;
 } Hints;
 
@@ -119,8 +124,12 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
     if (flags & FR_SCALAR_LOOP)
         add_hint(&hints, "llvm.loop.unroll.disable", NULL);
     /* No vector register survives a call, so interleaving calls only adds spills. */
-    if (loop->has_vector_math)
+    if (loop->has_vector_math || flags & FR_SHORT_LOOP)
         add_hint(&hints, "llvm.loop.interleave.count", one);
+    if (flags & FR_SHORT_LOOP)
+        add_hint(&hints, "llvm.loop.unroll.disable", NULL);
+    if (flags & FR_UNROLLED)
+        add_hint(&hints, "llvm.loop.unroll.full", NULL);
     if (hints.count > 1)
         fr_set_metadata(LLVMGetBasicBlockTerminator(e->blocks[latch]), "llvm.loop",
                         loop_node(&hints));

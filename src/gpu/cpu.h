@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/kernel.h"
-#include "runtime/abi.h"
+#include "runtime/runtime.h"
 
 /* What a launch needs to know about the code. It lives in the unit's `lasting` arena. */
 typedef struct FrCpuKernel FrCpuKernel;
@@ -20,3 +20,6 @@ const FrCpuKernel *fr_kernel_for_cpu(const FrKernel *kernel, FrArena *scratch);
  * has let go of the GIL, since a thread may print. */
 FrFault *fr_launch_on_cpu(const FrCpuKernel *kernel, FrEntry *entry, const FrLaunch *launch,
                           const FrSlot *arguments);
+
+/* What that code calls. */
+extern const FrSymbol fr_cpu_kernel_symbols[];

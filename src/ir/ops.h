@@ -209,6 +209,8 @@ enum {
     FR_THREADED = 1 << 15,     /* FILL, REDUCE: share the space among threads */
     FR_COMPENSATED = 1 << 16,  /* REDUCE: each part is a float sum, at least as good as pairwise */
     FR_MEMORY_ORDER = 1 << 17, /* REDUCE: the first axis varies fastest in memory */
+    FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
+    FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

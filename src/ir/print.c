@@ -34,6 +34,8 @@ static const struct {
     {FR_OWNED, "owned"},
     {FR_INDEPENDENT, "independent"},
     {FR_SCALAR_LOOP, "scalar_loop"},
+    {FR_SHORT_LOOP, "short_loop"},
+    {FR_UNROLLED, "unrolled"},
     {FR_LIKELY, "likely"},
     {FR_THREADED, "threaded"},
     {FR_COMPENSATED, "compensated"},

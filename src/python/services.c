@@ -3,6 +3,7 @@
 #include <frameobject.h>
 
 #include "codegen/codegen.h"
+#include "gpu/cpu.h"
 #include "python/gufunc_loop.h"
 #include "python/values.h"
 
@@ -91,6 +92,7 @@ bool fr_define_services(void)
         Py_DECREF(dtype);
     }
     fr_codegen_define(symbols);
+    fr_codegen_define(fr_cpu_kernel_symbols);
     return true;
 }
 
@@ -110,13 +112,30 @@ static PyObject *arguments_of(const FrFault *fault)
     return Py_BuildValue("(N)", message);
 }
 
+/* The class has made the exception already, since it may not take one more argument. */
+static bool add_detail(PyObject *exception, const char *detail)
+{
+    PyObject *text = PyUnicode_DecodeUTF8(detail, (Py_ssize_t)strlen(detail), "replace");
+    PyObject *before = text ? PyObject_Str(exception) : NULL;
+    PyObject *args = NULL;
+    if (before && PyUnicode_GET_LENGTH(before) == 0)
+        args = PyTuple_Pack(1, text);
+    else if (before)
+        args = Py_BuildValue("(N)", PyUnicode_FromFormat("%U (%U)", before, text));
+    bool is_added = args && PyObject_SetAttrString(exception, "args", args) == 0;
+    Py_XDECREF(text);
+    Py_XDECREF(before);
+    Py_XDECREF(args);
+    return is_added;
+}
+
 static void set_exception(const FrFault *fault)
 {
     PyObject *class =
         fault->exception_class ? Py_NewRef(fault->exception_class) : builtin_named(fault->builtin);
     PyObject *args = class ? arguments_of(fault) : NULL;
     PyObject *exception = args ? PyObject_Call(class, args, NULL) : NULL;
-    if (exception)
+    if (exception && (!fault->detail || add_detail(exception, fault->detail)))
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(class);
     Py_XDECREF(args);

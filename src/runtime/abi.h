@@ -51,6 +51,7 @@ typedef struct FrFault {
     const char *format;             /* if set, the one argument is format.format(*arguments) */
     FrSpan span;                    /* its source may be NULL */
     FrList *values;                 /* in a copy: one record */
+    char *detail;                   /* in a copy: more for the message, or NULL */
 } FrFault;
 
 /* Arguments are borrowed, and results owned. */

@@ -26,10 +26,21 @@ FrFault *fr_rt_fault(const FrFault *site, const FrSlot *record, int64_t nslots, 
     return copy;
 }
 
+FrFault *fr_rt_add_detail(FrFault *fault, char *detail)
+{
+    FrFault *copy = fault->values ? fault : fr_rt_fault(fault, NULL, 0, 0);
+    if (copy->values)
+        copy->detail = detail;
+    else
+        free(detail);
+    return copy;
+}
+
 void fr_rt_discard_fault(FrFault *fault)
 {
     if (!fault || !fault->values)
         return;
     fr_rt_release(&fault->values->owner);
+    free(fault->detail);
     free(fault);
 }

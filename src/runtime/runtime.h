@@ -25,6 +25,8 @@ FrFault *fr_rt_out_of_memory(void);
 /* A copy of `site` that holds a record of `nslots` values, retaining the first `nowners`. If memory
  * runs out, that fault is given instead. */
 FrFault *fr_rt_fault(const FrFault *site, const FrSlot *record, int64_t nslots, int64_t nowners);
+/* Takes the fault, which may be a site, and text from malloc. Gives a copy that holds both. */
+FrFault *fr_rt_add_detail(FrFault *fault, char *detail);
 void fr_rt_discard_fault(FrFault *fault); /* frees a copy, and leaves a site alone */
 
 /* Threads. How many chunks to cut `count` iterations into: from 1 to `limit`, each of at least
@@ -43,6 +45,8 @@ typedef struct {
     const char *name;
     void (*address)(void);
 } FrSymbol;
+
+#define FR_SYMBOL(function) {#function, (void (*)(void))(function)}
 
 /* The functions above that compiled code may name; ends with a NULL name. */
 extern const FrSymbol fr_runtime_symbols[];

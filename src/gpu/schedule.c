@@ -1,0 +1,233 @@
+/* Decides which of a block's threads go on. */
+#include "gpu/block.h"
+
+/* How long a resident block spins before the other blocks have a turn. */
+enum { TURNS_BEFORE_PAUSE = 64 };
+
+static int32_t *states_of(const FrThreadBlock *block)
+{
+    return fr_column(block, FR_STATE_COLUMN);
+}
+
+/* For a thread that waits. */
+static const FrWait *wait_of(const FrThreadBlock *block, int64_t thread)
+{
+    return &block->kernel->waits[states_of(block)[thread] - FR_WAITING];
+}
+
+static bool is_waiting(int32_t state)
+{
+    return state >= FR_WAITING && state != FR_EXITED;
+}
+
+static bool waits_for(const FrThreadBlock *block, int64_t thread, FrWaitsFor whom)
+{
+    return is_waiting(states_of(block)[thread]) && wait_of(block, thread)->whom == whom;
+}
+
+static bool release(const FrThreadBlock *block, FrWaitsFor whom)
+{
+    bool has_released = false;
+    for (int64_t t = 0; t < block->nthreads; t++) {
+        if (waits_for(block, t, whom)) {
+            states_of(block)[t] -= FR_WAITING;
+            has_released = true;
+        }
+    }
+    return has_released;
+}
+
+/* Narrows the block's range to the threads in that state, and says whether there are any. */
+static bool narrow_to(FrThreadBlock *block, int32_t state)
+{
+    const int32_t *states = states_of(block);
+    while (block->first < block->stop && states[block->first] != state)
+        block->first++;
+    while (block->first < block->stop && states[block->stop - 1] != state)
+        block->stop--;
+    return block->first < block->stop;
+}
+
+int64_t fr_cpu_has_live_threads(FrThreadBlock *block)
+{
+    return narrow_to(block, 0);
+}
+
+/* Warps */
+
+static uint32_t live_lanes(const FrThreadBlock *block, int64_t base)
+{
+    const int32_t *states = states_of(block) + base;
+    int64_t count = block->nthreads - base < FR_WARP_SIZE ? block->nthreads - base : FR_WARP_SIZE;
+    uint32_t lanes = 0;
+    for (int64_t lane = 0; lane < count; lane++)
+        lanes |= (uint32_t)(states[lane] != FR_EXITED) << lane;
+    return lanes;
+}
+
+void fr_cpu_exchange_in_warps(const FrThreadBlock *block, int64_t kind)
+{
+    const uint32_t *masks = fr_column(block, FR_MASK_COLUMN);
+    uint32_t mask = kind == FR_WARP_ACTIVE ? UINT32_MAX : masks[block->first];
+    for (int64_t base = 0; base < block->stop; base += FR_WARP_SIZE) {
+        uint32_t live = live_lanes(block, base);
+        if (live)
+            fr_exchange_in_warp(block, (FrWarp)kind, base, live & mask, live);
+    }
+}
+
+/* Lanes meet at the same operation with the same mask, wherever in the code they are. Those that
+ * ask which lanes are active meet only at the same place. */
+static uint32_t lanes_meeting(const FrThreadBlock *block, int64_t base, uint32_t candidates)
+{
+    const uint32_t *masks = fr_column(block, FR_MASK_COLUMN);
+    const int32_t *states = states_of(block);
+    int64_t leader = base + __builtin_ctz(candidates), kind = wait_of(block, leader)->kind;
+    uint32_t lanes = 0;
+    for (; candidates; candidates &= candidates - 1) {
+        int lane = __builtin_ctz(candidates);
+        int64_t t = base + lane;
+        bool meets = kind == FR_WARP_ACTIVE
+                         ? states[t] == states[leader]
+                         : wait_of(block, t)->kind == kind && masks[t] == masks[leader];
+        lanes |= (uint32_t)meets << lane;
+    }
+    return lanes;
+}
+
+static bool release_lanes(const FrThreadBlock *block, int64_t base, uint32_t waiting, uint32_t live)
+{
+    const uint32_t *masks = fr_column(block, FR_MASK_COLUMN);
+    bool has_released = false;
+    while (waiting) {
+        int64_t leader = base + __builtin_ctz(waiting);
+        FrWarp kind = (FrWarp)wait_of(block, leader)->kind;
+        uint32_t met = lanes_meeting(block, base, waiting);
+        uint32_t awaited = kind == FR_WARP_ACTIVE ? met : masks[leader] & live;
+        waiting &= ~met;
+        if (awaited & ~met)
+            continue;
+        fr_exchange_in_warp(block, kind, base, awaited, met);
+        for (; met; met &= met - 1)
+            states_of(block)[base + __builtin_ctz(met)] -= FR_WAITING;
+        has_released = true;
+    }
+    return has_released;
+}
+
+/* Lanes that ask which are active go last, since the others may yet join them. */
+static bool release_warp(const FrThreadBlock *block, int64_t base)
+{
+    uint32_t live = live_lanes(block, base), masked = 0, asking = 0;
+    for (uint32_t rest = live; rest; rest &= rest - 1) {
+        int lane = __builtin_ctz(rest);
+        const FrWait *wait = wait_of(block, base + lane);
+        if (wait->whom == FR_WAITS_FOR_WARP)
+            *(wait->kind == FR_WARP_ACTIVE ? &asking : &masked) |= 1U << lane;
+    }
+    return release_lanes(block, base, masked, live) || release_lanes(block, base, asking, live);
+}
+
+/* Barriers */
+
+typedef struct {
+    int32_t voters, ayes;
+} Tally;
+
+static int32_t outcome(Tally tally, int64_t barrier)
+{
+    if (barrier == FR_BARRIER_COUNT)
+        return tally.ayes;
+    return barrier == FR_BARRIER_ALL ? tally.ayes == tally.voters : tally.ayes > 0;
+}
+
+static Tally count_votes(const FrThreadBlock *block)
+{
+    const uint64_t *sent = fr_column(block, FR_SENT_COLUMN);
+    const int32_t *states = states_of(block);
+    Tally tally = {0};
+    for (int64_t t = 0; t < block->nthreads; t++) {
+        if (states[t] == FR_EXITED || (states[t] && wait_of(block, t)->kind == FR_BARRIER_BLOCK))
+            continue;
+        tally.voters++;
+        tally.ayes += sent[t] != 0;
+    }
+    return tally;
+}
+
+int32_t fr_cpu_vote(const FrThreadBlock *block, int64_t barrier)
+{
+    return outcome(count_votes(block), barrier);
+}
+
+static void release_barrier(const FrThreadBlock *block)
+{
+    uint64_t *results = fr_column(block, FR_RESULT_COLUMN);
+    Tally tally = count_votes(block);
+    for (int64_t t = 0; tally.voters && t < block->nthreads; t++)
+        if (is_waiting(states_of(block)[t]))
+            results[t] = (uint64_t)outcome(tally, wait_of(block, t)->kind);
+    release(block, FR_WAITS_FOR_BLOCK);
+    fr_note_barrier(block);
+}
+
+void fr_cpu_leave_grid_barrier(FrThreadBlock *block)
+{
+    release(block, FR_WAITS_FOR_GRID);
+    fr_note_barrier(block);
+    block->status = FR_BLOCK_PAUSED;
+}
+
+/* Every live thread waits. Says whether the block goes on now. */
+static bool wake_threads(FrThreadBlock *block)
+{
+    unsigned awaited = 0;
+    for (int64_t t = 0; t < block->nthreads; t++)
+        if (states_of(block)[t] != FR_EXITED)
+            awaited |= 1U << wait_of(block, t)->whom;
+    if (awaited == 1U << FR_WAITS_FOR_BLOCK) {
+        release_barrier(block);
+        return true;
+    }
+    if (awaited == 1U << FR_WAITS_FOR_GRID) {
+        block->status = FR_BLOCK_AT_GRID;
+        return false;
+    }
+    bool has_released = false;
+    if (awaited & 1U << FR_WAITS_FOR_WARP)
+        for (int64_t base = 0; base < block->nthreads; base += FR_WARP_SIZE)
+            has_released |= release_warp(block, base);
+    if (awaited & 1U << FR_WAITS_FOR_TURN) {
+        release(block, FR_WAITS_FOR_TURN);
+        if (!block->kernel->syncs_grid || ++block->turns % TURNS_BEFORE_PAUSE != 0)
+            return true;
+        block->status = FR_BLOCK_PAUSED;
+        return false;
+    }
+    if (!has_released)
+        block->deadlock = fr_deadlock_fault(block);
+    return has_released;
+}
+
+static int32_t lowest_state(const FrThreadBlock *block)
+{
+    const int32_t *states = states_of(block);
+    int32_t lowest = FR_EXITED;
+    for (int64_t t = 0; t < block->nthreads; t++)
+        lowest = states[t] < lowest ? states[t] : lowest;
+    return lowest;
+}
+
+/* Pieces are numbered in the order of the code, so threads that parted meet again if they can. */
+int64_t fr_cpu_next_piece(FrThreadBlock *block)
+{
+    int32_t state = lowest_state(block);
+    if (is_waiting(state) && !atomic_load(block->is_cancelled) && wake_threads(block))
+        state = lowest_state(block);
+    if (state >= FR_WAITING)
+        return -1;
+    block->first = 0;
+    block->stop = block->nthreads;
+    narrow_to(block, state);
+    return state;
+}

@@ -1,0 +1,336 @@
+/* One piece as a loop over the rows of a block, and over x inside that. */
+#include "gpu/emit.h"
+#include "opt/rewrite.h"
+
+/* Columns */
+
+static FrRef place_in_column(FrThreadEmitter *t, FrBuilder *b, int64_t column, int64_t size)
+{
+    FrRef start = fr_offset(b, t->e->columns, t->e->capacity, fr_i64(b, column));
+    return fr_offset(b, start, t->index, fr_i64(b, size));
+}
+
+static FrRef load_column(FrThreadEmitter *t, FrBuilder *b, int64_t column, const FrType *type)
+{
+    return fr_load_slot(b, place_in_column(t, b, column, fr_size_of(type)), 0, type, FR_INDEPENDENT);
+}
+
+static void store_column(FrThreadEmitter *t, int64_t column, FrRef value)
+{
+    FrBuilder *b = &t->b;
+    FrRef place = place_in_column(t, b, column, fr_size_of(fr_type_of(b->fn, value)));
+    FR_EMIT(b, STORE, fr_void, .flags = t->is_in_loop ? 0 : FR_INDEPENDENT,
+            FR_ARGS(fr_zero(b->fn, fr_owner), place, value));
+}
+
+static void set_state(FrThreadEmitter *t, int64_t state)
+{
+    store_column(t, FR_STATE_COLUMN, fr_int(t->b.fn, fr_int32, state));
+}
+
+static FrRef to_bits(FrBuilder *b, FrRef value)
+{
+    const FrType *type = fr_type_of(b->fn, value);
+    if (type->kind == FR_FLOAT)
+        value = FR_EMIT(b, BITCAST, fr_int_type(type->bits, false), FR_ARGS(value));
+    return fr_convert(b, value, fr_uint64);
+}
+
+static FrRef from_bits(FrBuilder *b, FrRef bits, const FrType *type)
+{
+    if (type->kind != FR_FLOAT)
+        return fr_convert(b, bits, type);
+    return FR_EMIT(b, BITCAST, type, FR_ARGS(fr_convert(b, bits, fr_int_type(type->bits, false))));
+}
+
+/* Values */
+
+static FrRef value_of(FrThreadEmitter *t, FrRef ref);
+
+static FrRef define(FrThreadEmitter *t, FrRef ref, FrRef value)
+{
+    t->e->stamps[ref] = t->piece;
+    return t->e->values[ref] = value;
+}
+
+static FrInst copy_of(FrThreadEmitter *t, const FrInst *inst)
+{
+    FrInst copy = *inst;
+    copy.args = FR_NEW(t->e->scratch, FrRef, inst->nargs);
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        copy.args[i] = value_of(t, inst->args[i]);
+    return copy;
+}
+
+static FrRef coordinate(FrThreadEmitter *t, int64_t which)
+{
+    FrRef wide = which == FR_LANE ? fr_binary_int(&t->top, FR_OP_AND, t->index, FR_WARP_SIZE - 1)
+                                  : t->position[which - FR_THREAD_X];
+    return FR_EMIT(&t->top, CONVERT, fr_int32, .flags = FR_NO_WRAP, FR_ARGS(wide));
+}
+
+static FrRef fetch(FrThreadEmitter *t, FrRef ref)
+{
+    const FrInst *inst = fr_inst(t->e->fn, ref);
+    int64_t column = t->e->homes.column[ref];
+    if (inst->op == FR_OP_STACK)
+        return column ? place_in_column(t, &t->top, column, inst->imm.i * (int64_t)sizeof(FrSlot))
+                      : ref;
+    if (column)
+        return load_column(t, &t->top, column, inst->type);
+    if (inst->op == FR_OP_COORDINATE)
+        return coordinate(t, inst->imm.i);
+    return fr_emit(&t->top, copy_of(t, inst));
+}
+
+static FrRef value_of(FrThreadEmitter *t, FrRef ref)
+{
+    if (t->e->cuts.is_uniform[ref])
+        return fr_uniform_value(t->e, ref);
+    return t->e->stamps[ref] == t->piece ? t->e->values[ref] : define(t, ref, fetch(t, ref));
+}
+
+/* Leaving the piece */
+
+static void send_operands(FrThreadEmitter *t, const FrInst *sync)
+{
+    uint32_t at = 0;
+    if (sync->op == FR_OP_WARP && at < sync->nargs)
+        store_column(t, FR_MASK_COLUMN, value_of(t, sync->args[at++]));
+    if (at < sync->nargs)
+        store_column(t, FR_SENT_COLUMN, to_bits(&t->b, value_of(t, sync->args[at++])));
+    if (at < sync->nargs)
+        store_column(t, FR_LANE_COLUMN, value_of(t, sync->args[at]));
+}
+
+/* Threads in step need not meet for a plain barrier, or a warp's. */
+static bool sends_operands(const FrBlockEmitter *e, const FrInst *sync)
+{
+    return sync && sync->nargs > 0 &&
+           !(e->cuts.is_in_step && sync->op == FR_OP_WARP && sync->imm.i == FR_WARP_SYNC);
+}
+
+/* What the edge must store in the column of the head's phi, or 0. */
+static FrRef brought_to(const FrBlockEmitter *e, FrBlockId from, FrRef phi)
+{
+    const FrInst *inst = fr_inst(e->fn, phi);
+    FrRef operand = inst->args[fr_pred_index(e->fn, inst->block, from)];
+    return e->cuts.is_uniform[phi] || operand == phi ? 0 : operand;
+}
+
+static void go_to_head(FrThreadEmitter *t, FrBlockId from, FrBlockId head)
+{
+    FrBlockEmitter *e = t->e;
+    for (uint32_t i = 0, count = fr_count_phis(e->fn, head); i < count; i++) {
+        FrRef phi = fr_block(e->fn, head)->insts.at[i], operand = brought_to(e, from, phi);
+        if (operand)
+            store_column(t, e->homes.column[phi], value_of(t, operand));
+    }
+    if (sends_operands(e, fr_sync_at(e->fn, head)))
+        send_operands(t, fr_sync_at(e->fn, head));
+    if (!e->cuts.is_in_step) {
+        bool waits = e->result->waits[e->number[head]].whom != FR_WAITS_FOR_NOTHING;
+        set_state(t, e->number[head] + (waits ? FR_WAITING : 0));
+    }
+}
+
+/* No thread outlives a piece that leads nowhere, so there is nothing to record. */
+static bool records_exits(const FrBlockEmitter *e, const FrPiece *piece)
+{
+    return !e->cuts.is_in_step || e->cuts.way_on[piece->blocks.at[0]];
+}
+
+static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
+{
+    FrBlockEmitter *e = t->e;
+    const FrInst *inst = fr_inst(e->fn, ref);
+    const FrBlockId *succs = fr_block(e->fn, id)->succs;
+    if (inst->op == FR_OP_UNREACHABLE) {
+        FR_EMIT(&t->b, UNREACHABLE, fr_void);
+    } else if (inst->op == FR_OP_BRANCH && !e->cuts.is_uniform[ref]) {
+        FrRef condition = value_of(t, inst->args[0]);
+        FrRef branch = fr_branch(&t->b, condition, e->copies[succs[0]], e->copies[succs[1]]);
+        fr_inst(e->fn, branch)->flags = inst->flags;
+    } else if (inst->op == FR_OP_JUMP && !e->cuts.is_head[succs[0]]) {
+        fr_inst(e->fn, fr_jump(&t->b, e->copies[succs[0]]))->flags =
+            e->cuts.unrolls[id] ? FR_UNROLLED : inst->flags;
+    } else {
+        if (inst->op == FR_OP_JUMP)
+            go_to_head(t, id, succs[0]);
+        else if (inst->op == FR_OP_RETURN && records_exits(e, t->piece))
+            set_state(t, FR_EXITED);
+        fr_jump(&t->b, t->latch);
+    }
+}
+
+/* The body */
+
+static FrRef emit_varying(FrThreadEmitter *t, const FrInst *inst)
+{
+    if (inst->op == FR_OP_COORDINATE)
+        return coordinate(t, inst->imm.i);
+    if (inst->op == FR_OP_PHI)
+        return fr_add_phi(t->b.fn, t->b.block, inst->type);
+    if (!(fr_op_info[inst->op].effects & FR_SYNCS))
+        return fr_emit_in_thread(t, inst, copy_of(t, inst));
+    if (inst->type == fr_void)
+        return 0;
+    return from_bits(&t->b, load_column(t, &t->b, FR_RESULT_COLUMN, fr_uint64), inst->type);
+}
+
+static bool comes_from_outside(const FrBlockEmitter *e, FrRef ref)
+{
+    const FrInst *inst = fr_inst(e->fn, ref);
+    return e->cuts.is_uniform[ref] || (inst->op == FR_OP_PHI && e->cuts.is_head[inst->block]);
+}
+
+static void copy_block(FrThreadEmitter *t, FrBlockId id)
+{
+    FrBlockEmitter *e = t->e;
+    const FrRefs *insts = &fr_block(e->fn, id)->insts;
+    t->b.block = e->copies[id];
+    t->is_in_loop = e->cuts.is_in_loop[id];
+    for (uint32_t i = 0; i + 1 < insts->n; i++) {
+        FrRef ref = insts->at[i];
+        if (comes_from_outside(e, ref))
+            continue;
+        t->b.span = fr_inst(e->fn, ref)->span;
+        FrRef value = define(t, ref, emit_varying(t, fr_inst(e->fn, ref)));
+        if (e->homes.column[ref])
+            store_column(t, e->homes.column[ref], value);
+    }
+    emit_terminator(t, id, insts->at[insts->n - 1]);
+}
+
+static void complete_phis(FrThreadEmitter *t, FrBlockId id)
+{
+    FrBlockEmitter *e = t->e;
+    const FrBlock *block = fr_block(e->fn, id);
+    for (uint32_t i = 0, count = fr_count_phis(e->fn, id); i < count; i++) {
+        FrInst *phi = fr_inst(e->fn, e->values[block->insts.at[i]]);
+        phi->nargs = block->preds.n;
+        phi->args = FR_NEW(e->fn->arena, FrRef, phi->nargs);
+        for (uint32_t k = 0; k < phi->nargs; k++)
+            phi->args[fr_pred_index(e->fn, e->copies[id], e->copies[block->preds.at[k]])] =
+                value_of(t, fr_inst(e->fn, block->insts.at[i])->args[k]);
+    }
+}
+
+static void skip_other_threads(FrThreadEmitter *t)
+{
+    const FrBlockEmitter *e = t->e;
+    FrBlockId next = fr_new_block(e->fn);
+    FrRef state = load_column(t, &t->top, FR_STATE_COLUMN, fr_int32);
+    int64_t wanted = e->cuts.is_in_step ? 0 : t->piece - e->pieces.at;
+    fr_branch(&t->top, fr_binary_int(&t->top, FR_OP_EQ, state, wanted), next, t->latch);
+    t->top.block = next;
+}
+
+static void emit_body(FrThreadEmitter *t)
+{
+    FrBlockEmitter *e = t->e;
+    const FrBlockIds *blocks = &t->piece->blocks;
+    if (t->piece->is_masked)
+        skip_other_threads(t);
+    if (e->kernel->is_debug)
+        fr_store_slot(&t->top, fr_offset_bytes(&t->top, e->block, offsetof(FrThreadBlock, thread)),
+                      0, t->index);
+    FR_EACH (id, *blocks)
+        e->copies[*id] = fr_new_block(e->fn);
+    FR_EACH (id, *blocks)
+        copy_block(t, *id);
+    for (uint32_t i = 1; i < blocks->n; i++)
+        complete_phis(t, blocks->at[i]);
+    fr_jump(&t->top, e->copies[blocks->at[0]]);
+}
+
+static bool stores_on_leaving(const FrBlockEmitter *e, FrBlockId from)
+{
+    const FrBlock *block = fr_block(e->fn, from);
+    if (block->nsuccs != 1 || !e->cuts.is_head[block->succs[0]])
+        return false;
+    FrBlockId head = block->succs[0];
+    for (uint32_t i = 0, count = fr_count_phis(e->fn, head); i < count; i++)
+        if (brought_to(e, from, fr_block(e->fn, head)->insts.at[i]))
+            return true;
+    return sends_operands(e, fr_sync_at(e->fn, head));
+}
+
+static bool has_work(const FrBlockEmitter *e, const FrPiece *piece)
+{
+    if (!e->cuts.is_in_step || (piece->has_return && records_exits(e, piece)))
+        return true;
+    FR_EACH (id, piece->blocks) {
+        FR_EACH (ref, fr_block(e->fn, *id)->insts) {
+            unsigned effects = fr_op_info[fr_inst(e->fn, *ref)->op].effects;
+            bool acts = effects & (FR_WRITES | FR_RAISES) && !(effects & FR_SYNCS);
+            if (!comes_from_outside(e, *ref) && (acts || e->homes.column[*ref]))
+                return true;
+        }
+        if (stores_on_leaving(e, *id))
+            return true;
+    }
+    return false;
+}
+
+/* The loops */
+
+static FrRef block_size(FrBlockEmitter *e, int axis)
+{
+    return fr_convert(&e->b, e->coordinates[FR_BLOCK_SIZE_X + axis], fr_int64);
+}
+
+/* Where the block's thread `field` falls in the row. */
+static FrRef place_in_row(FrBlockEmitter *e, size_t field, FrRef row_start)
+{
+    FrBuilder *b = &e->b;
+    FrRef x = fr_exact(b, FR_OP_SUB, fr_block_field(e, b, field, fr_int64), row_start);
+    return fr_binary(b, FR_OP_MIN, fr_binary_int(b, FR_OP_MAX, x, 0), block_size(e, 0));
+}
+
+/* The loop is closed last, since its body decides its bounds. */
+static void emit_row(FrThreadEmitter *t, FrRef row_start)
+{
+    FrBlockEmitter *e = t->e;
+    FrFunc *fn = e->fn;
+    FrThreadRange range = {.start = fr_i64(&e->b, 0), .stop = block_size(e, 0)};
+    if (t->piece->is_masked) {
+        range.start = place_in_row(e, offsetof(FrThreadBlock, first), row_start);
+        range.stop = place_in_row(e, offsetof(FrThreadBlock, stop), row_start);
+    }
+    FrBuilder header = {.fn = fn, .block = fr_new_block(fn)};
+    range.x = t->position[0] = fr_add_phi(fn, header.block, fr_int64);
+    range.body = t->top.block = fr_new_block(fn);
+    range.latch = t->latch = fr_new_block(fn);
+    t->index = fr_exact(&t->top, FR_OP_ADD, row_start, range.x);
+    emit_body(t);
+    fr_narrow_to_guards(&e->b, &range);
+
+    FrBuilder latch = {.fn = fn, .block = t->latch};
+    fr_jump(&e->b, header.block);
+    fr_add_operand(fn, range.x, range.start);
+    fr_add_operand(fn, range.x, fr_exact(&latch, FR_OP_ADD, range.x, fr_i64(&latch, 1)));
+    fr_inst(fn, fr_jump(&latch, header.block))->flags =
+        e->kernel->is_debug ? FR_SCALAR_LOOP : FR_INDEPENDENT | FR_SHORT_LOOP;
+    e->b.block = fr_new_block(fn);
+    fr_branch(&header, fr_binary(&header, FR_OP_LT, range.x, range.stop), range.body, e->b.block);
+}
+
+void fr_emit_thread_loop(FrBlockEmitter *e, const FrPiece *piece)
+{
+    if (!has_work(e, piece))
+        return;
+    FrBuilder *b = &e->b;
+    FrRef zero = fr_i64(b, 0), one = fr_i64(b, 1), height = block_size(e, 1);
+    FrLoop rows = fr_begin_loop(b, zero, fr_exact(b, FR_OP_MUL, height, block_size(e, 2)),
+                                (FrRef[]){zero, zero}, 2);
+    FrRef y = rows.carried[0], z = rows.carried[1];
+    FrThreadEmitter t = {
+        .e = e, .piece = piece, .top = {.fn = e->fn}, .b = {.fn = e->fn}, .position = {0, y, z}};
+    emit_row(&t, fr_exact(b, FR_OP_MUL, rows.cursor, block_size(e, 0)));
+
+    FrRef below = fr_exact(b, FR_OP_ADD, y, one), wraps = fr_binary(b, FR_OP_EQ, below, height);
+    FrRef next[] = {fr_select(b, wraps, zero, below),
+                    fr_exact(b, FR_OP_ADD, z, fr_convert(b, wraps, fr_int64))};
+    fr_end_loop(b, &rows, next, FR_SCALAR_LOOP);
+}
