@@ -170,8 +170,8 @@ static void return_if_all_exited(FrBlockEmitter *e)
 {
     FrBuilder done = {.fn = e->fn, .block = fr_new_block(e->fn)};
     FrBlockId next = fr_new_block(e->fn);
-    FrRef has_live = FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_has_live_threads",
-                             FR_ARGS(e->block));
+    FrRef has_live =
+        FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_has_live_threads", FR_ARGS(e->block));
     fr_branch(&e->b, fr_convert(&e->b, has_live, fr_bool), next, done.block);
     emit_return(&done);
     e->b.block = next;

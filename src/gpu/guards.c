@@ -84,7 +84,8 @@ static bool narrow_by_comparison(const Narrower *n, const FrInst *test, bool hol
     if (!left.at_zero || !right.at_zero || (slope != 1 && slope != -1))
         return false;
     if (test->op == FR_OP_LT || test->op == FR_OP_LE) {
-        require_below(n, holds ? left : right, holds ? right : left, (test->op == FR_OP_LE) == holds);
+        require_below(n, holds ? left : right, holds ? right : left,
+                      (test->op == FR_OP_LE) == holds);
         return true;
     }
     if ((test->op == FR_OP_EQ) != holds)

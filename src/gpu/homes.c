@@ -23,7 +23,8 @@ static bool follows_from_uniform(const FrPieces *p, const FrInst *inst)
 
 static uint32_t cost_of(const Finder *f, const FrInst *inst)
 {
-    bool is_slow = inst->op == FR_OP_MATH || (inst->op == FR_OP_DIV && inst->type->kind == FR_FLOAT);
+    bool is_slow =
+        inst->op == FR_OP_MATH || (inst->op == FR_OP_DIV && inst->type->kind == FR_FLOAT);
     uint32_t cost = is_slow || !fr_is_harmless(f->p->fn, inst) ? MAX_RECOMPUTED + 1 : 1;
     for (uint32_t i = 0; i < inst->nargs && cost <= MAX_RECOMPUTED; i++)
         cost += f->cost[inst->args[i]];

@@ -28,8 +28,9 @@ static const FrInst *counting_test(const FrPieces *p, FrBlockId header, const bo
         return NULL;
     for (uint32_t i = 0; i < counter->nargs; i++) {
         const FrInst *next = fr_inst(p->fn, counter->args[i]);
-        if (inside[block->preds.at[i]] && (next->op != FR_OP_ADD || next->args[0] != test->args[0] ||
-                                           !fr_equals_int(p->fn, next->args[1], 1)))
+        if (inside[block->preds.at[i]] &&
+            (next->op != FR_OP_ADD || next->args[0] != test->args[0] ||
+             !fr_equals_int(p->fn, next->args[1], 1)))
             return NULL;
     }
     return test;

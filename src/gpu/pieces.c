@@ -24,7 +24,8 @@ static bool may_trap(const FrFunc *fn, const FrInst *inst)
     case FR_OP_REM:
     case FR_OP_FLOOR_DIV:
     case FR_OP_FLOOR_MOD:
-        return inst->type->kind == FR_INT && !(fr_is_int(fn, inst->args[1], &divisor) && divisor > 0);
+        return inst->type->kind == FR_INT &&
+               !(fr_is_int(fn, inst->args[1], &divisor) && divisor > 0);
     default:
         return false;
     }

@@ -92,7 +92,8 @@ static bool comes_first(const FrRaces *races, const Visit *visit, int64_t thread
     const Clock *own = &races->clocks[thread];
     if (visit->time <= races->barrier || visit->thread == thread)
         return true;
-    if (share_warp(visit->thread, thread) && visit->time <= own->lanes[visit->thread % FR_WARP_SIZE])
+    if (share_warp(visit->thread, thread) &&
+        visit->time <= own->lanes[visit->thread % FR_WARP_SIZE])
         return true;
     return visit->time <= races->clocks[visit->thread].released && visit->time <= own->acquired;
 }

@@ -12,7 +12,8 @@ static FrRef place_in_column(FrThreadEmitter *t, FrBuilder *b, int64_t column, i
 
 static FrRef load_column(FrThreadEmitter *t, FrBuilder *b, int64_t column, const FrType *type)
 {
-    return fr_load_slot(b, place_in_column(t, b, column, fr_size_of(type)), 0, type, FR_INDEPENDENT);
+    return fr_load_slot(b, place_in_column(t, b, column, fr_size_of(type)), 0, type,
+                        FR_INDEPENDENT);
 }
 
 static void store_column(FrThreadEmitter *t, int64_t column, FrRef value)

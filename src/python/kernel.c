@@ -6,8 +6,6 @@
 #include "python/services.h"
 #include "python/values.h"
 
-#pragma weak fr_launch_on_cpu
-
 /* CUDA gives a kernel's parameters 4 KiB. */
 enum { MAX_PARTS = 500 };
 
@@ -116,6 +114,27 @@ static PyObject *listing(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
     return text;
 }
 
+typedef struct {
+    bool as_llvm;
+    PyObject *text;
+} CpuListing;
+
+static const char *print_for_cpu(FrKernel *kernel, FrArena *scratch, void *context)
+{
+    CpuListing *wanted = context;
+    const char *text = NULL, *problem = fr_list_for_cpu(kernel, scratch, wanted->as_llvm, &text);
+    if (!problem)
+        wanted->text = PyUnicode_FromString(text);
+    return problem;
+}
+
+static PyObject *cpu_listing(FrKernelObject *self, PyObject *as_llvm)
+{
+    CpuListing wanted = {.as_llvm = as_llvm == Py_True};
+    inspect(self, print_for_cpu, &wanted);
+    return wanted.text;
+}
+
 static PyObject *compile_for_cpu(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
 {
     if (!self->on_cpu.entry &&
@@ -144,6 +163,7 @@ static PyObject *launch_on_cpu(FrKernelObject *self, PyObject *args)
 
 static PyMethodDef methods[] = {
     FR_PY_METHOD("compile_for_cpu", compile_for_cpu, METH_NOARGS),
+    FR_PY_METHOD("cpu_listing", cpu_listing, METH_O),
     FR_PY_METHOD("launch_on_cpu", launch_on_cpu, METH_VARARGS),
     FR_PY_METHOD("listing", listing, METH_NOARGS),
     {0},
