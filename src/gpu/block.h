@@ -38,8 +38,18 @@ enum {
     FR_LANE_COLUMN = 8,    /* int32: a shuffle's lane or distance */
     FR_SENT_COLUMN = 12,   /* uint64 */
     FR_RESULT_COLUMN = 20, /* uint64 */
-    FR_FIRST_FREE_COLUMN = 28,
+    /* bool: in step, the thread got through a piece where it might have exited. */
+    FR_SURVIVED_COLUMN = 28,
+    FR_FIRST_FREE_COLUMN = 29,
 };
+
+/* Neighbours in one row of the block. A piece runs the threads of each run, and so needs no mask.
+ */
+typedef struct {
+    int32_t start, stop; /* of x */
+    int32_t y, z;
+    int32_t row_start; /* the thread at x = 0 */
+} FrRun;
 
 typedef enum { FR_BLOCK_DONE, FR_BLOCK_PAUSED, FR_BLOCK_AT_GRID } FrBlockStatus;
 typedef struct FrRaces FrRaces;
@@ -48,9 +58,10 @@ typedef struct FrRaces FrRaces;
 typedef struct {
     int32_t coordinates[FR_DYNAMIC_SHARED_BYTES + 1]; /* those that its threads share */
     char *shared, *columns;
-    int64_t capacity;    /* threads that a column has room for */
-    int64_t first, stop; /* no thread outside these has anything to do */
-    int64_t thread;      /* the one that runs, if the kernel is for debugging */
+    int64_t capacity; /* threads that a column has room for */
+    FrRun *runs;
+    int64_t nruns;
+    int64_t thread; /* the one that runs, if the kernel is for debugging */
 
     const FrCpuKernel *kernel;
     int64_t nthreads, turns;
@@ -65,13 +76,16 @@ static inline void *fr_column(const FrThreadBlock *block, int64_t column)
     return block->columns + column * block->capacity;
 }
 
-/* schedule.c. Where threads go their own ways, this lets those go on that can, and gives the piece
- * to run next. At -1 the code returns, and `status` says why. */
+/* schedule.c. Makes every thread live, and part of a run. */
+void fr_start_threads(FrThreadBlock *block);
+/* Where threads go their own ways, this lets those go on that can, and gives the piece to run next.
+ * At -1 the code returns, and `status` says why. */
 int64_t fr_cpu_next_piece(FrThreadBlock *block);
 void fr_cpu_leave_grid_barrier(FrThreadBlock *block);
 /* Where they keep in step, the code calls these. */
-int64_t fr_cpu_has_live_threads(FrThreadBlock *block);
+int64_t fr_cpu_keep_survivors(FrThreadBlock *block); /* gives 0 if there are none */
 int32_t fr_cpu_vote(const FrThreadBlock *block, int64_t barrier);
+int64_t fr_cpu_least(const FrThreadBlock *block);
 void fr_cpu_exchange_in_warps(const FrThreadBlock *block, int64_t kind);
 
 /* warp.c. Gives the result to `takers`, from what `senders` sent. Both are masks of the lanes of

@@ -20,32 +20,18 @@ static void list_pieces(FrBlockEmitter *e)
     FR_EACH (id, cuts->cfg.order) {
         if (cuts->is_head[*id]) {
             e->number[*id] = e->pieces.n;
-            FR_PUSH(e->scratch, e->pieces,
-                    (FrPiece){.start = fr_new_block(e->fn), .is_masked = !cuts->is_in_step});
+            FR_PUSH(e->scratch, e->pieces, (FrPiece){.start = fr_new_block(e->fn)});
         }
         FrPiece *piece = &e->pieces.at[e->number[cuts->head[*id]]];
         FR_PUSH(e->scratch, piece->blocks, *id);
-        piece->has_return |= fr_terminator(e->fn, *id)->op == FR_OP_RETURN;
+        piece->loses_threads |= cuts->is_in_step && cuts->way_on[cuts->head[*id]] &&
+                                fr_terminator(e->fn, *id)->op == FR_OP_RETURN;
     }
 }
 
 static FrPiece *piece_of(const FrBlockEmitter *e, FrBlockId id)
 {
     return &e->pieces.at[e->number[e->cuts.head[id]]];
-}
-
-static void mask_after_exits(const FrBlockEmitter *e)
-{
-    for (bool changed = true; changed;) {
-        changed = false;
-        FR_EACH (id, e->cuts.cfg.order) {
-            const FrBlock *block = fr_block(e->fn, *id);
-            const FrPiece *piece = piece_of(e, *id);
-            for (uint32_t i = 0; i < block->nsuccs && (piece->is_masked || piece->has_return); i++)
-                if (e->cuts.is_head[block->succs[i]] && !piece_of(e, block->succs[i])->is_masked)
-                    changed = piece_of(e, block->succs[i])->is_masked = true;
-        }
-    }
 }
 
 static FrWait wait_before(const FrBlockEmitter *e, FrBlockId head)
@@ -67,12 +53,13 @@ static FrCpuKernel *describe(const FrBlockEmitter *e)
         .dynamic_shared_offset = (kernel->static_shared_bytes + DYNAMIC_SHARED_ALIGNMENT - 1) &
                                  -(int64_t)DYNAMIC_SHARED_ALIGNMENT,
         .thread_bytes = e->homes.thread_bytes,
+        .has_states = !e->cuts.is_in_step,
         .syncs_grid = kernel->syncs_grid,
         .is_debug = kernel->is_debug,
     };
     FR_EACH (piece, e->pieces) {
         FrWait wait = waits[piece - e->pieces.at] = wait_before(e, piece->blocks.at[0]);
-        result->has_states |= piece->is_masked || wait.whom == FR_WAITS_FOR_WARP ||
+        result->has_states |= piece->loses_threads || wait.whom == FR_WAITS_FOR_WARP ||
                               (wait.whom == FR_WAITS_FOR_BLOCK && wait.kind != FR_BARRIER_BLOCK);
     }
     return result;
@@ -112,6 +99,8 @@ static FrRef emit_uniform(FrBlockEmitter *e, const FrInst *inst)
         return e->coordinates[inst->imm.i];
     if (inst->op == FR_OP_PHI)
         return fr_add_phi(e->fn, e->b.block, inst->type);
+    if (inst->op == FR_OP_BARRIER && inst->imm.i == FR_BARRIER_LEAST)
+        return FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_least", FR_ARGS(e->block));
     if (inst->op == FR_OP_BARRIER)
         return inst->nargs == 0 ? 0
                                 : FR_EMIT(&e->b, CALL_C, fr_int32, .imm.text = "fr_cpu_vote",
@@ -171,7 +160,7 @@ static void return_if_all_exited(FrBlockEmitter *e)
     FrBuilder done = {.fn = e->fn, .block = fr_new_block(e->fn)};
     FrBlockId next = fr_new_block(e->fn);
     FrRef has_live =
-        FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_has_live_threads", FR_ARGS(e->block));
+        FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_keep_survivors", FR_ARGS(e->block));
     fr_branch(&e->b, fr_convert(&e->b, has_live, fr_bool), next, done.block);
     emit_return(&done);
     e->b.block = next;
@@ -185,7 +174,7 @@ static void leave_piece(FrBlockEmitter *e, const FrPiece *piece)
         if (block->nsuccs == 0 || !e->cuts.is_head[block->succs[0]] ||
             (block->nsuccs == 2 && !e->cuts.is_head[block->succs[1]]))
             continue;
-        if (piece->has_return)
+        if (piece->loses_threads)
             return_if_all_exited(e);
         if (block->nsuccs == 1)
             jump_to_piece(e, *id, block->succs[0]);
@@ -249,7 +238,6 @@ const FrCpuKernel *fr_kernel_for_cpu(const FrKernel *kernel, FrArena *scratch)
     e.values = FR_NEW(scratch, FrRef, e.cuts.nrefs);
     e.stamps = FR_NEW(scratch, const FrPiece *, e.cuts.nrefs);
     list_pieces(&e);
-    mask_after_exits(&e);
     e.result = describe(&e);
 
     FrBlockId entry = fr_new_block(fn);

@@ -7,10 +7,9 @@
 #include "ir/builder.h"
 
 typedef struct {
-    FrBlockIds blocks; /* its head first */
-    FrBlockId start;   /* in the new code */
-    bool has_return;
-    bool is_masked; /* some threads may have no part in it */
+    FrBlockIds blocks;  /* its head first */
+    FrBlockId start;    /* in the new code */
+    bool loses_threads; /* in step: some may exit here while others go on */
 } FrPiece;
 
 typedef struct {
@@ -40,6 +39,7 @@ typedef struct {
     FrBuilder top; /* where values from other pieces are fetched */
     FrBuilder b;
     FrBlockId latch;
+    FrBlockIds ways_on;       /* its predecessors where the thread has not exited */
     FrRef position[3], index; /* int64s */
     bool is_in_loop;          /* one of the piece's own */
 } FrThreadEmitter;

@@ -50,12 +50,15 @@ static bool open_block(Grid *grid, FrThreadBlock *block)
     }
     int64_t shared_bytes =
         round_up(kernel->dynamic_shared_offset + launch->dynamic_shared_bytes, CACHE_LINE);
-    int64_t size = round_up(shared_bytes + kernel->thread_bytes * block->capacity, CACHE_LINE);
-    block->shared = aligned_alloc(CACHE_LINE, (size_t)size);
+    int64_t column_bytes = round_up(kernel->thread_bytes * block->capacity, CACHE_LINE);
+    int64_t run_bytes = round_up(grid->nthreads * (int64_t)sizeof(FrRun), CACHE_LINE);
+    block->shared = aligned_alloc(CACHE_LINE, (size_t)(shared_bytes + column_bytes + run_bytes));
     if (!block->shared)
         return false;
-    memset(block->shared, 0, (size_t)shared_bytes);
     block->columns = block->shared + shared_bytes;
+    block->runs = (FrRun *)(block->columns + column_bytes);
+    memset(block->shared, 0, (size_t)shared_bytes);
+    memset(fr_column(block, FR_SURVIVED_COLUMN), 0, (size_t)grid->nthreads);
     if (kernel->race_granule)
         block->races = fr_new_races(block, shared_bytes);
     return block->races || !kernel->race_granule;
@@ -74,15 +77,6 @@ static void move_to_next_block(FrThreadBlock *block)
     int32_t *at = block->coordinates;
     for (int axis = 0; axis < 3 && ++at[FR_BLOCK_X + axis] == at[FR_GRID_SIZE_X + axis]; axis++)
         at[FR_BLOCK_X + axis] = 0;
-}
-
-static void start_threads(FrThreadBlock *block)
-{
-    block->first = 0;
-    block->stop = block->nthreads;
-    if (block->kernel->has_states)
-        memset(fr_column(block, FR_STATE_COLUMN), 0, (size_t)block->nthreads * sizeof(int32_t));
-    fr_note_barrier(block);
 }
 
 static FrFault *run_block(Grid *grid, FrThreadBlock *block)
@@ -116,7 +110,7 @@ static FrFault *run_chunk(const FrSlot *captures, int64_t chunk)
     }
     place_block(grid, &block, index);
     for (; index < stop && !atomic_load(&grid->is_cancelled); index++) {
-        start_threads(&block);
+        fr_start_threads(&block);
         fault = run_block(grid, &block);
         move_to_next_block(&block);
     }
@@ -170,7 +164,7 @@ static FrFault *run_resident(Grid *grid)
             break;
         }
         place_block(grid, block, i);
-        start_threads(block);
+        fr_start_threads(block);
         block->status = FR_BLOCK_PAUSED;
     }
     while (!fault && can_go_on(grid))
@@ -200,7 +194,8 @@ FrFault *fr_launch_on_cpu(const FrCpuKernel *kernel, FrEntry *entry, const FrLau
 
 const FrSymbol fr_cpu_kernel_symbols[] = {
     FR_SYMBOL(fr_cpu_next_piece),
-    FR_SYMBOL(fr_cpu_has_live_threads),
+    FR_SYMBOL(fr_cpu_keep_survivors),
+    FR_SYMBOL(fr_cpu_least),
     FR_SYMBOL(fr_cpu_vote),
     FR_SYMBOL(fr_cpu_exchange_in_warps),
     FR_SYMBOL(fr_cpu_note_access),

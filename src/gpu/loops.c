@@ -16,33 +16,37 @@ bool fr_is_loop_header(const FrPieces *p, FrBlockId id)
     return false;
 }
 
-/* The header's `counter < limit`, if the counter goes up by one in each iteration. */
-static const FrInst *counting_test(const FrPieces *p, FrBlockId header, const bool *inside)
+bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCounter *counter)
 {
     const FrBlock *block = fr_block(p->fn, header);
-    if (block->nsuccs != 2 || inside[block->succs[1]])
-        return NULL;
+    if (block->nsuccs != 2 || inside[block->succs[1]] || block->preds.n != 2)
+        return false;
     const FrInst *test = fr_inst(p->fn, fr_terminator(p->fn, header)->args[0]);
-    const FrInst *counter = test->op == FR_OP_LT ? fr_inst(p->fn, test->args[0]) : NULL;
-    if (!counter || counter->op != FR_OP_PHI || counter->block != header)
-        return NULL;
-    for (uint32_t i = 0; i < counter->nargs; i++) {
-        const FrInst *next = fr_inst(p->fn, counter->args[i]);
-        if (inside[block->preds.at[i]] &&
-            (next->op != FR_OP_ADD || next->args[0] != test->args[0] ||
-             !fr_equals_int(p->fn, next->args[1], 1)))
-            return NULL;
-    }
-    return test;
+    if (test->op != FR_OP_LT)
+        return false;
+    *counter = (FrCounter){.phi = test->args[0], .limit = test->args[1]};
+    const FrInst *tested = fr_inst(p->fn, test->args[0]);
+    if (tested->op == FR_OP_ADD && fr_is_int(p->fn, tested->args[1], &counter->offset))
+        counter->phi = tested->args[0];
+    const FrInst *phi = fr_inst(p->fn, counter->phi);
+    if (phi->op != FR_OP_PHI || phi->block != header)
+        return false;
+    bool goes_back_first = inside[block->preds.at[0]];
+    const FrInst *next = fr_inst(p->fn, phi->args[!goes_back_first]);
+    FrBlockId limit_block = fr_inst(p->fn, counter->limit)->block;
+    counter->start = phi->args[goes_back_first];
+    return next->op == FR_OP_ADD && next->args[0] == counter->phi &&
+           fr_equals_int(p->fn, next->args[1], 1) &&
+           (limit_block == FR_NO_BLOCK || !inside[limit_block]);
 }
 
 static int64_t trip_count(const FrPieces *p, FrBlockId header, const bool *inside)
 {
-    const FrInst *test = counting_test(p, header, inside);
-    const FrBlockIds *preds = &fr_block(p->fn, header)->preds;
+    FrCounter counter;
     int64_t start = 0, stop = 0, count = 0;
-    if (!test || preds->n != 2 || !fr_is_int(p->fn, test->args[1], &stop) ||
-        !fr_is_int(p->fn, fr_inst(p->fn, test->args[0])->args[inside[preds->at[0]]], &start) ||
+    if (!fr_is_counted(p, header, inside, &counter) || !fr_is_int(p->fn, counter.limit, &stop) ||
+        !fr_is_int(p->fn, counter.start, &start) ||
+        __builtin_add_overflow(start, counter.offset, &start) ||
         __builtin_sub_overflow(stop, start, &count))
         return UNKNOWN_SIZE;
     return count > 0 && count < UNKNOWN_SIZE ? count : UNKNOWN_SIZE;
@@ -120,7 +124,7 @@ bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside)
         always_meets_barrier(p, header, inside))
         return false;
     const bool *is_polled = find_polled(p, inside);
-    bool is_counted = counting_test(p, header, inside), is_used = false;
+    bool is_used = false;
     FR_EACH (id, p->cfg.order) {
         const FrBlock *block = fr_block(p->fn, *id);
         FR_EACH (ref, block->insts) {
@@ -133,7 +137,7 @@ bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside)
         }
     }
     /* It may also reach the loop's test by way of a flag. */
-    return is_used && !is_counted;
+    return is_used && !fr_is_counted(p, header, inside, &(FrCounter){0});
 }
 
 /* Accesses */

@@ -248,7 +248,7 @@ static bool is_early_exit(const FrPieces *p, FrBlockId id)
            !p->way_on[block->succs[0]] != !p->way_on[block->succs[1]];
 }
 
-/* A uniform exit leaves no threads to mask, and a uniform phi needs no column. */
+/* A uniform exit needs no record of who is left, and a uniform phi needs no column. */
 static void share_what_is_uniform(const FrPieces *p, Snapshot saved)
 {
     FR_EACH (id, p->cfg.order)
@@ -277,7 +277,7 @@ static bool has_early_exit(const FrPieces *p)
     return false;
 }
 
-/* Cutting a loop at its header puts the loop over threads inside it. Where threads are masked,
+/* Cutting a loop at its header puts the loop over threads inside it. After early exits,
  * only neighbouring accesses are a sign that enough of them take part. */
 static void try_interchange(const FrPieces *p, FrBlockId header, FrAccessPattern pattern,
                             Snapshot saved)
@@ -300,16 +300,52 @@ static bool is_short(const FrPieces *p, FrBlockId header, const bool *inside)
     return fr_unrolled_size(p, header, inside) <= MAX_UNROLLED_SIZE;
 }
 
-static void interchange_loops(const FrPieces *p, Snapshot saved)
+/* What a peeled loop has left is too little to be worth it. */
+static void interchange_loops(const FrPieces *p, Snapshot saved, const FrBlockIds *peeled)
 {
     const int64_t *slopes = fr_guess_slopes(p);
     FR_EACH (id, p->cfg.order) {
-        if (!is_whole_loop(p, *id))
+        bool is_peeled = false;
+        FR_EACH (header, *peeled)
+            is_peeled |= *header == *id;
+        if (is_peeled || !is_whole_loop(p, *id))
             continue;
         const bool *inside = fr_loop_blocks(p->fn, &p->cfg, *id, p->scratch);
         if (!is_short(p, *id, inside))
             try_interchange(p, *id, fr_access_pattern(p, slopes, inside), saved);
     }
+}
+
+/* Whether all threads reach the loop together, but may leave it at different times. */
+static bool only_leaves_apart(const FrPieces *p, FrBlockId header, Snapshot saved)
+{
+    bool leaves_together = require_uniform(p, last_of(p, header));
+    copy_cuts(p, current(p), saved);
+    p->is_head[p->cfg.idom[header]] = true;
+    return keep_if(p, saved, !leaves_together);
+}
+
+/* Gives the headers. If there are any, `p` is out of date. */
+static FrBlockIds peel_loops(const FrPieces *p)
+{
+    const int64_t *slopes = fr_guess_slopes(p);
+    Snapshot saved = new_snapshot(p);
+    FrBlockIds headers = {0};
+    FR_VEC(const bool *) bodies = {0};
+    FR_EACH (id, p->cfg.order) {
+        if (!is_whole_loop(p, *id))
+            continue;
+        const bool *inside = fr_loop_blocks(p->fn, &p->cfg, *id, p->scratch);
+        if (fr_can_peel(p, *id, inside) &&
+            fr_access_pattern(p, slopes, inside) == FR_NEIGHBOURING &&
+            only_leaves_apart(p, *id, saved)) {
+            FR_PUSH(p->scratch, headers, *id);
+            FR_PUSH(p->scratch, bodies, inside);
+        }
+    }
+    for (uint32_t i = 0; i < headers.n; i++)
+        fr_peel_common_iterations(p, headers.at[i], bodies.at[i]);
+    return headers;
 }
 
 /* Outer loops come first. */
@@ -394,23 +430,45 @@ static FrPieces new_pieces(FrFunc *fn, FrArena *scratch)
     return p;
 }
 
-FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch)
+/* Makes only the cuts that are needed. */
+static FrPieces cut_where_needed(const FrKernel *kernel, FrArena *scratch)
 {
-    FrFunc *fn = kernel->unit->funcs.at[0];
-    prepare(fn, scratch);
-    FrPieces p = new_pieces(fn, scratch);
+    FrPieces p = new_pieces(kernel->unit->funcs.at[0], scratch);
     bool spins = cut_spinning_loops(&p);
     Snapshot saved = new_snapshot(&p);
     /* Only states can be left and resumed, and a debugger wants to see every thread's accesses. */
     p.is_in_step = !spins && !kernel->syncs_grid && !kernel->is_debug && keep_in_step(&p);
-    if (p.is_in_step) {
-        copy_cuts(&p, saved, current(&p));
-        share_what_is_uniform(&p, saved);
-        if (!has_local_arrays(&p))
-            interchange_loops(&p, saved);
-    } else {
+    if (!p.is_in_step) {
         copy_cuts(&p, current(&p), saved);
         partition(&p);
+    }
+    return p;
+}
+
+/* The cuts so far have left room for the barriers that peeling added, so they hold as they are. */
+static FrPieces cut_again(const FrPieces *old)
+{
+    FrPieces p = new_pieces(old->fn, old->scratch);
+    for (FrBlockId id = 0; id < old->nblocks; id++)
+        p.is_head[id] |= old->is_head[id];
+    memcpy(p.is_uniform, old->is_uniform, old->nrefs);
+    p.is_in_step = keep_in_step(&p);
+    return p;
+}
+
+FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch)
+{
+    prepare(kernel->unit->funcs.at[0], scratch);
+    FrPieces p = cut_where_needed(kernel, scratch);
+    bool may_interchange = p.is_in_step && !has_local_arrays(&p);
+    FrBlockIds peeled = may_interchange ? peel_loops(&p) : (FrBlockIds){0};
+    if (peeled.n > 0)
+        p = cut_again(&p);
+    if (p.is_in_step) {
+        Snapshot saved = new_snapshot(&p);
+        share_what_is_uniform(&p, saved);
+        if (may_interchange)
+            interchange_loops(&p, saved, &peeled);
     }
     unroll_short_loops(&p);
     return p;

@@ -37,6 +37,14 @@ bool fr_is_thread_coordinate(const FrInst *inst);
 
 /* loops.c: how to run the kernel's own loops. `inside` is by block. */
 bool fr_is_loop_header(const FrPieces *p, FrBlockId id);
+
+/* A loop whose header tests phi + offset < limit, where phi goes up by one from `start`. */
+typedef struct {
+    FrRef phi, start, limit;
+    int64_t offset;
+} FrCounter;
+
+bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCounter *counter);
 /* Whether it may go round until another thread acts. */
 bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside);
 /* How many instructions it is when it and its inner loops are unrolled; INT32_MAX if unknown. */
@@ -51,3 +59,11 @@ typedef enum {
 /* By ref: by how much it is likely to grow from one thread to the next. */
 int64_t *fr_guess_slopes(const FrPieces *p);
 FrAccessPattern fr_access_pattern(const FrPieces *p, const int64_t *slopes, const bool *inside);
+
+/* peel.c. A kind of barrier for threads in step. It takes an int64 from each, and gives the least.
+ */
+enum { FR_BARRIER_LEAST = FR_BARRIER_GRID + 1 };
+
+bool fr_can_peel(const FrPieces *p, FrBlockId header, const bool *inside);
+/* Puts before the loop a copy of it for the iterations that every live thread runs. */
+void fr_peel_common_iterations(const FrPieces *p, FrBlockId header, const bool *inside);

@@ -1,4 +1,6 @@
 /* Decides which of a block's threads go on. */
+#include <string.h>
+
 #include "gpu/block.h"
 
 /* How long a resident block spins before the other blocks have a turn. */
@@ -37,20 +39,61 @@ static bool release(const FrThreadBlock *block, FrWaitsFor whom)
     return has_released;
 }
 
-/* Narrows the block's range to the threads in that state, and says whether there are any. */
-static bool narrow_to(FrThreadBlock *block, int32_t state)
+/* Runs */
+
+static void add_runs(FrThreadBlock *block, FrRun row, int32_t state)
 {
-    const int32_t *states = states_of(block);
-    while (block->first < block->stop && states[block->first] != state)
-        block->first++;
-    while (block->first < block->stop && states[block->stop - 1] != state)
-        block->stop--;
-    return block->first < block->stop;
+    const int32_t *states = states_of(block) + row.row_start;
+    for (int32_t x = 0; x < row.stop; x++) {
+        if (states[x] != state)
+            continue;
+        FrRun *run = &block->runs[block->nruns++];
+        *run = row;
+        for (run->start = x; x < row.stop && states[x] == state;)
+            x++;
+        run->stop = x;
+    }
 }
 
-int64_t fr_cpu_has_live_threads(FrThreadBlock *block)
+/* Of the threads in that state, or of all. */
+static void find_runs(FrThreadBlock *block, const int32_t *state)
 {
-    return narrow_to(block, 0);
+    const int32_t *size = block->coordinates + FR_BLOCK_SIZE_X;
+    FrRun row = {.stop = size[0]};
+    block->nruns = 0;
+    for (row.z = 0; row.z < size[2]; row.z++) {
+        for (row.y = 0; row.y < size[1]; row.y++, row.row_start += size[0]) {
+            if (state)
+                add_runs(block, row, *state);
+            else
+                block->runs[block->nruns++] = row;
+        }
+    }
+}
+
+void fr_start_threads(FrThreadBlock *block)
+{
+    if (block->kernel->has_states)
+        memset(states_of(block), 0, (size_t)block->nthreads * sizeof(int32_t));
+    if (block->kernel->has_states || !block->nruns)
+        find_runs(block, NULL);
+    fr_note_barrier(block);
+}
+
+int64_t fr_cpu_keep_survivors(FrThreadBlock *block)
+{
+    char *survived = fr_column(block, FR_SURVIVED_COLUMN);
+    bool has_lost = false;
+    for (const FrRun *run = block->runs; run < block->runs + block->nruns && !has_lost; run++)
+        has_lost = memchr(survived + run->row_start + run->start, 0, run->stop - run->start);
+    if (has_lost) {
+        int32_t *states = states_of(block);
+        for (int64_t t = 0; t < block->nthreads; t++)
+            states[t] = survived[t] ? 0 : FR_EXITED;
+        find_runs(block, &(int32_t){0});
+    }
+    memset(survived, 0, (size_t)block->nthreads);
+    return block->nruns;
 }
 
 /* Warps */
@@ -68,8 +111,9 @@ static uint32_t live_lanes(const FrThreadBlock *block, int64_t base)
 void fr_cpu_exchange_in_warps(const FrThreadBlock *block, int64_t kind)
 {
     const uint32_t *masks = fr_column(block, FR_MASK_COLUMN);
-    uint32_t mask = kind == FR_WARP_ACTIVE ? UINT32_MAX : masks[block->first];
-    for (int64_t base = 0; base < block->stop; base += FR_WARP_SIZE) {
+    int64_t first = block->runs->row_start + block->runs->start;
+    uint32_t mask = kind == FR_WARP_ACTIVE ? UINT32_MAX : masks[first];
+    for (int64_t base = 0; base < block->nthreads; base += FR_WARP_SIZE) {
         uint32_t live = live_lanes(block, base);
         if (live)
             fr_exchange_in_warp(block, (FrWarp)kind, base, live & mask, live);
@@ -160,6 +204,16 @@ int32_t fr_cpu_vote(const FrThreadBlock *block, int64_t barrier)
     return outcome(count_votes(block), barrier);
 }
 
+int64_t fr_cpu_least(const FrThreadBlock *block)
+{
+    const int64_t *sent = fr_column(block, FR_SENT_COLUMN);
+    int64_t least = INT64_MAX;
+    for (const FrRun *run = block->runs; run < block->runs + block->nruns; run++)
+        for (int64_t t = run->row_start + run->start; t < run->row_start + run->stop; t++)
+            least = sent[t] < least ? sent[t] : least;
+    return least;
+}
+
 static void release_barrier(const FrThreadBlock *block)
 {
     uint64_t *results = fr_column(block, FR_RESULT_COLUMN);
@@ -226,8 +280,6 @@ int64_t fr_cpu_next_piece(FrThreadBlock *block)
         state = lowest_state(block);
     if (state >= FR_WAITING)
         return -1;
-    block->first = 0;
-    block->stop = block->nthreads;
-    narrow_to(block, state);
+    find_runs(block, &state);
     return state;
 }

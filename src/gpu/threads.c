@@ -1,4 +1,4 @@
-/* One piece as a loop over the rows of a block, and over x inside that. */
+/* One piece as a loop over runs of threads, and over x inside that. */
 #include "gpu/emit.h"
 #include "opt/rewrite.h"
 
@@ -135,12 +135,6 @@ static void go_to_head(FrThreadEmitter *t, FrBlockId from, FrBlockId head)
     }
 }
 
-/* No thread outlives a piece that leads nowhere, so there is nothing to record. */
-static bool records_exits(const FrBlockEmitter *e, const FrPiece *piece)
-{
-    return !e->cuts.is_in_step || e->cuts.way_on[piece->blocks.at[0]];
-}
-
 static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
 {
     FrBlockEmitter *e = t->e;
@@ -158,7 +152,9 @@ static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
     } else {
         if (inst->op == FR_OP_JUMP)
             go_to_head(t, id, succs[0]);
-        else if (inst->op == FR_OP_RETURN && records_exits(e, t->piece))
+        if (inst->op != FR_OP_RETURN)
+            FR_PUSH(e->scratch, t->ways_on, t->b.block);
+        else if (!e->cuts.is_in_step)
             set_state(t, FR_EXITED);
         fr_jump(&t->b, t->latch);
     }
@@ -217,22 +213,10 @@ static void complete_phis(FrThreadEmitter *t, FrBlockId id)
     }
 }
 
-static void skip_other_threads(FrThreadEmitter *t)
-{
-    const FrBlockEmitter *e = t->e;
-    FrBlockId next = fr_new_block(e->fn);
-    FrRef state = load_column(t, &t->top, FR_STATE_COLUMN, fr_int32);
-    int64_t wanted = e->cuts.is_in_step ? 0 : t->piece - e->pieces.at;
-    fr_branch(&t->top, fr_binary_int(&t->top, FR_OP_EQ, state, wanted), next, t->latch);
-    t->top.block = next;
-}
-
 static void emit_body(FrThreadEmitter *t)
 {
     FrBlockEmitter *e = t->e;
     const FrBlockIds *blocks = &t->piece->blocks;
-    if (t->piece->is_masked)
-        skip_other_threads(t);
     if (e->kernel->is_debug)
         fr_store_slot(&t->top, fr_offset_bytes(&t->top, e->block, offsetof(FrThreadBlock, thread)),
                       0, t->index);
@@ -259,7 +243,7 @@ static bool stores_on_leaving(const FrBlockEmitter *e, FrBlockId from)
 
 static bool has_work(const FrBlockEmitter *e, const FrPiece *piece)
 {
-    if (!e->cuts.is_in_step || (piece->has_return && records_exits(e, piece)))
+    if (!e->cuts.is_in_step || piece->loses_threads)
         return true;
     FR_EACH (id, piece->blocks) {
         FR_EACH (ref, fr_block(e->fn, *id)->insts) {
@@ -276,45 +260,56 @@ static bool has_work(const FrBlockEmitter *e, const FrPiece *piece)
 
 /* The loops */
 
-static FrRef block_size(FrBlockEmitter *e, int axis)
+/* The column starts out false, so a thread that a guard keeps out of the loop has exited too. */
+static void record_survival(FrThreadEmitter *t)
 {
-    return fr_convert(&e->b, e->coordinates[FR_BLOCK_SIZE_X + axis], fr_int64);
+    FrFunc *fn = t->e->fn;
+    FrRef survived = fr_add_phi(fn, t->latch, fr_bool);
+    FR_EACH (pred, fr_block(fn, t->latch)->preds) {
+        bool goes_on = false;
+        FR_EACH (way, t->ways_on)
+            goes_on |= *way == *pred;
+        fr_add_operand(fn, survived, fr_int(fn, fr_bool, goes_on));
+    }
+    store_column(t, FR_SURVIVED_COLUMN, survived);
 }
 
-/* Where the block's thread `field` falls in the row. */
-static FrRef place_in_row(FrBlockEmitter *e, size_t field, FrRef row_start)
+static FrRef field_of_run(FrBuilder *b, FrRef run, size_t offset)
 {
-    FrBuilder *b = &e->b;
-    FrRef x = fr_exact(b, FR_OP_SUB, fr_block_field(e, b, field, fr_int64), row_start);
-    return fr_binary(b, FR_OP_MIN, fr_binary_int(b, FR_OP_MAX, x, 0), block_size(e, 0));
+    FrRef field = fr_load_slot(b, fr_offset_bytes(b, run, (int64_t)offset), 0, fr_int32, 0);
+    return fr_convert(b, field, fr_int64);
 }
 
 /* The loop is closed last, since its body decides its bounds. */
-static void emit_row(FrThreadEmitter *t, FrRef row_start)
+static void emit_run(FrBlockEmitter *e, const FrPiece *piece, FrRef run)
 {
-    FrBlockEmitter *e = t->e;
     FrFunc *fn = e->fn;
-    FrThreadRange range = {.start = fr_i64(&e->b, 0), .stop = block_size(e, 0)};
-    if (t->piece->is_masked) {
-        range.start = place_in_row(e, offsetof(FrThreadBlock, first), row_start);
-        range.stop = place_in_row(e, offsetof(FrThreadBlock, stop), row_start);
-    }
-    FrBuilder header = {.fn = fn, .block = fr_new_block(fn)};
-    range.x = t->position[0] = fr_add_phi(fn, header.block, fr_int64);
-    range.body = t->top.block = fr_new_block(fn);
-    range.latch = t->latch = fr_new_block(fn);
-    t->index = fr_exact(&t->top, FR_OP_ADD, row_start, range.x);
-    emit_body(t);
-    fr_narrow_to_guards(&e->b, &range);
+    FrBuilder *b = &e->b, header = {.fn = fn, .block = fr_new_block(fn)};
+    FrThreadEmitter t = {.e = e, .piece = piece, .top = {.fn = fn}, .b = {.fn = fn}};
+    FrThreadRange range = {0};
+    FrRef row_start = field_of_run(b, run, offsetof(FrRun, row_start));
+    t.position[1] = field_of_run(b, run, offsetof(FrRun, y));
+    t.position[2] = field_of_run(b, run, offsetof(FrRun, z));
+    range.start = field_of_run(b, run, offsetof(FrRun, start));
+    range.stop = field_of_run(b, run, offsetof(FrRun, stop));
+    range.x = t.position[0] = fr_add_phi(fn, header.block, fr_int64);
+    range.body = t.top.block = fr_new_block(fn);
+    range.latch = t.latch = fr_new_block(fn);
+    t.index = fr_exact(&t.top, FR_OP_ADD, row_start, range.x);
+    emit_body(&t);
+    fr_narrow_to_guards(b, &range);
 
-    FrBuilder latch = {.fn = fn, .block = t->latch};
-    fr_jump(&e->b, header.block);
+    t.b.block = t.latch;
+    t.is_in_loop = false;
+    if (piece->loses_threads)
+        record_survival(&t);
+    fr_jump(b, header.block);
     fr_add_operand(fn, range.x, range.start);
-    fr_add_operand(fn, range.x, fr_exact(&latch, FR_OP_ADD, range.x, fr_i64(&latch, 1)));
-    fr_inst(fn, fr_jump(&latch, header.block))->flags =
+    fr_add_operand(fn, range.x, fr_exact(&t.b, FR_OP_ADD, range.x, fr_i64(b, 1)));
+    fr_inst(fn, fr_jump(&t.b, header.block))->flags =
         e->kernel->is_debug ? FR_SCALAR_LOOP : FR_INDEPENDENT | FR_SHORT_LOOP;
-    e->b.block = fr_new_block(fn);
-    fr_branch(&header, fr_binary(&header, FR_OP_LT, range.x, range.stop), range.body, e->b.block);
+    b->block = fr_new_block(fn);
+    fr_branch(&header, fr_binary(&header, FR_OP_LT, range.x, range.stop), range.body, b->block);
 }
 
 void fr_emit_thread_loop(FrBlockEmitter *e, const FrPiece *piece)
@@ -322,16 +317,9 @@ void fr_emit_thread_loop(FrBlockEmitter *e, const FrPiece *piece)
     if (!has_work(e, piece))
         return;
     FrBuilder *b = &e->b;
-    FrRef zero = fr_i64(b, 0), one = fr_i64(b, 1), height = block_size(e, 1);
-    FrLoop rows = fr_begin_loop(b, zero, fr_exact(b, FR_OP_MUL, height, block_size(e, 2)),
-                                (FrRef[]){zero, zero}, 2);
-    FrRef y = rows.carried[0], z = rows.carried[1];
-    FrThreadEmitter t = {
-        .e = e, .piece = piece, .top = {.fn = e->fn}, .b = {.fn = e->fn}, .position = {0, y, z}};
-    emit_row(&t, fr_exact(b, FR_OP_MUL, rows.cursor, block_size(e, 0)));
-
-    FrRef below = fr_exact(b, FR_OP_ADD, y, one), wraps = fr_binary(b, FR_OP_EQ, below, height);
-    FrRef next[] = {fr_select(b, wraps, zero, below),
-                    fr_exact(b, FR_OP_ADD, z, fr_convert(b, wraps, fr_int64))};
-    fr_end_loop(b, &rows, next, FR_SCALAR_LOOP);
+    FrRef runs = fr_block_field(e, b, offsetof(FrThreadBlock, runs), fr_pointer);
+    FrRef count = fr_block_field(e, b, offsetof(FrThreadBlock, nruns), fr_int64);
+    FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), count, NULL, 0);
+    emit_run(e, piece, fr_offset(b, runs, loop.cursor, fr_i64(b, sizeof(FrRun))));
+    fr_end_loop(b, &loop, NULL, FR_SCALAR_LOOP);
 }
