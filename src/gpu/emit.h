@@ -39,7 +39,7 @@ typedef struct {
     FrBuilder top; /* where values from other pieces are fetched */
     FrBuilder b;
     FrBlockId latch;
-    FrBlockIds ways_on;       /* its predecessors where the thread has not exited */
+    FrBlockIds survivors;     /* where a piece that loses threads is left by the others */
     FrRef position[3], index; /* int64s */
     bool is_in_loop;          /* one of the piece's own */
 } FrThreadEmitter;
@@ -59,6 +59,7 @@ typedef struct {
     FrRef x; /* earlier refs are defined outside the loop */
     FrRef start, stop;
     FrBlockId body, latch;
+    FrBlockIds survivors; /* to reach one of these blocks is to do something */
 } FrThreadRange;
 
 /* Turns tests of x that skip the whole body into bounds, which are worked out at `before`. */

@@ -136,11 +136,12 @@ static bool has_effects(const FrFunc *fn, const FrBlock *block)
 }
 
 /* Blocks are numbered in the order of the code, so a jump to a lower one is a loop's. */
-static bool does_nothing(const FrFunc *fn, FrBlockId id, FrBlockId latch)
+static bool does_nothing(const FrFunc *fn, FrBlockId id, const FrThreadRange *range)
 {
+    FrBlockId latch = range->latch;
     while (id != latch) {
         const FrBlock *block = fr_block(fn, id);
-        if (block->nsuccs != 1 || has_effects(fn, block) ||
+        if (block->nsuccs != 1 || has_effects(fn, block) || fr_is_listed(&range->survivors, id) ||
             (block->succs[0] <= id && block->succs[0] != latch))
             return false;
         id = block->succs[0];
@@ -160,8 +161,8 @@ void fr_narrow_to_guards(FrBuilder *before, FrThreadRange *range)
             id = block->succs[0];
             continue;
         }
-        bool holds = does_nothing(fn, block->succs[1], range->latch);
-        if (!holds && !does_nothing(fn, block->succs[0], range->latch))
+        bool holds = does_nothing(fn, block->succs[1], range);
+        if (!holds && !does_nothing(fn, block->succs[0], range))
             return;
         FrRef *condition = &fr_terminator(fn, id)->args[0];
         if (narrow_by(&n, *condition, holds, 0))

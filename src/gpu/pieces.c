@@ -305,10 +305,7 @@ static void interchange_loops(const FrPieces *p, Snapshot saved, const FrBlockId
 {
     const int64_t *slopes = fr_guess_slopes(p);
     FR_EACH (id, p->cfg.order) {
-        bool is_peeled = false;
-        FR_EACH (header, *peeled)
-            is_peeled |= *header == *id;
-        if (is_peeled || !is_whole_loop(p, *id))
+        if (fr_is_listed(peeled, *id) || !is_whole_loop(p, *id))
             continue;
         const bool *inside = fr_loop_blocks(p->fn, &p->cfg, *id, p->scratch);
         if (!is_short(p, *id, inside))

@@ -27,6 +27,14 @@ typedef struct {
     uint32_t *way_on;
 } FrPieces;
 
+static inline bool fr_is_listed(const FrBlockIds *list, FrBlockId id)
+{
+    FR_EACH (listed, *list)
+        if (*listed == id)
+            return true;
+    return false;
+}
+
 /* pieces.c. It also splits the kernel's blocks and edges. */
 FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch);
 /* The barrier or warp operation that starts the block, or NULL. */

@@ -152,9 +152,9 @@ static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
     } else {
         if (inst->op == FR_OP_JUMP)
             go_to_head(t, id, succs[0]);
-        if (inst->op != FR_OP_RETURN)
-            FR_PUSH(e->scratch, t->ways_on, t->b.block);
-        else if (!e->cuts.is_in_step)
+        if (inst->op != FR_OP_RETURN && t->piece->loses_threads)
+            FR_PUSH(e->scratch, t->survivors, t->b.block);
+        if (inst->op == FR_OP_RETURN && !e->cuts.is_in_step)
             set_state(t, FR_EXITED);
         fr_jump(&t->b, t->latch);
     }
@@ -265,12 +265,8 @@ static void record_survival(FrThreadEmitter *t)
 {
     FrFunc *fn = t->e->fn;
     FrRef survived = fr_add_phi(fn, t->latch, fr_bool);
-    FR_EACH (pred, fr_block(fn, t->latch)->preds) {
-        bool goes_on = false;
-        FR_EACH (way, t->ways_on)
-            goes_on |= *way == *pred;
-        fr_add_operand(fn, survived, fr_int(fn, fr_bool, goes_on));
-    }
+    FR_EACH (pred, fr_block(fn, t->latch)->preds)
+        fr_add_operand(fn, survived, fr_int(fn, fr_bool, fr_is_listed(&t->survivors, *pred)));
     store_column(t, FR_SURVIVED_COLUMN, survived);
 }
 
@@ -297,6 +293,7 @@ static void emit_run(FrBlockEmitter *e, const FrPiece *piece, FrRef run)
     range.latch = t.latch = fr_new_block(fn);
     t.index = fr_exact(&t.top, FR_OP_ADD, row_start, range.x);
     emit_body(&t);
+    range.survivors = t.survivors;
     fr_narrow_to_guards(b, &range);
 
     t.b.block = t.latch;

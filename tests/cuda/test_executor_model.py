@@ -7,9 +7,11 @@ import re
 
 import numpy as np
 import pytest
+from on_cpu import ON_CPU
 
 from ferrule import cuda, int64
 
+pytestmark = ON_CPU
 ALL = 0xFFFFFFFF
 HEAD = """\
 def kernel(data, out, total, n):
@@ -76,10 +78,12 @@ class Writer:
         if kind == 0:
             way = self.random.choice(["return", "break", "continue"]) if in_loop else "return"
             names = VARYING if way == "return" else names
-            return [f"if {self.condition(names)}:", f"    {self.simple()}", f"    {way}"]
+            before = self.random.choice(["pass", self.simple()])
+            return [f"if {self.condition(names)}:", f"    {before}", f"    {way}"]
         body = self.block(depth + 1, in_loop or kind > 2, may_sync)
         if kind > 2:
-            k, count = f"k{next(self.loops)}", "3" if kind == 3 else f"{self.value(names)} % 4"
+            k, count = f"k{next(self.loops)}", "3" if kind == 3 else f"{self.value(names)} % 3"
+            count += self.random.choice(["", " + 1"])
             return [f"for {k} in range({count}):", f"    q += data[i + {k}]", *body]
         otherwise = ["else:", *self.block(depth + 1, in_loop, may_sync)] if kind == 2 else []
         return [f"if {self.condition(names)}:", *body, *otherwise]
@@ -97,7 +101,11 @@ class Writer:
         return ["    " + line for line in lines]
 
     def source(self):
-        return HEAD + "\n".join([*self.block(), "    out[i] += p + 3 * q + 7 * u\n"])
+        guard = [f"    if {self.condition(VARYING)}:", "        return"]
+        lines = [*self.block(), "    out[i] += p + 3 * q + 7 * u\n"]
+        if self.random.random() < 0.4:
+            lines = ["    WAIT(syncthreads)"] * 2 + guard + ["    WAIT(syncthreads)"] * 2 + lines
+        return HEAD + "\n".join(lines)
 
 
 def define(source, **names):
@@ -166,7 +174,7 @@ def run_model(source, blocks, shape, *args):
     return True
 
 
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", range(96))
 def test_random_kernel(seed):
     source = Writer(seed).source()
     real = define(re.sub(r"WAIT\((\w+)(, )?", r"cuda.\1(", source), cuda=cuda)
