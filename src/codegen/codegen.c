@@ -8,11 +8,13 @@
 
 #include "codegen/jit.h"
 #include "codegen/optimise.h"
+#include "codegen/ptx.h"
 #include "codegen/remarks.h"
 
 typedef struct Job Job;
 struct Job {
     FrModule module;
+    FrGpuModule *gpu;
     void (*finish)(Job *job); /* what to make of the optimised module */
     char complaint[512];      /* LLVM's first error; no arena may be used under its frames */
     jmp_buf escape;
@@ -110,7 +112,8 @@ static void note_loops(Job *job)
 
 static void run_stages(Job *job)
 {
-    static void (*const stages[])(FrModule *) = {fr_emit_unit, verify, fr_optimise, verify};
+    void (*const stages[])(FrModule *) = {job->gpu ? fr_emit_kernel : fr_emit_unit, verify,
+                                          job->gpu ? fr_optimise_kernel : fr_optimise, verify};
     for (size_t i = 0; i < FR_COUNT(stages); i++) {
         stages[i](&job->module);
         fr_lap(job->module.unit->watch,
@@ -133,7 +136,7 @@ static void try_stages(void *context)
 /* A context never frees its types and constants, so each job has its own. */
 static const char *run_job(Job *job, const FrUnit *unit)
 {
-    const FrMachine *machine = fr_machine();
+    const FrMachine *machine = job->gpu ? fr_gpu_machine(job->gpu->target) : fr_machine();
     if (!machine->target)
         return "LLVM cannot make code for this processor";
     FrArena scratch = {0};
@@ -143,6 +146,7 @@ static const char *run_job(Job *job, const FrUnit *unit)
     job->module = (FrModule){
         .unit = unit,
         .machine = machine,
+        .gpu = job->gpu,
         .scratch = &scratch,
         .context = context,
         .llvm = LLVMModuleCreateWithNameInContext(unit->name, context),
@@ -180,6 +184,17 @@ const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char
 const char *fr_codegen_explain(const FrUnit *unit)
 {
     return run_job(&(Job){.finish = note_loops}, unit);
+}
+
+const char *fr_codegen_ptx(const FrKernel *kernel, const FrGpuTarget *target, FrListing listing,
+                           FrPtx *ptx)
+{
+    FrGpuModule gpu = {.kernel = kernel, .target = target, .result = ptx};
+    Job job = {.gpu = &gpu, .finish = listing == FR_LISTING_LLVM ? list_llvm : list_assembly};
+    const char *error = run_job(&job, kernel->unit);
+    if (!error)
+        ptx->text = fr_strdup(kernel->unit->lasting, job.text);
+    return error;
 }
 
 FrHostMachine fr_codegen_machine(FrArena *arena)

@@ -2,7 +2,7 @@
  * all of it. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/kernel.h"
 #include "runtime/runtime.h"
 
 typedef struct FrCode FrCode;
@@ -24,6 +24,29 @@ const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char
 
 /* Adds what the optimiser does with each loop to the unit's notes. Gives an error, or NULL. */
 const char *fr_codegen_explain(const FrUnit *unit);
+
+typedef struct {
+    int sm, ptx_version;   /* 75 for 7.5 */
+    const char *libdevice; /* its path, or NULL; read only if the kernel's math needs it */
+} FrGpuTarget;
+
+/* The module's variable of 16 bytes: the address of the record of failure, which the host sets,
+ * then a 32-bit flag for a failure and a 32-bit count for the grid's barrier, which start at 0. */
+#define FR_GPU_STATE "fr_state"
+
+/* All of it is in the unit's `lasting` arena. */
+typedef struct {
+    const char *text, *symbol;
+    /* A record holds a site's position in this list, counting from 1, and then its values. */
+    FR_VEC(const FrFault *) sites;
+    uint32_t record_slots;
+    bool has_state;
+    bool lacks_libdevice; /* which is then the error */
+} FrPtx;
+
+/* Fills in a zeroed `ptx`, whose text is PTX or the LLVM IR before it. Gives an error, or NULL. */
+const char *fr_codegen_ptx(const FrKernel *kernel, const FrGpuTarget *target, FrListing listing,
+                           FrPtx *ptx);
 
 typedef struct {
     const char *llvm_version, *triple, *cpu, *features;

@@ -97,8 +97,9 @@ LLVMValueRef fr_declare_function(FrModule *module, const FrFunc *fn)
     LLVMValueRef function = LLVMGetNamedFunction(module->llvm, fn->name);
     if (function)
         return function;
-    function = add_function(module, fn->name,
-                            signature(module, fr_pointer, fn, fn->params.at, fn->params.n));
+    const FrType *result = module->gpu && fn == module->unit->funcs.at[0] ? fr_void : fr_pointer;
+    function =
+        add_function(module, fn->name, signature(module, result, fn, fn->params.at, fn->params.n));
     if (!fn->blocks.n)
         return function;
     if (fn->is_exported)

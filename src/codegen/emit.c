@@ -1,6 +1,7 @@
 /* Functions, control flow and memory. */
 #include "codegen/emit.h"
 
+#include "codegen/ptx.h"
 #include "codegen/remarks.h"
 
 enum { LIKELY_WEIGHT = 2000 };
@@ -68,7 +69,7 @@ static LLVMValueRef constant(FrEmitter *e, const FrInst *inst)
 }
 
 /* LLVM keeps only the entry block's allocations in a fixed frame. */
-static LLVMValueRef stack_slots(FrEmitter *e, int64_t count)
+LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count)
 {
     LLVMBuilderRef b = LLVMCreateBuilderInContext(e->module->context);
     LLVMPositionBuilder(b, e->blocks[0], LLVMGetFirstInstruction(e->blocks[0]));
@@ -83,6 +84,8 @@ LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref)
     if (e->values[ref])
         return e->values[ref];
     const FrInst *inst = fr_inst(e->fn, ref);
+    if (e->module->gpu && (inst->op == FR_OP_SYMBOL || inst->op == FR_OP_SHARED))
+        return e->values[ref] = fr_gpu_address(e->module, inst);
     switch (inst->op) {
     case FR_OP_SYMBOL: /* at each use, so that the paths that fail pay for their own faults */
         return load_link(e, inst->imm.link);
@@ -91,7 +94,7 @@ LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref)
     case FR_OP_FUNCTION:
         return e->values[ref] = fr_declare_function(e->module, inst->imm.func);
     case FR_OP_STACK:
-        return e->values[ref] = stack_slots(e, inst->imm.i);
+        return e->values[ref] = fr_llvm_stack_slots(e, inst->imm.i);
     default:
         fr_module_fail(e->module, "'%s' is used before it is defined in %s",
                        fr_op_info[inst->op].text, e->fn->name);
@@ -177,6 +180,9 @@ static LLVMValueRef emit_branch(FrEmitter *e, const FrInst *inst)
 /* NULL for an operation that is not part of the scalar IR. */
 static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
 {
+    LLVMValueRef on_gpu = e->module->gpu ? fr_emit_on_gpu(e, inst) : NULL;
+    if (on_gpu)
+        return on_gpu;
     switch (inst->op) {
     case FR_OP_PHI:
         return LLVMBuildPhi(e->b, fr_llvm_type(e->module, inst->type), "");
@@ -298,7 +304,7 @@ static void emit_function(FrModule *module, const FrFunc *fn)
 
 void fr_emit_unit(FrModule *module)
 {
-    if (module->unit->links.n)
+    if (module->unit->links.n && !module->gpu)
         define_link_table(module);
     fr_find_infallible(module);
     FR_EACH (fn, module->unit->funcs)

@@ -6,12 +6,14 @@
 #include "codegen/machine.h"
 #include "ir/cfg.h"
 
+typedef struct FrGpuModule FrGpuModule;
 typedef struct FrLoopMath FrLoopMath;
 typedef struct FrRemarks FrRemarks;
 
 typedef struct {
     const FrUnit *unit;
     const FrMachine *machine;
+    FrGpuModule *gpu; /* NULL for the host */
     FrArena *scratch;
     LLVMContextRef context;
     LLVMModuleRef llvm;
@@ -52,6 +54,7 @@ void fr_module_fail(FrModule *module, const char *format, ...)
 /* A floating operation may add code at the builder's position. */
 LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref);
 LLVMValueRef *fr_llvm_operands(FrEmitter *e, const FrInst *inst);
+LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count);
 
 /* declare.c */
 LLVMTypeRef fr_llvm_type(const FrModule *module, const FrType *type);

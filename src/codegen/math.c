@@ -102,7 +102,7 @@ LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
     FrMath math = (FrMath)inst->imm.i;
     FrLoopFacts *loop = e->loop_of[inst->block];
     LLVMValueRef function = NULL;
-    if (loop && inst->type->kind == FR_FLOAT)
+    if (loop && inst->type->kind == FR_FLOAT && !e->module->gpu)
         function = declare_stand_in(e, math, inst->type, loop->header);
     if (function)
         loop->has_vector_math = true;
