@@ -90,10 +90,42 @@ class Kernel:
     ) -> Self: ...
     def listing(self) -> str: ...
     def cpu_listing(self, as_llvm: bool, /) -> str: ...
+    def notes(self) -> tuple[Any, ...]: ...
     def compile_for_cpu(self) -> None: ...
     def launch_on_cpu(
         self, grid: tuple[int, ...], block: tuple[int, ...], shared_bytes: int, args: Any, /
     ) -> None: ...
+
+@final
+class CudaDriver:
+    """One GPU. Raises OSError if the library cannot be used."""
+
+    def __new__(cls, library: bytes, ordinal: int, /) -> Self: ...
+    def call(self, name: str, /, *words: int | bytes) -> Any: ...
+
+@final
+class Ptx:
+    """A kernel's code for a GPU. Raises OSError if it needs libdevice and cannot have it."""
+
+    text: str
+    symbol: str
+    record_slots: int
+    has_state: bool
+    def __new__(
+        cls, kernel: Kernel, sm: int, ptx_version: int, libdevice: str | None, as_llvm: bool, /
+    ) -> Self: ...
+    def launch(
+        self,
+        driver: CudaDriver,
+        function: int,
+        grid: tuple[int, ...],
+        block: tuple[int, ...],
+        shared_bytes: int,
+        stream: int,
+        args: Any,
+        /,
+    ) -> None: ...
+    def raise_fault(self, record: bytes, /) -> None: ...
 
 class Dispatcher:
     _has_weak_scalars: bool

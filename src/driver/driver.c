@@ -298,7 +298,9 @@ static void kernel_job(void *context)
     job->error = fr_lower_kernel(&self->kernel, job->typed, (FrInferrer){infer, &job->session});
     FR_EACH (fn, job->unit.funcs)
         verify(job, *fn, "lower");
+    survey(job, fr_begin_survey);
     run_passes(job, array_passes, FR_COUNT(array_passes));
+    survey(job, fr_survey_fusion);
     run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
     fit_to_device(job);
     const char *problem =
@@ -310,7 +312,7 @@ static void kernel_job(void *context)
 FrStatus fr_use_kernel(FrTyped *typed, const FrKernel *settings, FrArena *lasting,
                        FrKernelUser *use, void *context)
 {
-    KernelJob self = {{.typed = typed}, *settings, lasting, use, context};
+    KernelJob self = {{.typed = typed, .notes = settings->notes}, *settings, lasting, use, context};
     return run_job(&self.job, kernel_job);
 }
 

@@ -86,4 +86,5 @@ typedef struct {
     bool has_line_info;
     int32_t max_registers;                        /* 0 for no limit, as are the next two */
     int32_t max_block_threads, min_blocks_per_sm; /* launch bounds */
+    FrNotes *notes;                               /* only while a report is being made */
 } FrKernel;

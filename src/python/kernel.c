@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include "ir/print.h"
+#include "python/notes.h"
 #include "python/services.h"
 #include "python/values.h"
 
@@ -135,6 +136,23 @@ static PyObject *cpu_listing(FrKernelObject *self, PyObject *as_llvm)
     return wanted.text;
 }
 
+static const char *wrap_notes(FrKernel *kernel, FrArena *Py_UNUSED(scratch), void *context)
+{
+    *(PyObject **)context = fr_wrap_notes(kernel->notes);
+    return NULL;
+}
+
+static PyObject *take_notes(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
+{
+    FrNotes notes = {0};
+    PyObject *all = NULL;
+    FrKernelObject noted = {.source = self->source, .facts = self->facts};
+    noted.facts.notes = &notes;
+    inspect(&noted, wrap_notes, (void *)&all);
+    fr_arena_free(&notes.arena);
+    return all;
+}
+
 static PyObject *compile_for_cpu(FrKernelObject *self, PyObject *Py_UNUSED(ignored))
 {
     if (!self->on_cpu.entry &&
@@ -162,6 +180,7 @@ static PyObject *launch_on_cpu(FrKernelObject *self, PyObject *args)
 }
 
 static PyMethodDef methods[] = {
+    FR_PY_METHOD("notes", take_notes, METH_NOARGS),
     FR_PY_METHOD("compile_for_cpu", compile_for_cpu, METH_NOARGS),
     FR_PY_METHOD("cpu_listing", cpu_listing, METH_O),
     FR_PY_METHOD("launch_on_cpu", launch_on_cpu, METH_VARARGS),

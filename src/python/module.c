@@ -5,6 +5,7 @@
 #include "codegen/codegen.h"
 #include "python/arguments.h"
 #include "python/dispatcher.h"
+#include "python/gpu.h"
 #include "python/inspection.h"
 #include "python/kernel.h"
 #include "python/native_type.h"
@@ -163,6 +164,8 @@ PyMODINIT_FUNC PyInit__core(void)
          PyModule_AddType(module, &fr_specialization_class) < 0 ||
          PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
          PyModule_AddType(module, &fr_kernel_class) < 0 ||
+         PyModule_AddType(module, &fr_ptx_class) < 0 ||
+         PyModule_AddType(module, &fr_driver_class) < 0 ||
          PyModule_AddFunctions(module, fr_native_type_functions) < 0 || !add_constants(module)))
         Py_CLEAR(module);
     return module;

@@ -7,17 +7,18 @@ from typing import Any, NoReturn
 from ferrule import _core, types
 from ferrule._template import Params, compiling
 from ferrule.cuda._arrays import staged
+from ferrule.cuda._inspection import GpuInspectable
 from ferrule.cuda._kernel import CompiledKernel
 from ferrule.cuda._launch import Launch, _integer
 from ferrule.cuda._options import split_options
-from ferrule.dispatcher import Dispatcher, _read_signature, _with_signatures
+from ferrule.dispatcher import _read_signature, _with_signatures
 from ferrule.errors import TypingError
 
 _FORALL_THREADS = 256
 _REMEMBERED_LAUNCHES = 128
 
 
-class CUDADispatcher(Dispatcher):
+class CUDADispatcher(GpuInspectable):
     """A kernel or a device function, compiled for each list of argument types that it meets."""
 
     def __init__(self, py_func: FunctionType, options: Mapping[str, Any] | None = None) -> None:

@@ -1,5 +1,7 @@
 """What a device raises."""
 
+from typing import NoReturn
+
 
 class CudaSupportError(ImportError):
     """There is no GPU to use, or a part of the CUDA toolkit is missing."""
@@ -22,3 +24,12 @@ class CudaAPIError(CudaDriverError):
 
 class OutOfMemoryError(CudaAPIError, MemoryError):
     """The device has too little free memory."""
+
+
+_OUT_OF_MEMORY = 2
+
+
+def raise_for_status(code: int, call: str, name: str, meaning: str, log: bytes) -> NoReturn:
+    kind = OutOfMemoryError if code == _OUT_OF_MEMORY else CudaAPIError
+    details = log.decode(errors="replace")
+    raise kind(code, f"Call to {call} results in {name}: {meaning}\n{details}".rstrip())

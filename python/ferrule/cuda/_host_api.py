@@ -26,6 +26,7 @@ from ferrule.cuda._device import (
     synchronize,
 )
 from ferrule.cuda._errors import CudaSupportError
+from ferrule.cuda._inspection import compile_ptx, compile_ptx_for_current_device
 from ferrule.cuda._streams import (
     default_stream,
     event,
@@ -40,6 +41,8 @@ from ferrule.cuda.cudadrv import devicearray, driver
 __all__ = [
     "CudaSupportError",
     "as_cuda_array",
+    "compile_ptx",
+    "compile_ptx_for_current_device",
     "cudadrv",
     "current_context",
     "default_stream",

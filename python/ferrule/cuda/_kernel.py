@@ -16,6 +16,8 @@ class CompiledKernel:
         self.name, self.params = name, params
         self.native = _core.Kernel(source, **settings)
         self._is_on_cpu = False
+        self.on_gpus: dict[Any, Any] = {}  # by device
+        self.assembled: dict[Any, Any] = {}  # what ptxas counted, by target
 
     def launch_on_cpu(
         self, grid: tuple[int, ...], block: tuple[int, ...], shared_bytes: int, args: Any
