@@ -117,6 +117,9 @@ def test_round():
     _agree_where_defined("round(a, b)", list(itertools.product(values, digits)), 0)
     thousandths = [(n / 1000, 2) for n in range(5, 5000, 10)]
     _agree_where_defined("round(a, b)", thousandths, 0)
+    large = [(2.0**bits / 100 + step / 128, 2) for bits in (51, 52, 53) for step in range(-4, 5)]
+    _agree_where_defined("round(a, b)", large, 0)
+    assert ferrule.njit(fastmath=True)(lambda a: round(a, 2))(2.675) == round(2.675, 2)
     integers = (-(2**62), -25, -15, 0, 14, 15, 25, 250, 10**18 + 51)
     _agree_where_defined("round(a), round(a, b)", list(itertools.product(integers, digits)))
 

@@ -19,16 +19,31 @@ from ferrule.prelude.common import (
 
 
 @register_jitable
-def _round_float(x: float, digits: int) -> float:
-    scale = math("pow", 10.0, min(abs(cast(digits, FLOAT64)), 308.0))
-    scaled = select(digits >= 0, x * scale, x / scale)
-    # Scaling can round onto a tie. What it lost tells which side the exact value is on.
-    lost = select(digits >= 0, math("fma", x, scale, -scaled), math("fma", -scaled, scale, x))
+def _to_decimals(size: float, scale: float) -> float:
+    # Beside 2**52 only integers remain, so the exact product is rounded just once.
+    shift = select(size <= 2.0**52 / scale, 2.0**52, 0.0)
+    return (math("fma", size, scale, shift) - shift) / scale
+
+
+@register_jitable
+def _to_multiple(size: float, scale: float) -> float:
+    scaled = size / scale
+    # Dividing can round onto a tie. What it lost tells which side the exact value is on.
+    lost = math("fma", -scaled, scale, size)
     whole = math("rint", scaled)
     false_tie = (abs(scaled - whole) == 0.5) & (lost != 0)
-    whole = select(false_tie, math("floor", scaled) + (lost > 0), whole)
-    rounded = select(digits >= 0, whole / scale, select(digits < -308, 0.0, whole * scale))
-    return select((abs(scaled) < 2.0**53) & (digits <= 308), math("copysign", rounded, x), x)
+    return select(false_tie, math("floor", scaled) + (lost > 0), whole) * scale
+
+
+@register_jitable
+def _round_float(x: float, digits: int) -> float:
+    size, scale = abs(x), math("pow", 10.0, min(abs(cast(digits, FLOAT64)), 308.0))
+    if digits >= 0:
+        rounded, has_more = _to_decimals(size, scale), (size < 2.0**53 / scale) & (digits <= 308)
+    else:
+        rounded = select(digits < -308, 0.0, _to_multiple(size, scale))
+        has_more = size / scale < 2.0**53
+    return select(has_more, math("copysign", rounded, x), x)
 
 
 @register_jitable
