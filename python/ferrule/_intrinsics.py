@@ -95,6 +95,11 @@ def array_of_record(record: Any) -> Any:
     raise _compiled_only()
 
 
+def splice(items: list[Any], start: int, nremoved: int, nadded: int) -> None:
+    """Replace `nremoved` items with `nadded` that the caller then stores, with no check."""
+    raise _compiled_only()
+
+
 def code_points(text: str) -> Any:
     """See a string as a read-only uint32 array."""
     raise _compiled_only()

@@ -145,10 +145,8 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
         return builtin(l, inst, args, operands);
     case FR_OP_PY_TUPLE:
         return fr_tuple(l, args, inst->nargs);
-    case FR_OP_PY_LIST: {
-        const FrType *item = l->typed->list_items[ref];
-        return fr_list_of(l, item ? fr_list_type(item) : fr_open_list_type(ref), args, inst->nargs);
-    }
+    case FR_OP_PY_LIST:
+        return fr_list_of(l, args, inst->nargs);
     case FR_OP_PY_UNPACK:
         return fr_unpack(l, args[0], (uint32_t)inst->imm.i);
     case FR_OP_PY_ITEM:

@@ -83,9 +83,9 @@ void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue ite
     fr_store_value(l, item, list.parts[0], record_at(l, list, position), item.type->record_slots);
 }
 
-FrValue fr_list_of(FrLowering *l, const FrType *type, const FrValue *items, uint32_t count)
+FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)
 {
-    const FrType *item = count > 0 ? items[0].type->plain : type->item;
+    const FrType *item = count > 0 ? items[0].type->plain : l->typed->list_items[l->evaluating];
     for (uint32_t i = 1; i < count; i++) {
         const FrType *common = fr_unify(item, items[i].type->plain);
         if (!common)
@@ -95,10 +95,16 @@ FrValue fr_list_of(FrLowering *l, const FrType *type, const FrValue *items, uint
     }
     if (item && fr_has_open_list(item))
         return fr_refuse_open_list(l);
-    FrValue list = fr_new_list(l, item ? fr_list_type(item) : type, fr_i64(&l->b, count));
+    const FrType *type = item ? fr_list_type(item) : fr_open_list_type(l->evaluating);
+    FrValue list = fr_new_list(l, type, fr_i64(&l->b, count));
     for (uint32_t i = 0; i < count; i++)
         fr_list_initialise(l, list, fr_i64(&l->b, i), fr_cast(l, items[i], item));
     return list;
+}
+
+static FrValue empty_list(FrLowering *l, const FrCall *call)
+{
+    return fr_list_of(l, call->args, 0);
 }
 
 /* Dropping a fraction or an imaginary part would silently differ from Python's list. */
@@ -110,24 +116,69 @@ static FrValue as_item(FrLowering *l, FrValue list, FrValue value)
     return fr_cast(l, value, item);
 }
 
+static void set_length(FrLowering *l, FrValue list, FrRef length)
+{
+    FrRef address = fr_offset_bytes(&l->b, list.parts[0], offsetof(FrList, length));
+    FR_EMIT(&l->b, STORE, fr_void, FR_ARGS(list.parts[0], address, length));
+}
+
+/* Gives the position of the new record, which is not initialised. */
+static FrRef add_record(FrLowering *l, FrValue list)
+{
+    FrBuilder *b = &l->b;
+    FrRef position = fr_list_length(l, list);
+    FrRef length = fr_exact(b, FR_OP_ADD, position, fr_i64(b, 1));
+    FrRef capacity = load_field(l, list, offsetof(FrList, capacity), fr_int64, 0);
+    FrRef fits = fr_binary(b, FR_OP_LT, position, capacity);
+    FrBlockId full = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    FrRef branch = fr_branch(b, fits, after, full);
+    fr_inst(b->fn, branch)->flags |= FR_LIKELY;
+    b->block = full;
+    require_memory(l, FR_EMIT(b, CALL_C, fr_int64, .imm.text = "fr_rt_list_grow",
+                              FR_ARGS(list.parts[0], length)));
+    fr_jump(b, after);
+    b->block = after;
+    set_length(l, list, length);
+    return position;
+}
+
 static FrValue append(FrLowering *l, const FrCall *call)
 {
-    FrValue list = call->args[0], item = call->args[1];
+    FrValue list = call->args[0];
     if (list.type->kind != FR_LIST)
         return FR_NO_VALUE;
-    if (!list.type->item && (!l->typing || fr_has_open_list(item.type)))
-        return fr_refuse_open_list(l);
-    if (!list.type->item) {
-        l->typing->feed_list(l, list.type, item.type->plain);
-        return fr_partless(fr_none);
-    }
-    item = as_item(l, list, item);
+    FrValue item = as_item(l, list, call->args[1]);
     if (!item.type)
         return FR_NO_VALUE;
-    FrRef position = fr_list_length(l, list);
-    require_memory(
-        l, FR_EMIT(&l->b, CALL_C, fr_int64, .imm.text = "fr_rt_list_grow", FR_ARGS(list.parts[0])));
-    fr_list_initialise(l, list, position, item);
+    fr_list_initialise(l, list, add_record(l, list), item);
+    return fr_partless(fr_none);
+}
+
+static FrValue pop_last(FrLowering *l, const FrCall *call)
+{
+    FrValue list = call->args[0];
+    if (list.type->kind != FR_LIST || !list.type->item)
+        return FR_NO_VALUE;
+    FrRef length = fr_list_length(l, list);
+    fr_require(l, fr_convert(&l->b, length, fr_bool), "IndexError", "pop from empty list");
+    FrRef last = fr_exact(&l->b, FR_OP_SUB, length, fr_i64(&l->b, 1));
+    FrValue item = fr_list_item(l, list, last), removed = load_record(l, list, last, 0);
+    set_length(l, list, last);
+    fr_for_owners(l, FR_OP_RELEASE, removed);
+    return item;
+}
+
+static FrValue splice(FrLowering *l, const FrCall *call)
+{
+    FrRef args[4];
+    for (uint32_t i = 0; i < FR_COUNT(args); i++) {
+        FrValue arg = call->args[i];
+        if (i == 0 ? arg.type->kind != FR_LIST : !fr_is_integral(arg.type))
+            return FR_NO_VALUE;
+        args[i] = i == 0 ? arg.parts[0] : fr_as(l, arg, fr_int64);
+    }
+    require_memory(l, FR_EMIT(&l->b, CALL_C, fr_int64, .imm.text = "fr_rt_list_splice",
+                              .args = args, .nargs = FR_COUNT(args)));
     return fr_partless(fr_none);
 }
 
@@ -161,17 +212,57 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     return fr_partless(fr_none);
 }
 
+/* Inference starts over once an empty list has its type, so until then only types matter. */
+static bool is_open(const FrValue *list)
+{
+    return list->type->kind == FR_LIST && !list->type->item;
+}
+
+enum { FEEDS_ITEM, FEEDS_ITEMS, FEEDS_BY_JOINING };
+
+static FrValue feed_open_list(FrLowering *l, const FrCall *call)
+{
+    if (!is_open(call->args))
+        return FR_NO_VALUE;
+    FrValue item = call->args[call->nargs - 1];
+    if (call->variant != FEEDS_ITEM) {
+        FrValue iterator = fr_iterate(l, item);
+        item = iterator.type ? fr_item_at(l, fr_iterable_of(iterator), fr_i64(&l->b, 0)) : iterator;
+    }
+    if (!item.type)
+        return FR_NO_VALUE;
+    if (!l->typing || fr_has_open_list(item.type))
+        return fr_refuse_open_list(l);
+    l->typing->feed_list(l, call->args[0].type, item.type->plain);
+    return call->variant == FEEDS_BY_JOINING ? call->args[0] : fr_partless(fr_none);
+}
+
 /* The append that gives the list its type often depends on this very test. */
 static FrValue open_list_contains(FrLowering *l, const FrCall *call)
 {
-    const FrType *type = call->args[0].type;
-    return type->kind == FR_LIST && !type->item ? fr_zeros(l, fr_bool) : FR_NO_VALUE;
+    return is_open(call->args) ? fr_zeros(l, fr_bool) : FR_NO_VALUE;
+}
+
+static FrValue clear_open_list(FrLowering *l, const FrCall *call)
+{
+    (void)l;
+    return is_open(call->args) ? fr_partless(fr_none) : FR_NO_VALUE;
 }
 
 const FrRule fr_list_rules[] = {
     {"operator.contains", open_list_contains, 2, 2, 0, FR_TAKES_OPTIONALS},
+    {"list.append", feed_open_list, 2, 2, FEEDS_ITEM, FR_TAKES_OPTIONALS},
+    {".append", feed_open_list, 2, 2, FEEDS_ITEM, FR_TAKES_OPTIONALS},
+    {".insert", feed_open_list, 3, 3, FEEDS_ITEM, FR_TAKES_OPTIONALS},
+    {".extend", feed_open_list, 2, 2, FEEDS_ITEMS, 0},
+    {"operator.iadd", feed_open_list, 2, 2, FEEDS_BY_JOINING, 0},
+    {"operator.add", feed_open_list, 2, 2, FEEDS_BY_JOINING, 0},
+    {"builtins.list", empty_list, 0, 0, 0, 0},
+    {".clear", clear_open_list, 1, 1, 0, 0},
     {"list.append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
     {".append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
+    {".pop", pop_last, 1, 1, 0, 0},
+    {"ferrule._intrinsics.splice", splice, 4, 4, 0, 0},
     {"operator.getitem", getitem, 2, 2, 0, 0},
     {"operator.setitem", setitem, 3, 3, 0, FR_TAKES_OPTIONALS},
     {0},

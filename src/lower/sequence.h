@@ -35,7 +35,7 @@ FrSelection fr_apply_slice(FrLowering *l, FrValue slice, FrRef extent);
 /* A list of `length` zeroed records, each to be initialised once. */
 FrValue fr_new_list(FrLowering *l, const FrType *type, FrRef length);
 void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue item);
-FrValue fr_list_of(FrLowering *l, const FrType *type, const FrValue *items, uint32_t count);
+FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count);
 FrRef fr_list_length(FrLowering *l, FrValue list);
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position);
 bool fr_has_open_list(const FrType *type);

@@ -58,38 +58,51 @@ FrList *fr_rt_list_new(int64_t nslots, int64_t nowners, int64_t length)
     return list;
 }
 
-static bool enlarge(FrList *list)
+int64_t fr_rt_list_grow(FrList *list, int64_t length)
 {
     int64_t capacity =
         list->capacity < FIRST_LIST_CAPACITY ? FIRST_LIST_CAPACITY : 2 * list->capacity;
+    if (capacity < length)
+        capacity = length;
     size_t size;
     if (!byte_size(capacity, record_size(list->nslots), &size))
-        return false;
+        return 0;
     FrSlot *records = realloc(list->records, size);
     if (!records)
-        return false;
+        return 0;
     list->records = records;
     list->capacity = capacity;
-    return true;
+    return 1;
 }
 
-int64_t fr_rt_list_grow(FrList *list)
+static void release_records(FrList *list, int64_t start, int64_t stop)
 {
-    if (list->length == list->capacity && !enlarge(list))
+    for (int64_t slot = 0; slot < list->nowners; slot++)
+        for (int64_t i = start; i < stop; i++)
+            fr_rt_release(list->records[i * list->nslots + slot].pointer);
+}
+
+int64_t fr_rt_list_splice(FrList *list, int64_t start, int64_t nremoved, int64_t nadded)
+{
+    int64_t length;
+    if (__builtin_add_overflow(list->length - nremoved, nadded, &length) ||
+        (length > list->capacity && !fr_rt_list_grow(list, length)))
         return 0;
-    FrSlot *record = list->records + list->length++ * list->nslots;
-    if (list->nslots == 1) /* the usual case, and too short to be worth a call */
-        record->u64 = 0;
-    else
-        memset(record, 0, (size_t)list->nslots * sizeof *record);
+    release_records(list, start, start + nremoved);
+    size_t size = (size_t)list->nslots * sizeof(FrSlot);
+    if (list->records) {
+        char *gap = (char *)list->records + (size_t)start * size;
+        memmove(gap + (size_t)nadded * size, gap + (size_t)nremoved * size,
+                (size_t)(list->length - start - nremoved) * size);
+        memset(gap, 0, (size_t)nadded * size);
+    }
+    list->length = length;
     return 1;
 }
 
 static void free_records(FrList *list)
 {
-    for (int64_t slot = 0; slot < list->nowners; slot++)
-        for (int64_t i = 0; i < list->length; i++)
-            fr_rt_release(list->records[i * list->nslots + slot].pointer);
+    release_records(list, 0, list->length);
     free(list->records);
 }
 

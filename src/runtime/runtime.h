@@ -16,9 +16,11 @@ int64_t fr_rt_live_owners(void);
 void fr_rt_scatter(char *to, const char *from, const int64_t *layout, int64_t ndim,
                    int64_t item_size);
 
-/* Lists. New records are zero. Growing adds one record, and gives 0 if memory ran out. */
+/* Lists. New records are zero. Growing makes room for at least `length` records. Splicing replaces
+ * `nremoved` records with `nadded` new ones. Both give 0 if memory ran out. */
 FrList *fr_rt_list_new(int64_t nslots, int64_t nowners, int64_t length);
-int64_t fr_rt_list_grow(FrList *list);
+int64_t fr_rt_list_grow(FrList *list, int64_t length);
+int64_t fr_rt_list_splice(FrList *list, int64_t start, int64_t nremoved, int64_t nadded);
 
 /* Faults. */
 FrFault *fr_rt_out_of_memory(void);

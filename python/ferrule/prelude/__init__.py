@@ -15,7 +15,12 @@ _DEFINITIONS = {
     "powers": {"operator": "pow", "builtins": "pow"},
     "rounding": {"builtins": "round"},
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
-    "strings": {"operator": "eq ne add truth", "builtins": "len str"},
+    "lists": {
+        "operator": "add iadd mul imul eq ne getitem setitem delitem",
+        "builtins": "list sorted",
+        "": "pop insert extend clear remove index count reverse copy sort",
+    },
+    "strings": {"operator": "eq ne add truth", "builtins": "len str float"},
     "math_functions": {
         "math": """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf
         erfc exp exp2 expm1 fabs floor fma fmod gamma hypot isclose isfinite isinf isnan lgamma log
