@@ -201,6 +201,16 @@ def test_update_of_one_shared_element_never_races(body):
         check(loop_over("np.ones(2)", body), numbers(50))
 
 
+@pytest.mark.parametrize("body", ["r[0] = a * i", "del r[0]", "r.pop()", "r.insert(0, a)"])
+def test_changing_one_shared_list_never_races(body):
+    with pytest.warns(NumbaPerformanceWarning, match="race"):
+        check(loop_over("[a] * 50", body), numbers(50))
+
+
+def test_searching_a_shared_list_is_threaded():
+    check(loop_over("0; seen = [1, 2, 1]", "r += seen.count(a[i])"), numbers(50) % 3)
+
+
 def test_failure_in_any_chunk_frees_every_thread_s_arrays():
     @parallel
     def shares(people):

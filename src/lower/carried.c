@@ -184,19 +184,28 @@ static bool reads_from(const Loop *loop, FrRef value, FrRef array, int depth)
     return false;
 }
 
+static bool changes_list(const FrType *method)
+{
+    return method->kind == FR_METHOD && method->item->kind == FR_LIST &&
+           strcmp(method->text, "index") != 0 && strcmp(method->text, "count") != 0 &&
+           strcmp(method->text, "copy") != 0;
+}
+
 static bool is_race(const Loop *loop, const FrInst *inst, const bool *varies)
 {
     enum { EXPRESSION_DEPTH = 4 };
     const FrType *first = inst->nargs > 0 ? loop->typed->types[inst->args[0]] : NULL;
     if (!first || varies[inst->args[0]])
         return false;
+    /* Replacing an item that owns memory reads it, to free it. */
+    bool frees = first->kind == FR_LIST && first->item && first->item->nowners > 0;
     if (is_builtin(inst, "operator.setitem"))
         return !varies[inst->args[1]] &&
-               reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH);
+               (frees || reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH));
     if (inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
-        return first->kind == FR_ARRAY;
-    return is_builtin(inst, "list.append") ||
-           (inst->op == FR_OP_PY_CALL && first->kind == FR_METHOD && first->item->kind == FR_LIST);
+        return first->kind == FR_ARRAY || first->kind == FR_LIST;
+    return is_builtin(inst, "list.append") || is_builtin(inst, "operator.delitem") ||
+           (inst->op == FR_OP_PY_CALL && changes_list(first));
 }
 
 /* Finds updates that every iteration makes to the same place. */
