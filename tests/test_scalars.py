@@ -200,6 +200,42 @@ def test_min_and_max_keep_the_first_of_unordered_values():
     check(extremes, 3, -9, 4)
 
 
+def test_min_and_max_compare_exactly_across_signs():
+    extremes = njit(lambda a, b: (min(a, b), min(b, a), np.uint64(max(a, b))))
+    for a, b in itertools.product(edge_values(np.uint64), edge_values(np.int64)):
+        least, greatest = sorted((int(a), int(b)))
+        assert extremes(a, b) == (least, least, greatest)
+
+
+@pytest.mark.parametrize("kind", FLOATS)
+@pytest.mark.parametrize("convert", [int, round])
+def test_a_float_becomes_an_integer_only_if_it_fits(kind, convert):
+    whole = njit(lambda a: convert(a))
+    for a in (-(2.0**63), np.nextafter(kind(2**63), 0), -2.5, 0.0):
+        check(whole, kind(a))
+    check_raises(ValueError, whole, kind("nan"))
+    for a in (2.0**63, np.nextafter(kind(-(2**63)), -np.inf), np.inf, -np.inf):
+        with pytest.raises(OverflowError):
+            whole(kind(a))
+
+
+def test_float_reads_a_constant_string():
+    check(njit(lambda: (float("inf"), float("-Infinity"), float("nan"), float(" 1e3"))))
+    with pytest.raises(TypingError, match="could not convert"):
+        njit(lambda: float("one"))()
+
+
+def test_a_negative_power_of_zero_follows_the_error_model():
+    def power(a, n):
+        return a**n
+
+    for a, n in (0, -1), (0.0, -1), (-0.0, -0.5), (0j, -2), (0.0, 1j):
+        check_raises(ZeroDivisionError, njit(power), a, n)
+    check_raises(ZeroDivisionError, njit(lambda a: pow(a, -2)), 0.0)
+    check(njit(power), 0.0, math.nan)
+    assert njit(error_model="numpy")(power)(0.0, -1) == math.inf
+
+
 def test_powers():
     @njit
     def powers(a, n):
@@ -253,6 +289,15 @@ def test_chains_and_short_circuits():
 
     for values in itertools.product((0, 1, 5), repeat=3):
         check(logic, *values)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint64])
+def test_the_items_of_an_unsigned_range_can_go_below_zero(kind):
+    @njit
+    def look_back(a, n):
+        return [(a[i - 1], -i, i - 2 < 0, i - j) for i in range(n) for j in range(n)]
+
+    check(look_back, np.arange(5), kind(3))
 
 
 def test_ranges_of_every_direction():

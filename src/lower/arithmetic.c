@@ -72,6 +72,23 @@ static FrValue check_divisor(FrLowering *l, const FrCall *call)
     return FR_NO_VALUE;
 }
 
+/* A negative power divides. Like check_divisor, it always declines. */
+static FrValue check_power(FrLowering *l, const FrCall *call)
+{
+    FrValue base = call->args[0], exponent = call->args[1];
+    if (!both(call, fr_is_number) || !fr_checks_division(l))
+        return FR_NO_VALUE;
+    FrBuilder *b = &l->b;
+    exponent = fr_cast(l, exponent, fr_complex128);
+    FrRef is_negative = fr_binary(b, FR_OP_LT, exponent.parts[0], fr_zero(b->fn, fr_float64));
+    FrRef divides = fr_binary(b, FR_OP_OR, is_negative, fr_convert(b, exponent.parts[1], fr_bool));
+    if (!fr_equals_int(b->fn, divides, 0))
+        fr_require(l,
+                   fr_binary(b, FR_OP_OR, fr_cast(l, base, fr_bool).parts[0], fr_not(b, divides)),
+                   "ZeroDivisionError", "zero cannot be raised to a negative or complex power");
+    return FR_NO_VALUE;
+}
+
 static FrValue true_divide(FrLowering *l, const FrCall *call)
 {
     if (!both(call, fr_is_real))
@@ -211,6 +228,8 @@ const FrRule fr_arithmetic_rules[] = {
     {"operator.mod", check_divisor, 2, 2, 0, 0},
     {"operator.mod", floor_divide, 2, 2, FR_OP_FLOOR_MOD, FR_FOLDS_LITERALS},
     {"builtins.divmod", check_divisor, 2, 2, 0, 0},
+    {"operator.pow", check_power, 2, 2, 0, 0},
+    {"builtins.pow", check_power, 2, 2, 0, 0},
     {"operator.and_", bitwise, 2, 2, FR_OP_AND, FR_FOLDS_LITERALS},
     {"operator.or_", bitwise, 2, 2, FR_OP_OR, FR_FOLDS_LITERALS},
     {"operator.xor", bitwise, 2, 2, FR_OP_XOR, FR_FOLDS_LITERALS},

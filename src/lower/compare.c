@@ -272,6 +272,23 @@ static FrValue tuple_contains(FrLowering *l, const FrCall *call)
 }
 
 /* As in Python, an item replaces the best so far only if it is strictly better. */
+/* Of integers that unify to int64, though some are uint64. The least is at most a signed one and
+ * the greatest is not negative, so clamping the others loses nothing. */
+static FrValue extreme_across_signs(FrLowering *l, FrOp op, const FrValue *items, uint32_t count)
+{
+    FrBuilder *b = &l->b;
+    FrRef best = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_unsigned = items[i].type->plain == fr_uint64;
+        FrRef item = fr_as(l, items[i], is_unsigned ? fr_uint64 : fr_int64);
+        if (is_unsigned == (op == FR_OP_MIN))
+            item = fr_binary_int(b, op, item, is_unsigned ? INT64_MAX : 0);
+        item = fr_convert(b, item, op == FR_OP_MIN ? fr_int64 : fr_uint64);
+        best = best ? fr_binary(b, op, best, item) : item;
+    }
+    return fr_scalar(l, fr_convert(b, best, fr_int64));
+}
+
 static FrValue extreme(FrLowering *l, const FrCall *call)
 {
     const FrValue *items = call->args;
@@ -292,11 +309,14 @@ static FrValue extreme(FrLowering *l, const FrCall *call)
         return FR_NO_VALUE;
 
     type = type->plain;
+    FrOp op = call->variant == LT ? FR_OP_MIN : FR_OP_MAX;
+    for (uint32_t i = 0; type == fr_int64 && i < count; i++)
+        if (items[i].type->plain == fr_uint64)
+            return extreme_across_signs(l, op, items, count);
     FrValue best = fr_cast(l, items[0], type);
     for (uint32_t i = 1; i < count; i++) {
         FrValue item = fr_cast(l, items[i], type);
         if (type->kind == FR_INT) {
-            FrOp op = call->variant == LT ? FR_OP_MIN : FR_OP_MAX;
             best = fr_scalar(l, fr_binary(&l->b, op, best.parts[0], item.parts[0]));
             continue;
         }

@@ -99,6 +99,30 @@ static FrValue test_of_constants(FrLowering *l, const FrInst *inst, FrValue *arg
     return is_known ? fr_literal(l, fr_bool_literal(known)) : answer;
 }
 
+static bool is_unsigned_counter(const FrTyped *typed, FrRef ref)
+{
+    const FrInst *inst = fr_inst(typed->fn, ref);
+    if (typed->types[ref] != fr_uint64)
+        return false;
+    if (inst->op == FR_OP_PY_ASSIGN)
+        return is_unsigned_counter(typed, inst->args[0]);
+    return inst->op == FR_OP_PY_NEXT &&
+           typed->types[inst->args[0]]->item->items[0]->kind == FR_RANGE;
+}
+
+/* A range's items are Python's integers whatever its bounds are, so `i - 1` can be negative. */
+static void sign_counters(FrLowering *l, const FrInst *inst, FrValue *args)
+{
+    if (!fr_operator_symbol(inst->imm.text))
+        return;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (!args[i].type->is_literal && !is_unsigned_counter(l->typed, inst->args[i]))
+            return;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (!args[i].type->is_literal)
+            args[i] = fr_cast(l, args[i], fr_int64);
+}
+
 static FrValue builtin(FrLowering *l, const FrInst *inst, FrValue *args, const FrValue *operands)
 {
     /* A slice's type does not tell its bounds, which the type of a tuple's slice depends on. */
@@ -108,6 +132,7 @@ static FrValue builtin(FrLowering *l, const FrInst *inst, FrValue *args, const F
         if (slice->op == FR_OP_PY_BUILTIN && strcmp(slice->imm.text, "builtins.slice") == 0)
             return fr_slice_tuple(l, args[0], gather(l, slice, operands), slice->nargs);
     }
+    sign_counters(l, inst, args);
     return test_of_constants(l, inst, args, fr_call_builtin(l, inst->imm.text, args, inst->nargs));
 }
 

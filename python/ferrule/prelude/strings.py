@@ -5,6 +5,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, code_points, select, string_of
+from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import UINT32, UINT64, Impl, is_scalar
 
@@ -84,3 +85,14 @@ def _str(value: Any) -> Impl:
             select(value < 0, -cast(value, UINT64), cast(value, UINT64)), value < 0
         )
     return None
+
+
+@overload(float, prefer_literal=True)
+def _float(text: Any) -> Impl:
+    if not isinstance(text, types.StringLiteral):
+        return None
+    try:
+        number = float(text.literal_value)
+    except ValueError as error:
+        raise TypingError(str(error)) from None
+    return lambda text: number
