@@ -31,7 +31,7 @@ bench:
 	scripts/set-up bench
 	RELEASE=1 $(BUILD)
 	$(PRECOMPILE)
-	$(RUN) -m bench $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(RUN) -m bench $(ARGS)
 
 lint:
 	scripts/set-up lint
