@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import cast, require, splice
+from ferrule._intrinsics import cast, require, select, splice
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_scalar
 
@@ -45,6 +45,15 @@ def _positions(items: Any, part: Any) -> range:
     start = first if part.start is None else _clamped(part.start, length, low)
     stop = last if part.stop is None else _clamped(part.stop, length, low)
     return range(start, stop, step)
+
+
+@register_jitable
+def _gathered(items: Any, positions: range) -> Any:
+    chosen = [items[i] for i in range(0)]
+    splice(chosen, 0, 0, len(positions))
+    for i, position in enumerate(positions):
+        chosen[i] = items[position]
+    return chosen
 
 
 @_method("pop")
@@ -119,49 +128,59 @@ def _reverse(items: Any, /) -> None:
 
 @_method("copy")
 def _copy(items: Any, /) -> Any:
-    return [item for item in items]
+    return _gathered(items, range(len(items)))
 
 
 @register_jitable
-def _merge_runs(keys: Any, order: Any, merged: Any, width: int) -> None:
-    for start in range(0, len(order), 2 * width):
-        middle, stop = min(start + width, len(order)), min(start + 2 * width, len(order))
-        left, right = start, middle
-        for i in range(start, stop):
-            if right < stop and (left == middle or keys[order[right]] < keys[order[left]]):
-                merged[i] = order[right]
-                right += 1
-            else:
-                merged[i] = order[left]
-                left += 1
+def _is_less(a: Any, b: Any, keys: Any) -> bool:
+    return a < b if keys is None else keys[a] < keys[b]
+
+
+@register_jitable
+def _merge_runs(items: Any, merged: Any, width: int, keys: Any) -> None:
+    for start in range(0, len(items), 2 * width):
+        middle, stop = min(start + width, len(items)), min(start + 2 * width, len(items))
+        left, right, out = start, middle, start
+        while left < middle and right < stop:
+            first, second = items[left], items[right]
+            swaps = bool(_is_less(second, first, keys))
+            merged[out] = select(swaps, second, first)
+            left, right, out = left + (not swaps), right + swaps, out + 1
+        rest = left if left < middle else right
+        for i in range(stop - out):
+            merged[out + i] = items[rest + i]
 
 
 @register_jitable(inline="never")
-def _stable_order(keys: Any, reverse: bool) -> Any:
-    order = list(range(len(keys)))
+def _merge_sorted(items: Any, keys: Any, reverse: bool) -> Any:
+    """Sort stably, using `items` up. If there are `keys`, the items are positions among them."""
     # Reversing both before and after keeps equal items in their order.
     if reverse:
-        order.reverse()
-    spare, width = order.copy(), 1
-    while width < len(order):
-        _merge_runs(keys, order, spare, width)
-        order, spare, width = spare, order, 2 * width
+        items.reverse()
+    spare, width = items.copy(), 1
+    while width < len(items):
+        _merge_runs(items, spare, width, keys)
+        items, spare, width = spare, items, 2 * width
     if reverse:
-        order.reverse()
-    return order
+        items.reverse()
+    return items
 
 
 @_method("sort")
 def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     before = items.copy()
-    keys = before if key is None else [key(item) for item in before]
-    for i, source in enumerate(_stable_order(keys, bool(reverse))):
-        items[i] = before[source]
+    if key is None:
+        for i, item in enumerate(_merge_sorted(before, None, bool(reverse))):
+            items[i] = item
+    else:
+        keys = [key(item) for item in before]
+        for i, source in enumerate(_merge_sorted(list(range(len(keys))), keys, bool(reverse))):
+            items[i] = before[source]
 
 
 @overload(list)
 def _list(iterable: Any, /) -> Impl:
-    return _copy
+    return lambda iterable, /: [item for item in iterable]
 
 
 @overload(sorted)
@@ -243,7 +262,7 @@ def _ne(a: Any, b: Any) -> Impl:
 def _getitem(items: Any, part: Any) -> Impl:
     if not _is_list(items) or not isinstance(part, types.SliceType):
         return None
-    return lambda items, part: [items[i] for i in _positions(items, part)]
+    return lambda items, part: _gathered(items, _positions(items, part))
 
 
 def _store_slice(items: Any, part: Any, values: Any) -> None:
