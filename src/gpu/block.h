@@ -16,6 +16,7 @@ typedef struct {
     FrWaitsFor whom;
     int64_t kind; /* an FrWarp or an FrBarrier */
     FrSpan span;
+    bool looks_outside; /* the piece may read what another block writes */
 } FrWait;
 
 struct FrCpuKernel {
@@ -57,8 +58,8 @@ typedef struct FrRaces FrRaces;
 /* The code gets this in place of an FrEntry's results. */
 typedef struct {
     int32_t coordinates[FR_DYNAMIC_SHARED_BYTES + 1]; /* those that its threads share */
-    char *shared, *columns;
-    int64_t capacity; /* threads that a column has room for */
+    char *shared, *columns;                           /* one after the other */
+    int64_t capacity;                                 /* threads that a column has room for */
     FrRun *runs;
     int64_t nruns;
     int64_t thread; /* the one that runs, if the kernel is for debugging */
@@ -68,6 +69,7 @@ typedef struct {
     const _Atomic bool *is_cancelled;
     FrBlockStatus status;
     FrFault *deadlock;
+    char *memory_before; /* a turn ago, or NULL if other blocks may have had a say since */
     FrRaces *races;
 } FrThreadBlock;
 

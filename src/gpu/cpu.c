@@ -34,13 +34,35 @@ static FrPiece *piece_of(const FrBlockEmitter *e, FrBlockId id)
     return &e->pieces.at[e->number[e->cuts.head[id]]];
 }
 
-static FrWait wait_before(const FrBlockEmitter *e, FrBlockId head)
+static bool looks_outside(const FrBlockEmitter *e, const FrPiece *piece)
 {
+    FR_EACH (id, piece->blocks) {
+        FR_EACH (ref, fr_block(e->fn, *id)->insts) {
+            const FrInst *inst = fr_inst(e->fn, *ref);
+            bool reads = inst->op == FR_OP_LOAD || inst->op == FR_OP_ATOMIC;
+            if (inst->op == FR_OP_CALL ||
+                (reads && e->homes.memories[inst->args[1]] & FR_IN_GLOBAL))
+                return true;
+        }
+    }
+    return false;
+}
+
+static FrWait wait_before(const FrBlockEmitter *e, const FrPiece *piece)
+{
+    FrBlockId head = piece->blocks.at[0];
     const FrInst *sync = fr_sync_at(e->fn, head);
-    if (!sync)
-        return (FrWait){.whom = e->cuts.yields[head] ? FR_WAITS_FOR_TURN : FR_WAITS_FOR_NOTHING};
-    FrWaitsFor whom = sync->imm.i == FR_BARRIER_GRID ? FR_WAITS_FOR_GRID : FR_WAITS_FOR_BLOCK;
-    return (FrWait){sync->op == FR_OP_WARP ? FR_WAITS_FOR_WARP : whom, sync->imm.i, sync->span};
+    FrWait wait = {.looks_outside = looks_outside(e, piece)};
+    if (sync) {
+        FrWaitsFor whom = sync->imm.i == FR_BARRIER_GRID ? FR_WAITS_FOR_GRID : FR_WAITS_FOR_BLOCK;
+        wait.whom = sync->op == FR_OP_WARP ? FR_WAITS_FOR_WARP : whom;
+        wait.kind = sync->imm.i;
+        wait.span = sync->span;
+    } else if (e->cuts.spins_on[head]) {
+        wait.whom = FR_WAITS_FOR_TURN;
+        wait.span = fr_inst(e->fn, e->cuts.spins_on[head])->span;
+    }
+    return wait;
 }
 
 static FrCpuKernel *describe(const FrBlockEmitter *e)
@@ -58,7 +80,7 @@ static FrCpuKernel *describe(const FrBlockEmitter *e)
         .is_debug = kernel->is_debug,
     };
     FR_EACH (piece, e->pieces) {
-        FrWait wait = waits[piece - e->pieces.at] = wait_before(e, piece->blocks.at[0]);
+        FrWait wait = waits[piece - e->pieces.at] = wait_before(e, piece);
         result->has_states |= piece->loses_threads || wait.whom == FR_WAITS_FOR_WARP ||
                               (wait.whom == FR_WAITS_FOR_BLOCK && wait.kind != FR_BARRIER_BLOCK);
     }

@@ -41,7 +41,7 @@ typedef struct {
     FrBlockId latch;
     FrBlockIds survivors;     /* where a piece that loses threads is left by the others */
     FrRef position[3], index; /* int64s */
-    bool is_in_loop;          /* one of the piece's own */
+    FrRefs kept;              /* the kernel's values, defined so far, that have columns */
 } FrThreadEmitter;
 
 /* cpu.c */

@@ -74,13 +74,10 @@ static void place_local_arrays(Finder *f)
 {
     const FrPieces *p = f->p;
     int64_t stack_bytes = is_one_piece(p) ? 0 : MAX_STACK_BYTES;
-    for (FrRef ref = 0; ref < p->nrefs; ref++) {
-        const FrInst *inst = fr_inst(p->fn, ref);
-        if (inst->op != FR_OP_STACK)
-            continue;
-        int64_t size = inst->imm.i * (int64_t)sizeof(FrSlot);
+    FR_EACH (ref, p->local_arrays) {
+        int64_t size = fr_inst(p->fn, *ref)->imm.i * (int64_t)sizeof(FrSlot);
         if (stack_bytes + size > MAX_STACK_BYTES) {
-            give_column(f, ref, size);
+            give_column(f, *ref, size);
         } else {
             stack_bytes += size;
             f->homes.has_shared_stack = true;

@@ -29,6 +29,7 @@ static int64_t round_up(int64_t size, int64_t unit)
 static void close_block(FrThreadBlock *block)
 {
     free(block->shared);
+    free(block->memory_before);
     fr_free_races(block->races);
 }
 

@@ -75,13 +75,13 @@ int64_t fr_unrolled_size(const FrPieces *p, FrBlockId header, const bool *inside
 
 /* Spinning */
 
-static bool contains(const FrPieces *p, const bool *inside, FrOp op)
+static FrRef find_op(const FrPieces *p, const bool *inside, FrOp op)
 {
     FR_EACH (id, p->cfg.order)
         FR_EACH (ref, fr_block(p->fn, *id)->insts)
             if (inside[*id] && fr_inst(p->fn, *ref)->op == op)
-                return true;
-    return false;
+                return *ref;
+    return 0;
 }
 
 static bool always_meets_barrier(const FrPieces *p, FrBlockId header, const bool *inside)
@@ -100,7 +100,7 @@ static bool always_meets_barrier(const FrPieces *p, FrBlockId header, const bool
 static bool *find_polled(const FrPieces *p, const bool *inside)
 {
     bool *is_polled = FR_NEW(p->scratch, bool, p->nrefs);
-    bool has_fence = contains(p, inside, FR_OP_FENCE);
+    bool has_fence = find_op(p, inside, FR_OP_FENCE);
     for (bool changed = true; changed;) {
         changed = false;
         FR_EACH (id, p->cfg.order) {
@@ -118,11 +118,8 @@ static bool *find_polled(const FrPieces *p, const bool *inside)
     return is_polled;
 }
 
-bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside)
+static bool is_left_by_polling(const FrPieces *p, FrBlockId header, const bool *inside)
 {
-    if (!(contains(p, inside, FR_OP_ATOMIC) || contains(p, inside, FR_OP_FENCE)) ||
-        always_meets_barrier(p, header, inside))
-        return false;
     const bool *is_polled = find_polled(p, inside);
     bool is_used = false;
     FR_EACH (id, p->cfg.order) {
@@ -138,6 +135,15 @@ bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside)
     }
     /* It may also reach the loop's test by way of a flag. */
     return is_used && !fr_is_counted(p, header, inside, &(FrCounter){0});
+}
+
+FrRef fr_spins_on(const FrPieces *p, FrBlockId header, const bool *inside)
+{
+    FrRef poll = find_op(p, inside, FR_OP_ATOMIC);
+    poll = poll ? poll : find_op(p, inside, FR_OP_FENCE);
+    if (!poll || always_meets_barrier(p, header, inside))
+        return 0;
+    return is_left_by_polling(p, header, inside) ? poll : 0;
 }
 
 /* Accesses */

@@ -370,11 +370,13 @@ static bool cut_spinning_loops(const FrPieces *p)
         if (!fr_is_loop_header(p, *header))
             continue;
         const bool *inside = fr_loop_blocks(p->fn, &p->cfg, *header, p->scratch);
-        if (!fr_may_spin(p, *header, inside))
-            continue;
-        FR_EACH (pred, fr_block(p->fn, *header)->preds)
-            if (inside[*pred])
-                spins = p->yields[*pred] = p->is_head[*pred] = true;
+        FrRef poll = fr_spins_on(p, *header, inside);
+        FR_EACH (pred, fr_block(p->fn, *header)->preds) {
+            if (poll && inside[*pred]) {
+                p->spins_on[*pred] = poll;
+                spins = p->is_head[*pred] = true;
+            }
+        }
     }
     return spins;
 }
@@ -392,13 +394,21 @@ static bool keep_in_step(const FrPieces *p)
     return settle(p);
 }
 
-/* Local arrays stay in registers only while the kernel is one piece. */
-static bool has_local_arrays(const FrPieces *p)
+static FrRefs find_local_arrays(const FrFunc *fn, FrArena *scratch)
 {
-    for (FrRef ref = 0; ref < p->nrefs; ref++)
-        if (fr_inst(p->fn, ref)->op == FR_OP_STACK)
-            return true;
-    return false;
+    FrRefs arrays = {0};
+    bool *is_found = FR_NEW(scratch, bool, fn->insts.n);
+    FR_EACH (block, fn->blocks) {
+        FR_EACH (ref, (*block)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            for (const FrRef *arg = inst->args; arg < inst->args + inst->nargs; arg++) {
+                if (fr_inst(fn, *arg)->op == FR_OP_STACK && !is_found[*arg])
+                    FR_PUSH(scratch, arrays, *arg);
+                is_found[*arg] = true;
+            }
+        }
+    }
+    return arrays;
 }
 
 static FrPieces new_pieces(FrFunc *fn, FrArena *scratch)
@@ -408,11 +418,12 @@ static FrPieces new_pieces(FrFunc *fn, FrArena *scratch)
         .fn = fn,
         .scratch = scratch,
         .cfg = fr_analyse_cfg(fn, scratch),
+        .local_arrays = find_local_arrays(fn, scratch),
         .nrefs = fn->insts.n,
         .nblocks = nblocks,
         .is_head = FR_NEW(scratch, bool, nblocks),
         .head = FR_NEW(scratch, FrBlockId, nblocks),
-        .yields = FR_NEW(scratch, bool, nblocks),
+        .spins_on = FR_NEW(scratch, FrRef, nblocks),
         .unrolls = FR_NEW(scratch, bool, nblocks),
         .is_in_loop = FR_NEW(scratch, bool, nblocks),
         .is_uniform = FR_NEW(scratch, bool, fn->insts.n),
@@ -457,7 +468,8 @@ FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch)
 {
     prepare(kernel->unit->funcs.at[0], scratch);
     FrPieces p = cut_where_needed(kernel, scratch);
-    bool may_interchange = p.is_in_step && !has_local_arrays(&p);
+    /* Local arrays stay in registers only while the kernel is one piece. */
+    bool may_interchange = p.is_in_step && p.local_arrays.n == 0;
     FrBlockIds peeled = may_interchange ? peel_loops(&p) : (FrBlockIds){0};
     if (peeled.n > 0)
         p = cut_again(&p);

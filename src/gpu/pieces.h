@@ -12,10 +12,12 @@ typedef struct {
     FrArena *scratch;
     FrCfg cfg;
     uint32_t nrefs, nblocks; /* of the kernel; what is emitted comes after */
+    FrRefs local_arrays;
 
     bool *is_head;   /* by block */
     FrBlockId *head; /* by block: that of its piece */
-    bool *yields;    /* by block: a head in a spinning loop, where other threads get a turn */
+    /* By block: where a spinning loop lets other threads have a turn, what it polls with. */
+    FrRef *spins_on;
     /* By block: on a back edge to be unrolled, and in a loop of its piece that is not. */
     bool *unrolls, *is_in_loop;
     /* By ref: a value or branch that is worked out once for the whole block of threads. */
@@ -53,8 +55,8 @@ typedef struct {
 } FrCounter;
 
 bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCounter *counter);
-/* Whether it may go round until another thread acts. */
-bool fr_may_spin(const FrPieces *p, FrBlockId header, const bool *inside);
+/* If it may go round until another thread acts, an atomic or a fence in it; otherwise 0. */
+FrRef fr_spins_on(const FrPieces *p, FrBlockId header, const bool *inside);
 /* How many instructions it is when it and its inner loops are unrolled; INT32_MAX if unknown. */
 int64_t fr_unrolled_size(const FrPieces *p, FrBlockId header, const bool *inside);
 

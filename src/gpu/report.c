@@ -41,12 +41,12 @@ static void write_thread(const Report *report, const FrThreadBlock *block, int64
             index / width / height);
 }
 
-static const char *describe_wait(const FrWait *wait)
-{
-    if (wait->whom == FR_WAITS_FOR_WARP)
-        return "warp";
-    return wait->whom == FR_WAITS_FOR_BLOCK ? "block" : "grid";
-}
+static const char *const awaited[] = {
+    [FR_WAITS_FOR_TURN] = "a change to shared memory",
+    [FR_WAITS_FOR_WARP] = "the warp",
+    [FR_WAITS_FOR_BLOCK] = "the block",
+    [FR_WAITS_FOR_GRID] = "the grid",
+};
 
 static int count_in_state(const int32_t *states, int64_t nthreads, int32_t state)
 {
@@ -75,7 +75,7 @@ FrFault *fr_deadlock_fault(const FrThreadBlock *block)
         write_thread(&report, block, t);
         if (others)
             fprintf(report.out, " and %d more", others);
-        fprintf(report.out, " %s for the %s at ", others ? "wait" : "waits", describe_wait(wait));
+        fprintf(report.out, " %s for %s at ", others ? "wait" : "waits", awaited[wait->whom]);
         write_line(&report, wait->span);
         site.span = wait->span;
     }

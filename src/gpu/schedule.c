@@ -1,10 +1,12 @@
 /* Decides which of a block's threads go on. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/block.h"
 
-/* How long a resident block spins before the other blocks have a turn. */
-enum { TURNS_BEFORE_PAUSE = 64 };
+/* How long a block spins before it is checked for progress, and other resident blocks get to run.
+ */
+enum { TURNS_IN_A_SPELL = 64 };
 
 static int32_t *states_of(const FrThreadBlock *block)
 {
@@ -37,6 +39,12 @@ static bool release(const FrThreadBlock *block, FrWaitsFor whom)
         }
     }
     return has_released;
+}
+
+static void forget_memory(FrThreadBlock *block)
+{
+    free(block->memory_before);
+    block->memory_before = NULL;
 }
 
 /* Runs */
@@ -77,6 +85,8 @@ void fr_start_threads(FrThreadBlock *block)
         memset(states_of(block), 0, (size_t)block->nthreads * sizeof(int32_t));
     if (block->kernel->has_states || !block->nruns)
         find_runs(block, NULL);
+    if (block->memory_before)
+        forget_memory(block);
     fr_note_barrier(block);
 }
 
@@ -232,6 +242,33 @@ void fr_cpu_leave_grid_barrier(FrThreadBlock *block)
     block->status = FR_BLOCK_PAUSED;
 }
 
+/* Spinning */
+
+/* A turn that saw nothing but the block's own memory, and left that as it was, repeats for ever. */
+static bool is_stuck(FrThreadBlock *block)
+{
+    size_t size = (size_t)((char *)fr_column(block, block->kernel->thread_bytes) - block->shared);
+    bool repeats = block->memory_before && memcmp(block->memory_before, block->shared, size) == 0;
+    forget_memory(block);
+    if (block->turns % TURNS_IN_A_SPELL == 0 && (block->memory_before = malloc(size)))
+        memcpy(block->memory_before, block->shared, size);
+    return repeats;
+}
+
+static bool take_turn(FrThreadBlock *block)
+{
+    block->turns++;
+    if (is_stuck(block)) {
+        block->deadlock = fr_deadlock_fault(block);
+        return false;
+    }
+    release(block, FR_WAITS_FOR_TURN);
+    if (!block->kernel->syncs_grid || block->turns % TURNS_IN_A_SPELL != 0)
+        return true;
+    block->status = FR_BLOCK_PAUSED;
+    return false;
+}
+
 /* Every live thread waits. Says whether the block goes on now. */
 static bool wake_threads(FrThreadBlock *block)
 {
@@ -251,13 +288,8 @@ static bool wake_threads(FrThreadBlock *block)
     if (awaited & 1U << FR_WAITS_FOR_WARP)
         for (int64_t base = 0; base < block->nthreads; base += FR_WARP_SIZE)
             has_released |= release_warp(block, base);
-    if (awaited & 1U << FR_WAITS_FOR_TURN) {
-        release(block, FR_WAITS_FOR_TURN);
-        if (!block->kernel->syncs_grid || ++block->turns % TURNS_BEFORE_PAUSE != 0)
-            return true;
-        block->status = FR_BLOCK_PAUSED;
-        return false;
-    }
+    if (awaited & 1U << FR_WAITS_FOR_TURN)
+        return take_turn(block);
     if (!has_released)
         block->deadlock = fr_deadlock_fault(block);
     return has_released;
@@ -280,6 +312,8 @@ int64_t fr_cpu_next_piece(FrThreadBlock *block)
         state = lowest_state(block);
     if (state >= FR_WAITING)
         return -1;
+    if (block->memory_before && block->kernel->waits[state].looks_outside)
+        forget_memory(block);
     find_runs(block, &state);
     return state;
 }

@@ -20,7 +20,7 @@ static void store_column(FrThreadEmitter *t, int64_t column, FrRef value)
 {
     FrBuilder *b = &t->b;
     FrRef place = place_in_column(t, b, column, fr_size_of(fr_type_of(b->fn, value)));
-    FR_EMIT(b, STORE, fr_void, .flags = t->is_in_loop ? 0 : FR_INDEPENDENT,
+    FR_EMIT(b, STORE, fr_void, .flags = FR_INDEPENDENT,
             FR_ARGS(fr_zero(b->fn, fr_owner), place, value));
 }
 
@@ -135,6 +135,30 @@ static void go_to_head(FrThreadEmitter *t, FrBlockId from, FrBlockId head)
     }
 }
 
+/* Not where they are defined, since that may be in a loop. */
+static void store_kept_values(FrThreadEmitter *t, FrBlockId from)
+{
+    const FrBlockEmitter *e = t->e;
+    FR_EACH (ref, t->kept)
+        if (fr_dominates(&e->cuts.cfg, fr_inst(e->fn, *ref)->block, from))
+            store_column(t, e->homes.column[*ref], e->values[*ref]);
+}
+
+static void leave_body(FrThreadEmitter *t, FrBlockId from, FrOp how)
+{
+    FrBlockEmitter *e = t->e;
+    if (how != FR_OP_RETURN) {
+        store_kept_values(t, from);
+        if (how == FR_OP_JUMP)
+            go_to_head(t, from, fr_block(e->fn, from)->succs[0]);
+        if (t->piece->loses_threads)
+            FR_PUSH(e->scratch, t->survivors, t->b.block);
+    } else if (!e->cuts.is_in_step) {
+        set_state(t, FR_EXITED);
+    }
+    fr_jump(&t->b, t->latch);
+}
+
 static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
 {
     FrBlockEmitter *e = t->e;
@@ -150,13 +174,7 @@ static void emit_terminator(FrThreadEmitter *t, FrBlockId id, FrRef ref)
         fr_inst(e->fn, fr_jump(&t->b, e->copies[succs[0]]))->flags =
             e->cuts.unrolls[id] ? FR_UNROLLED : inst->flags;
     } else {
-        if (inst->op == FR_OP_JUMP)
-            go_to_head(t, id, succs[0]);
-        if (inst->op != FR_OP_RETURN && t->piece->loses_threads)
-            FR_PUSH(e->scratch, t->survivors, t->b.block);
-        if (inst->op == FR_OP_RETURN && !e->cuts.is_in_step)
-            set_state(t, FR_EXITED);
-        fr_jump(&t->b, t->latch);
+        leave_body(t, id, inst->op);
     }
 }
 
@@ -186,15 +204,14 @@ static void copy_block(FrThreadEmitter *t, FrBlockId id)
     FrBlockEmitter *e = t->e;
     const FrRefs *insts = &fr_block(e->fn, id)->insts;
     t->b.block = e->copies[id];
-    t->is_in_loop = e->cuts.is_in_loop[id];
     for (uint32_t i = 0; i + 1 < insts->n; i++) {
         FrRef ref = insts->at[i];
         if (comes_from_outside(e, ref))
             continue;
         t->b.span = fr_inst(e->fn, ref)->span;
-        FrRef value = define(t, ref, emit_varying(t, fr_inst(e->fn, ref)));
+        define(t, ref, emit_varying(t, fr_inst(e->fn, ref)));
         if (e->homes.column[ref])
-            store_column(t, e->homes.column[ref], value);
+            FR_PUSH(e->scratch, t->kept, ref);
     }
     emit_terminator(t, id, insts->at[insts->n - 1]);
 }
@@ -297,7 +314,6 @@ static void emit_run(FrBlockEmitter *e, const FrPiece *piece, FrRef run)
     fr_narrow_to_guards(b, &range);
 
     t.b.block = t.latch;
-    t.is_in_loop = false;
     if (piece->loses_threads)
         record_survival(&t);
     fr_jump(b, header.block);

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from on_cpu import ON_CPU
+from support import function_from
 
 from ferrule import cuda, float32, int32, int64
 
@@ -75,9 +76,7 @@ def test_guards_hold_for_extreme_bounds(test):
         i = cuda.grid(1)
         if n {test} i - 5 and cuda.threadIdx.x >= int32(2):
             out[i] = 1"""
-    namespace = {"cuda": cuda, "int32": int32}
-    exec(source, namespace)
-    kernel = cuda.jit(namespace["kernel"])
+    kernel = cuda.jit(function_from(source, "kernel", cuda=cuda, int32=int32))
     for n in (-(2**63), -6, -5, 0, 14, 15, 34, 35, 2**63 - 1):
         out = np.zeros(40, int)
         kernel[2, 20](out, n)

@@ -38,6 +38,24 @@ def test_a_deadlock_names_each_place():
     ]
 
 
+def test_a_lock_held_at_a_barrier_is_a_deadlock():
+    @cuda.jit
+    def kernel():
+        lock = cuda.shared.array(1, int64)
+        lock[0] = 0
+        cuda.syncthreads_or(True)
+        while cuda.atomic.cas(lock, 0, 0, 1):
+            pass
+        cuda.syncthreads()
+        cuda.atomic.exch(lock, 0, 0)
+
+    assert message(RuntimeError, kernel[1, 8]).splitlines()[1:] == [
+        f"  thread (0, 0, 0) waits for the block at {line(kernel, 'syncthreads()')}",
+        "  thread (1, 0, 0) and 6 more wait for a change to shared memory at "
+        + line(kernel, "atomic.cas"),
+    ]
+
+
 def test_a_block_barrier_does_not_meet_the_grid_s():
     @cuda.jit
     def kernel():

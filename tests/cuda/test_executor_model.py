@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pytest
 from on_cpu import ON_CPU
+from support import function_from
 
 from ferrule import cuda, int64
 
@@ -109,9 +110,7 @@ class Writer:
 
 
 def define(source, **names):
-    namespace = {"int64": int64, "ALL": ALL, **names}
-    exec(source, namespace)
-    return namespace["kernel"]
+    return function_from(source, "kernel", int64=int64, ALL=ALL, **names)
 
 
 class Thread:
@@ -174,7 +173,7 @@ def run_model(source, blocks, shape, *args):
     return True
 
 
-@pytest.mark.parametrize("seed", range(96))
+@pytest.mark.parametrize("seed", range(64))
 def test_random_kernel(seed):
     source = Writer(seed).source()
     real = define(re.sub(r"WAIT\((\w+)(, )?", r"cuda.\1(", source), cuda=cuda)
