@@ -95,3 +95,13 @@ def test_reshape_takes_a_strided_array():
         return table[:, 1:].reshape(-1, 2)
 
     check(pairs, np.arange(15).reshape(3, 5))
+
+
+def test_two_index_arrays_pick_and_store_points():
+    @njit
+    def take_out(grid, rows, cols):
+        taken = grid[rows, cols]
+        grid[rows, cols] = 0
+        return taken
+
+    check(take_out, np.arange(20).reshape(4, 5), np.array([3, 0, -2]), np.array([1, 4, 2]))

@@ -32,7 +32,10 @@ def math(name: str, *operands: Any) -> Any:
 
 
 def call_c(symbol: str, result: Any, *arguments: Any) -> Any:
-    """Call the literal `symbol`. `result` is a dtype or None; an array passes its data pointer."""
+    """Call the literal `symbol`. `result` is a dtype or None; an array passes its data pointer.
+
+    A tuple of int64 passes a pointer to its items.
+    """
     raise _compiled_only()
 
 
@@ -58,6 +61,26 @@ def view(
 
     `strides` is a tuple, or None for the dense strides of `layout`.
     """
+    raise _compiled_only()
+
+
+def read_only(array: Any) -> Any:
+    """Give the same array, with a type that allows no stores."""
+    raise _compiled_only()
+
+
+def each(function: Callable[..., Any], leading: tuple[Any, ...], *columns: Any) -> Any:
+    """Give the tuple of `function(*leading, *row)` for each row of the zipped tuples."""
+    raise _compiled_only()
+
+
+def fold(function: Callable[..., Any], state: Any, *columns: Any) -> Any:
+    """Do `state = function(state, *row)` for each row of the zipped tuples; its type may change."""
+    raise _compiled_only()
+
+
+def places(items: tuple[Any, ...]) -> Any:
+    """Give the literals 0, 1, ... for the items of a tuple."""
     raise _compiled_only()
 
 

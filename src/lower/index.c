@@ -12,7 +12,8 @@ typedef struct {
 
 static bool is_advanced(const FrType *type)
 {
-    return type->kind == FR_ARRAY || type->kind == FR_LIST || type->kind == FR_TUPLE;
+    return type->kind == FR_ARRAY || type->kind == FR_LIST || type->kind == FR_TUPLE ||
+           type->kind == FR_RANGE || type->kind == FR_BOOL;
 }
 
 static bool classify(FrLowering *l, Index *index, FrValue *item)

@@ -74,9 +74,15 @@ static FrValue call_c(FrLowering *l, const FrCall *call)
     FrRefs args = {0};
     for (uint32_t i = 2; i < call->nargs; i++) {
         FrValue arg = call->args[i];
-        if (arg.type->kind != FR_ARRAY && !fr_is_real(arg.type))
+        if (arg.type->kind == FR_TUPLE) {
+            FrRef slots = fr_stack(&l->b, arg.type->nparts);
+            fr_store_value(l, arg, fr_zero(l->b.fn, fr_owner), slots, NULL);
+            FR_PUSH(l->arena, args, slots);
+        } else if (arg.type->kind == FR_ARRAY || fr_is_real(arg.type)) {
+            FR_PUSH(l->arena, args, arg.parts[arg.type->kind == FR_ARRAY]);
+        } else {
             return FR_NO_VALUE;
-        FR_PUSH(l->arena, args, arg.parts[arg.type->kind == FR_ARRAY]);
+        }
     }
     FrRef outcome =
         FR_EMIT(&l->b, CALL_C, result, .imm.text = symbol, .args = args.at, .nargs = args.n);
@@ -190,6 +196,16 @@ static FrValue view(FrLowering *l, const FrCall *call)
     return fr_array_value(l, &array);
 }
 
+static FrValue read_only(FrLowering *l, const FrCall *call)
+{
+    (void)l;
+    const FrType *type = call->args[0].type;
+    if (type->kind != FR_ARRAY)
+        return FR_NO_VALUE;
+    return (FrValue){fr_array_type(type->item, type->ndim, type->layout, true, type->is_unaligned),
+                     call->args[0].parts};
+}
+
 static FrValue array_of_record(FrLowering *l, const FrCall *call)
 {
     const FrType *record = call->args[0].type;
@@ -228,6 +244,7 @@ const FrRule fr_intrinsic_rules[] = {
     {"ferrule._intrinsics.require", require, 3, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.allocate", allocate, 4, 4, 0, 0},
     {"ferrule._intrinsics.view", view, 6, 6, 0, 0},
+    {"ferrule._intrinsics.read_only", read_only, 1, 1, 0, 0},
     {"ferrule._intrinsics.array_of_record", array_of_record, 1, 1, 0, 0},
     {"ferrule._intrinsics.code_points", code_points, 1, 1, 0, 0},
     {"ferrule._intrinsics.string_of", string_of, 1, 1, 0, 0},

@@ -169,7 +169,6 @@ def test_raises_as_numpy_does(error, source):
         ("1-d", "np.sort(a)"),
         ("flat", "a.T.flat[0]"),
         ("integers or booleans", "a[a[0]]"),
-        ("more than one array", "a[a[:, 0] > 0, a[0] > 0]"),
         ("too many indices", "a[0][a > 0]"),
     ],
 )

@@ -87,7 +87,8 @@ _DEFINITIONS = {
         "builtins": "bool",
         "": "item nbytes",
     },
-    "selection": {"operator": "getitem setitem", "numpy": "flatnonzero"},
+    "selection": {"operator": "getitem setitem"},
+    "masks": {"numpy": "nonzero flatnonzero argwhere", "": "nonzero"},
     "products": {
         "numpy": "matmul dot vdot inner outer tensordot kron cross",
         "numpy.linalg": "matrix_power",

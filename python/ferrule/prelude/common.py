@@ -81,6 +81,18 @@ def nested_dtype(value: Any) -> np.dtype | None:
     return np.result_type(*known) if len(known) == len(found) else None
 
 
+def nested_rank(value: Any) -> int:
+    """Give the rank that np.array finds for a value."""
+    if is_array(value):
+        return value.ndim
+    if is_scalar(value, ANY_ITEM):
+        return 0
+    ranks = {nested_rank(item) for item in item_types(value) or ()} or {0}
+    if len(ranks) > 1:
+        raise TypingError(f"the items of {value} differ in their number of dimensions")
+    return 1 + ranks.pop()
+
+
 def promote(*operands: Any) -> np.dtype:
     """Give the type in which scalars combine. Integers never become floats."""
     dtypes = [dtype_of(operand) for operand in operands]

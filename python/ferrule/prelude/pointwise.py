@@ -28,8 +28,10 @@ from ferrule.prelude.ufunc import check_output, common, deliver
 
 @overload(np.where)
 def _where(condition: Any, x: Any = None, y: Any = None) -> Impl:
+    if absent(x) and absent(y):
+        return lambda condition, x=None, y=None: np.nonzero(condition)
     if absent(x) or absent(y):
-        raise TypingError("np.where needs three arguments; np.flatnonzero gives positions")
+        raise TypingError("either both or neither of x and y should be given")
     if not are_operands(condition, x, y):
         return None
     dtype = common(x, y)

@@ -11,16 +11,15 @@ from ferrule._intrinsics import require, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import (
-    ANY_ITEM,
     Function,
     Impl,
     chosen_dtype,
     dtype_of,
     is_array,
     is_scalar,
-    item_types,
     jitable,
     nested_dtype,
+    nested_rank,
     real_part,
 )
 
@@ -32,24 +31,13 @@ FloatInfo = namedtuple(
 )
 
 
-def _nested_rank(value: Any) -> int:
-    if is_array(value):
-        return value.ndim
-    if is_scalar(value, ANY_ITEM):
-        return 0
-    ranks = {_nested_rank(item) for item in item_types(value) or ()} or {0}
-    if len(ranks) > 1:
-        raise TypingError(f"the items of {value} differ in their number of dimensions")
-    return 1 + ranks.pop()
-
-
 @overload(np.shape)
 def _shape(a: Any) -> Impl:
     if is_array(a):
         return lambda a: a.shape
     if nested_dtype(a) is None:
         return None
-    rank = _nested_rank(a)
+    rank = nested_rank(a)
     if rank < 2:
         return (lambda a: (len(a),)) if rank else lambda a: ()
     nothing = (0,) * rank
@@ -60,7 +48,7 @@ def _shape(a: Any) -> Impl:
 def _ndim(a: Any) -> Impl:
     if nested_dtype(a) is None:
         return None
-    rank = _nested_rank(a)
+    rank = nested_rank(a)
     return lambda a: rank
 
 

@@ -1,209 +1,261 @@
-"""Indexing with one integer array or one boolean mask, alone or among integers and slices.
+"""Indexing with arrays, lists and masks, alone or among the parts of a basic index.
 
-Every form comes down to a view whose leading axes are the selected ones. Positions and values are
-copied before anything is stored, since they may share memory with the target.
+An index comes down to a view, some axes of it that are side by side, and for each of those a
+selector: an integer, or an array of them. The selectors broadcast to a shape that takes the place
+of their axes. A store checks everything first, and copies whatever shares memory with its target.
 """
 
 import operator
+from operator import getitem
 from typing import Any
 
 import numpy as np
 
-from ferrule import types
-from ferrule._intrinsics import allocate, cast, elementwise, indices, require, view
+from ferrule import _core, types
+from ferrule._intrinsics import allocate, cast, each, elementwise, indices, require, select, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     INT64,
     INTEGRAL,
+    UINT64,
     Function,
     Impl,
+    dtype_of,
     is_array,
-    is_scalar,
+    item_types,
     nested_dtype,
-    rank_of,
+    nested_rank,
+)
+from ferrule.prelude.masks import load_selected, store_selected
+from ferrule.prelude.strided import (
+    detached,
+    flattened,
+    joint_shape,
+    offset_of,
+    permuted,
+    spread,
+    walk,
 )
 
-_OUT_OF_BOUNDS = "index {} is out of bounds for an axis with size {}"
+_OUT_OF_BOUNDS = "index {} is out of bounds for axis {} with size {}"
 _MISMATCH = "boolean index did not match indexed array: its shape is {} instead of {}"
 
 
 @register_jitable
-def _checked(position: Any, extent: int) -> int:
-    is_inside = (-extent <= position) & (position < extent)
-    require(is_inside, IndexError, _OUT_OF_BOUNDS, position, extent)
-    return cast(position, INT64)
+def _wrapped(position: Any, extent: int) -> int:
+    return cast(position, INT64) + select(position < 0, extent, 0)
 
 
 @register_jitable
-def _gather(out: Any, a: Any, positions: Any) -> None:
-    for i in range(len(positions)):
-        if positions.ndim > 1:
-            _gather(out[i], a, positions[i])
-        else:
-            out[i] = a[_checked(positions[i], len(a))]
-
-
-@register_jitable
-def _item(values: Any, i: int) -> Any:
-    return values[i] if np.ndim(values) else values
-
-
-@register_jitable
-def _scatter(a: Any, positions: Any, values: Any) -> None:
-    for i in range(len(positions)):
-        if positions.ndim > 1:
-            _scatter(a, positions[i], _item(values, i))
-        else:
-            a[positions[i]] = _item(values, i)
-
-
-@register_jitable
-def _compress(out: Any, count: int, a: Any, mask: Any) -> int:
-    for i in range(len(mask)):
-        if mask.ndim > 1:
-            count = _compress(out, count, a[i], mask[i])
-        elif mask[i]:
-            out[count] = a[i]
-            count += 1
-    return count
-
-
-@register_jitable
-def _expand(a: Any, mask: Any, values: Any, count: int) -> int:
-    for i in range(len(mask)):
-        if mask.ndim > 1:
-            count = _expand(a[i], mask[i], values, count)
-        elif mask[i]:
-            a[i] = _item(values, count)
-            count += 1
-    return count
+def checked_position(position: Any, extent: int, axis: int) -> int:
+    wrapped = _wrapped(position, extent)
+    is_inside = cast(wrapped, UINT64) < cast(extent, UINT64)
+    require(is_inside, IndexError, _OUT_OF_BOUNDS, position, axis, extent)
+    return wrapped
 
 
 @register_jitable(prefer_literal=True)
-def _moved(items: Any, start: int, stop: int) -> Any:
-    return items[start:stop] + items[:start] + items[stop:]
+def _fitting(mask: Any, shape: Any, axis: int) -> Any:
+    wanted = shape[axis : axis + mask.ndim]
+    require(mask.shape == wanted, IndexError, _MISMATCH, mask.shape, wanted)
+    return mask
 
 
-@register_jitable(prefer_literal=True)
-def _to_front(a: Any, start: int, stop: int) -> Any:
-    if start == 0:
-        return a
-    return view(a, 0, _moved(a.shape, start, stop), _moved(a.strides, start, stop), a.dtype, "A")
+def _selectors_of(shape: Any, item: Any, axis: int, named: int) -> Any:
+    """Give the selectors for an item of an index, from `axis` on; the user's array has `named`."""
+
+
+@overload(_selectors_of, prefer_literal=True)
+def _selectors_by_type(shape: Any, item: Any, axis: Any, named: Any) -> Impl:
+    if not _is_mask(item):
+        if nested_rank(item):
+            return lambda shape, item, axis, named: (np.asarray(item),)
+        return lambda shape, item, axis, named: (checked_position(int(item), shape[axis], named),)
+    if nested_rank(item) == 0:
+        return lambda shape, item, axis, named: (indices(bool(item)),)
+    return lambda shape, item, axis, named: _fitting(np.asarray(item), shape, axis).nonzero()
+
+
+def _is_basic(item: Any) -> bool:
+    return isinstance(item, types.SliceType | types.NoneType | types.EllipsisType)
+
+
+def _is_mask(item: Any) -> bool:
+    return not _is_basic(item) and nested_dtype(item) == np.bool_
+
+
+def _axes_taken(item: Any) -> int:
+    if _is_basic(item):
+        return isinstance(item, types.SliceType)
+    dtype = nested_dtype(item)
+    if dtype is None or dtype.kind not in INTEGRAL:
+        raise TypingError(f"an index must hold integers or booleans, not {item}")
+    return nested_rank(item) if dtype.kind == "b" else 1
 
 
 class _Plan:
     """How an index selects from an array; all of it is known from their types."""
 
-    def __init__(self, a: Any, items: tuple[Any, ...], at: int) -> None:
-        selector = items[at]
-        self.is_mask = nested_dtype(selector) == np.bool_
-        rank = rank_of(selector) if is_array(selector) else 1
-        self.taken, self.made = (rank, 1) if self.is_mask else (1, rank)
-        if len(items) - 1 + self.taken > a.ndim:
-            raise TypingError(f"too many indices for a {a.ndim}-d array")
-        slices = [i for i, item in enumerate(items) if isinstance(item, types.SliceType)]
-        others = [i for i in range(len(items)) if i not in slices]
-        self.at = at
-        self.axis = sum(i < at for i in slices)
-        # NumPy puts the new axes first if a slice parts the array from an integer.
-        self.result_axis = self.axis if others[-1] - others[0] < len(others) else 0
+    def __init__(self, rank: int, items: tuple[Any, ...]) -> None:
+        unused = rank - sum(map(_axes_taken, items))
+        if unused < 0:
+            raise TypingError(f"too many indices for a {rank}-d array")
+        if items.count(types.ellipsis) > 1:
+            raise TypingError("an index can only have a single ellipsis")
+        whole, new_axis = len(items), len(items) + 1
+        basic: list[int] = []  # For each axis of the view, its place in `index + (:, None)`.
+        selected: list[int] = []  # The view's axes that have a selector.
+        self.named: tuple[int, ...] = ()  # The same axes, as the user's array numbers them.
+        self.advanced: tuple[tuple[int, int, int], ...] = ()
+        named = 0
+        for place, item in enumerate(items):
+            taken = unused if item == types.ellipsis else _axes_taken(item)
+            if _is_basic(item):
+                basic += [whole] * taken if item == types.ellipsis else [place]
+            else:
+                self.advanced += ((place, len(basic), named),)
+                selected += range(len(basic), len(basic) + max(taken, 1))
+                self.named += tuple(range(named, named + max(taken, 1)))
+                basic += [whole] * taken or [new_axis]
+            named += taken
+        self.basic = tuple(basic)
+        others = [axis for axis in range(len(basic) + rank - named) if axis not in selected]
+        # NumPy puts the new axes first if anything parts the selectors.
+        are_together = self.advanced[-1][0] - self.advanced[0][0] < len(self.advanced)
+        self.start = selected[0] if are_together else 0
+        self.stop = self.start + len(selected)
+        self.order = (*others[: self.start], *selected, *others[self.start :])
+        ranks = [1 if _is_mask(items[at]) else nested_rank(items[at]) for at, *_ in self.advanced]
+        if max(len(self.order), len(others) + max(ranks)) > _core.MAX_RANK:
+            raise TypingError(f"an array may have at most {_core.MAX_RANK} dimensions")
+        self.is_pointwise = not others
 
-    def splitter(self, is_tuple: bool) -> Function:
-        """Give a function from (a, index) to the view to select from and the selector."""
-        at, after, start, stop = self.at, self.at + 1, self.axis, self.axis + self.taken
-        is_mask, taken = self.is_mask, self.taken
+    def splitter(self) -> Function:
+        """Give a function from an array and an index to the view, its selectors and their shape."""
+        basic, order = self.basic, self.order
+        advanced, axes, named = zip(*self.advanced, strict=True)
+        is_in_order = order == tuple(sorted(order))
 
         def split(a: Any, index: Any) -> Any:
-            selector = np.asarray(index[at] if is_tuple else index)
-            source = a[index[:at] + _wholes(taken) + index[after:]] if is_tuple else a
-            leading = _to_front(source, start, stop)
-            if is_mask:
-                wanted = leading.shape[:taken]
-                require(selector.shape == wanted, IndexError, _MISMATCH, selector.shape, wanted)
-            return leading, selector
+            items = index if isinstance(index, tuple) else (index,)
+            source = a[each(getitem, (items + (slice(None), None),), basic)]
+            chosen = each(getitem, (items,), advanced)
+            selectors = flattened(each(_selectors_of, (source.shape,), chosen, axes, named))
+            joint = joint_shape(each(np.shape, (), selectors), IndexError)
+            return source if is_in_order else permuted(source, order), selectors, joint
 
         return register_jitable(split)
 
-    def allocator(self) -> Function:
-        """Give a function that makes an array for a selection, and its view in the same order."""
-        is_mask, taken = self.is_mask, self.taken
-        start, stop = self.result_axis, self.result_axis + self.made
 
-        def make(source: Any, selector: Any) -> Any:
-            new = (np.count_nonzero(selector),) if is_mask else selector.shape
-            rest = source.shape[taken:]
-            out = allocate(rest[:start] + new + rest[start:], source.dtype, "C", False)
-            return out, _to_front(out, start, stop)
+@register_jitable
+def _item_at(given: Any, *positions: Any) -> Any:
+    source, named = given
+    offset = offset_of(each(checked_position, (), positions, source.shape, named), source.strides)
+    return view(source, offset, (), None, source.dtype, "C")[()]
 
-        return register_jitable(make)
+
+@register_jitable
+def _spread_array(shape: Any, x: Any) -> Any:
+    return spread(shape, x) if isinstance(x, np.ndarray) else x
+
+
+@register_jitable
+def _detached_array(target: Any, x: Any) -> Any:
+    return detached(target, x) if isinstance(x, np.ndarray) else x
+
+
+@register_jitable
+def _at(point: Any, x: Any) -> Any:
+    return x[point] if isinstance(x, np.ndarray) else x
+
+
+@register_jitable
+def _check_point(point: Any, selectors: Any, extents: Any, named: Any) -> None:
+    each(checked_position, (), each(_at, (point,), selectors), extents, named)
 
 
 @register_jitable(prefer_literal=True)
-def _wholes(count: int) -> Any:
-    return () if count == 0 else (slice(None),) + _wholes(count - 1)
+def _chosen(point: Any, selectors: Any, start: int) -> Any:
+    return point[:start] + each(_at, (point[start:],), selectors)
 
 
-def _plan(a: Any, index: Any) -> _Plan | None:
+def _gatherer(plan: _Plan) -> Function:
+    split, start, stop, named = plan.splitter(), plan.start, plan.stop, plan.named
+
+    def pointwise(a: Any, index: Any) -> Any:
+        source, selectors, _ = split(a, index)
+        return elementwise(_item_at, (source, named), *selectors)
+
+    @register_jitable
+    def load(point: Any, out: Any, source: Any, selectors: Any) -> None:
+        out[point] = source[_chosen(point, selectors, start)]
+
+    def in_parts(a: Any, index: Any) -> Any:
+        source, given, joint = split(a, index)
+        selectors, leading = each(_spread_array, (joint,), given), source.shape[:start] + joint
+        walk(_check_point, (selectors, source.shape[start:stop], named), joint)
+        out = allocate(leading + source.shape[stop:], a.dtype, "C", False)
+        walk(load, (out, source, selectors), leading)
+        return out
+
+    return pointwise if plan.is_pointwise else in_parts
+
+
+def _scatterer(plan: _Plan, value: Any) -> Function:
+    split, start, stop, named = plan.splitter(), plan.start, plan.stop, plan.named
+    is_sequence = is_array(value) or item_types(value) is not None
+
+    @register_jitable
+    def store(point: Any, target: Any, selectors: Any, values: Any) -> None:
+        target[_chosen(point, selectors, start)] = _at(point, values)
+
+    def scatter(a: Any, index: Any, value: Any) -> None:
+        target, given, joint = split(a, index)
+        selectors = each(_spread_array, (joint,), each(_detached_array, (a,), given))
+        leading = target.shape[:start] + joint
+        if is_sequence:
+            values = spread(leading + target.shape[stop:], detached(a, np.asarray(value)))
+        else:
+            values = value
+        walk(_check_point, (selectors, target.shape[start:stop], named), joint)
+        walk(store, (target, selectors, values), leading)
+
+    return scatter
+
+
+def _items_of(a: Any, index: Any) -> tuple[Any, ...] | None:
+    """Give the items of an index that is not basic."""
     items = tuple(index.types) if isinstance(index, types.BaseTuple) else (index,)
-    places = [i for i, item in enumerate(items) if isinstance(item, types.Array | types.List)]
-    if not is_array(a) or not places:
-        return None
-    if len(places) > 1:
-        raise TypingError("indexing with more than one array is not supported")
-    at = places[0]
-    others = items[:at] + items[at + 1 :]
-    if not all(is_scalar(item, "iu") or isinstance(item, types.SliceType) for item in others):
-        raise TypingError("an index array can be combined only with integers and slices")
-    selector, dtype = items[at], nested_dtype(items[at])
-    if dtype is None or dtype.kind not in INTEGRAL:
-        raise TypingError(f"an index array must hold integers or booleans, not {selector.dtype}")
-    if not (selector.ndim > 0 if is_array(selector) else is_scalar(selector.dtype)):
-        raise TypingError(f"cannot index with {selector}")
-    return _Plan(a, items, at)
+    is_advanced = any(item_types(item) is not None or _is_mask(item) for item in items)
+    return items if is_array(a) and is_advanced else None
+
+
+def _is_whole_mask(a: Any, index: Any) -> bool:
+    return is_array(index) and _is_mask(index) and index.ndim == a.ndim
 
 
 @overload(operator.getitem)
 def _getitem(a: Any, index: Any) -> Impl:
-    if (plan := _plan(a, index)) is None:
+    if (items := _items_of(a, index)) is None:
         return None
-    split, make = plan.splitter(isinstance(index, types.BaseTuple)), plan.allocator()
-    is_mask = plan.is_mask
+    if _is_whole_mask(a, index):
+        return lambda a, index: load_selected(a, _fitting(index, a.shape, 0))
+    return _gatherer(_Plan(a.ndim, items))
 
-    def getitem(a: Any, index: Any) -> Any:
-        source, selector = split(a, index)
-        out, leading = make(source, selector)
-        if is_mask:
-            _compress(leading, 0, source, selector)
-        else:
-            _gather(leading, source, selector)
-        return out
 
-    return getitem
+def _store_by_mask(a: Any, index: Any, value: Any) -> None:
+    store_selected(a, _fitting(index, a.shape, 0), np.asarray(value, a.dtype))
 
 
 @overload(operator.setitem)
 def _setitem(a: Any, index: Any, value: Any) -> Impl:
-    if (plan := _plan(a, index)) is None or nested_dtype(value) is None:
+    if (items := _items_of(a, index)) is None or (own := nested_dtype(value)) is None:
         return None
-    split, make = plan.splitter(isinstance(index, types.BaseTuple)), plan.allocator()
-    is_mask, is_number = plan.is_mask, is_scalar(value)
-
-    def setitem(a: Any, index: Any, value: Any) -> None:
-        target, selector = split(a, index)
-        if is_number:
-            values = value
-        else:
-            copy, values = make(target, selector)
-            copy[...] = np.asarray(value)
-        if is_mask:
-            _expand(target, selector.copy(), values, 0)
-        else:
-            _scatter(target, elementwise(_checked, selector, len(target)), values)
-
-    return setitem
-
-
-@overload(np.flatnonzero)
-def _flatnonzero(a: Any) -> Impl:
-    return (lambda a: indices(a.size)[a.ravel() != 0]) if is_array(a) else None
+    if own.kind == "c" and dtype_of(a).kind not in "bc":
+        raise TypingError(f"cannot convert {own} to {a.dtype}")
+    if not _is_whole_mask(a, index):
+        return _scatterer(_Plan(a.ndim, items), value)
+    if nested_rank(value) > 1:
+        raise TypingError("a store through a mask of all axes takes a 0-d or 1-d value")
+    return _store_by_mask
