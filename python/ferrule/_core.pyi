@@ -1,6 +1,8 @@
 from types import FunctionType
 from typing import Any, Self, final
 
+import numpy as np
+
 NNAN: int
 NINF: int
 NSZ: int
@@ -87,6 +89,7 @@ class Kernel:
         max_registers: int = 0,
         max_block_threads: int = 0,
         min_blocks_per_sm: int = 0,
+        is_callee: bool = False,
     ) -> Self: ...
     def listing(self) -> str: ...
     def cpu_listing(self, as_llvm: bool, /) -> str: ...
@@ -95,6 +98,10 @@ class Kernel:
     def launch_on_cpu(
         self, grid: tuple[int, ...], block: tuple[int, ...], shared_bytes: int, args: Any, /
     ) -> None: ...
+
+@final
+class Shadow(np.ndarray[Any, Any]):
+    """An array whose data is on a device. Printing it reads no item."""
 
 @final
 class CudaDriver:

@@ -2,14 +2,16 @@
 
 An array is described by its shadow: a NumPy array whose data pointer is the device's address. So
 typing, unboxing and slicing are NumPy's. Only the device may read or write a shadow's items, and
-printing, copying or comparing one reads them.
+copying or comparing one reads them.
 """
 
 import math
 import operator
-from typing import Any, Protocol, Self
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
+
+from ferrule._core import Shadow
 
 Array = np.ndarray[Any, np.dtype[Any]]
 
@@ -52,7 +54,7 @@ def shadow_at(
         "strides": strides,
         "typestr": f"|V{dtype.itemsize}",
     }
-    return np.asarray(_Exporter(interface, owner)).view(dtype)
+    return np.asarray(_Exporter(interface, owner)).view(dtype, Shadow)
 
 
 def address_of(array: Array) -> int:
@@ -78,7 +80,7 @@ def dense_strides(shape: tuple[int, ...], itemsize: int, order: str) -> tuple[in
     return tuple(itemsize * math.prod(extents) for extents in inner)
 
 
-def order_of(array: Any) -> str:
+def order_of(array: Any) -> Literal["C", "F"]:
     return "F" if array.flags.f_contiguous and not array.flags.c_contiguous else "C"
 
 
@@ -149,7 +151,8 @@ class DeviceArray:
     @classmethod
     def _of(cls, shadow: Array, device: Memory, stream: Any = 0) -> Self:
         self = cls.__new__(cls)
-        self._shadow, self.device, self.stream = shadow, device, stream
+        self._shadow = shadow if type(shadow) is Shadow else shadow.view(Shadow)
+        self.device, self.stream = device, stream
         return self
 
     @classmethod
@@ -195,7 +198,7 @@ class DeviceArray:
     def copy_to_host(self, ary: Array | None = None, stream: Any = 0) -> Array:
         """Copy to `ary` or to a new array. On a stream, a copy to pinned memory does not wait."""
         if ary is None:
-            ary = np.empty_like(self._shadow, order=order_of(self))  # type: ignore[call-overload]
+            ary = np.empty(self.shape, self.dtype, order_of(self))
         elif not isinstance(ary, np.ndarray):
             raise TypeError(f"expected a NumPy array to copy to, not {type(ary).__name__}")
         elif not ary.flags.writeable:

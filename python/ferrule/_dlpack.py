@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ferrule._core import Shadow
 from ferrule._device_arrays import Array, DeviceArray, address_of, shadow_at
 
 HOST, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
@@ -74,7 +75,7 @@ def shadow_of(source: Any, stream: int | None) -> Array:
     device, is_versioned = _device_field(capsule), _name_of(capsule) != b"dltensor"
     true_device, device[:] = device[:], (HOST, 0)
     try:
-        held = np.from_dlpack(_Producer(capsule))  # type: ignore[arg-type]
+        held = np.from_dlpack(_Producer(capsule)).view(Shadow)  # type: ignore[arg-type]
     finally:
         device[:] = true_device  # the producer's deleter may look
     # An old capsule cannot say that it is read-only, and NumPy takes them all to be.

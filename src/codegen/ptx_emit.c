@@ -52,7 +52,8 @@ LLVMValueRef fr_gpu_constant(FrModule *module, const void *data, size_t size, un
 
 static LLVMValueRef copy_of_link(FrModule *module, const FrLink *link)
 {
-    FrMapValue *known = fr_map_slot(module->scratch, &module->link_indexes, &link, sizeof link);
+    uintptr_t key = (uintptr_t)link;
+    FrMapValue *known = fr_map_slot(module->scratch, &module->link_indexes, &key, sizeof key);
     if (known->pointer)
         return known->pointer;
     if (!link->size) /* the data of an empty array */

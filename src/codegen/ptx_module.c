@@ -79,10 +79,12 @@ static void describe_entry(FrModule *module)
 {
     const FrKernel *kernel = module->gpu->kernel;
     LLVMValueRef entry = fr_declare_function(module, kernel->unit->funcs.at[0]);
-    LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     LLVMSetLinkage(entry, LLVMExternalLinkage);
     LLVMSetVisibility(entry, LLVMDefaultVisibility);
     fr_add_attribute(entry, LLVMAttributeFunctionIndex, "convergent", 0);
+    if (kernel->is_callee)
+        return;
+    LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     set_limit(module, entry, "nvvm.maxnreg", kernel->max_registers);
     set_limit(module, entry, "nvvm.maxntid", kernel->max_block_threads);
     set_limit(module, entry, "nvvm.minctasm", kernel->min_blocks_per_sm);

@@ -84,6 +84,7 @@ typedef struct {
     bool syncs_grid;
     bool is_debug; /* accesses are bounds-checked already; the CPU also looks for races */
     bool has_line_info;
+    bool is_callee; /* a device function, to be listed; it first takes a pointer for its result */
     int32_t max_registers;                        /* 0 for no limit, as are the next two */
     int32_t max_block_threads, min_blocks_per_sm; /* launch bounds */
     FrNotes *notes;                               /* only while a report is being made */

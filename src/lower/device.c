@@ -84,7 +84,7 @@ static FrSpan last_return(const FrLowering *l)
 const FrValue *fr_kernel_parameters(FrLowering *l)
 {
     const FrTyped *typed = l->typed;
-    if (typed->result != fr_none) {
+    if (typed->result != fr_none && !l->device->kernel->is_callee) {
         fr_refuse(l, "a kernel must return None, not %s", typed->result->plain->name);
         fr_label(l->error, last_return(l), NULL);
         fr_help(l->error, "store the result in an array, or make this a device function");

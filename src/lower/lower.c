@@ -74,8 +74,12 @@ FrDiag *fr_lower_kernel(FrKernel *kernel, FrTyped *typed, FrInferrer inferrer)
     const FrSource *source = typed->fn->source;
     const char *name = fr_format(unit->lasting, "%s.%s", unit->name, source->function);
     begin_function(&l, fr_new_func(unit->arena, name, source), typed);
+    FrRef results = kernel->is_callee ? fr_add_param(l.b.fn, fr_pointer) : 0;
     const FrValue *args = fr_kernel_parameters(&l);
-    if (args && fr_lower_body(&l, typed, args).type)
+    FrValue result = args ? fr_lower_body(&l, typed, args) : FR_NO_VALUE;
+    if (results)
+        end_function(&l, results, result);
+    else if (result.type)
         FR_EMIT(&l.b, RETURN, fr_void, FR_ARGS(fr_zero(l.b.fn, fr_pointer)));
     device.in_recursion = true;
     for (uint32_t i = 0; i < callees.n && !l.error; i++)

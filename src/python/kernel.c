@@ -56,14 +56,15 @@ static const char *note_facts(FrKernel *kernel, FrArena *Py_UNUSED(scratch), voi
 static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
 {
     static char *names[] = {
-        "specialization",    "debug", "lineinfo", "max_registers", "max_block_threads",
-        "min_blocks_per_sm", NULL};
+        "specialization",    "debug",     "lineinfo", "max_registers", "max_block_threads",
+        "min_blocks_per_sm", "is_callee", NULL};
     FrSpecialization *source;
     FrKernel facts = {0};
-    int debug = 0, lineinfo = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!|ppiii", names, &fr_specialization_class,
+    int debug = 0, lineinfo = 0, is_callee = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!|ppiiip", names, &fr_specialization_class,
                                      &source, &debug, &lineinfo, &facts.max_registers,
-                                     &facts.max_block_threads, &facts.min_blocks_per_sm))
+                                     &facts.max_block_threads, &facts.min_blocks_per_sm,
+                                     &is_callee))
         return NULL;
     if (source->nparts - source->nowners > MAX_PARTS)
         return PyErr_Format(PyExc_ValueError,
@@ -75,6 +76,7 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
         return NULL;
     facts.is_debug = debug;
     facts.has_line_info = lineinfo;
+    facts.is_callee = is_callee;
     self->facts = facts;
     self->source = (FrSpecialization *)Py_NewRef(source);
     if (!inspect(self, note_facts, &self->facts))

@@ -10,6 +10,7 @@
 #include "python/kernel.h"
 #include "python/native_type.h"
 #include "python/services.h"
+#include "python/shadow.h"
 #include "python/specialization.h"
 #include "types/unify.h"
 
@@ -165,7 +166,7 @@ PyMODINIT_FUNC PyInit__core(void)
          PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
          PyModule_AddType(module, &fr_kernel_class) < 0 ||
          PyModule_AddType(module, &fr_ptx_class) < 0 ||
-         PyModule_AddType(module, &fr_driver_class) < 0 ||
+         PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
          PyModule_AddFunctions(module, fr_native_type_functions) < 0 || !add_constants(module)))
         Py_CLEAR(module);
     return module;

@@ -1,6 +1,7 @@
 /* The type of a Python value. Common values are told apart by their class alone. */
 #include "python/dispatcher.h"
 #include "python/native_type.h"
+#include "python/shadow.h"
 #include "python/values.h"
 #include "types/weak.h"
 
@@ -82,7 +83,7 @@ static const FrType *type_of_int(PyObject *value)
 
 static inline const FrType *common_type_of(PyObject *value)
 {
-    if (PyArray_CheckExact(value)) {
+    if (fr_is_plain_array(value)) {
         const FrType **memo = array_type_memo((PyArrayObject *)value);
         return memo ? *memo : NULL;
     }
@@ -210,7 +211,7 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
         return type;
     if (PyTuple_Check(value))
         return type_of_tuple(typer, value);
-    if (PyArray_CheckExact(value))
+    if (fr_is_plain_array(value))
         return type_of_array((PyArrayObject *)value);
     if (PySlice_Check(value))
         return type_of_slice((PySliceObject *)value);

@@ -10,9 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-pytest.register_assert_rewrite("array_cases")
-
 from array_cases import *
 from array_cases import CUBE, Foreign
 
@@ -227,6 +224,13 @@ def test_a_failure_is_raised_once_at_the_next_wait(driver, wait):
     wait()
 
 
+def test_a_traceback_may_show_every_variable(driver):
+    driver.fail("cuLaunchKernel")
+    with pytest.raises(CudaAPIError) as raised:
+        make_kernel()[1, 1](cuda.device_array(3), 1)
+    assert "<3 items of float64 on a device>" in str(raised.getrepr(showlocals=True))
+
+
 def test_counts_come_from_the_driver(driver):
     driver.number("registers").value = 77
     kernel = make_kernel().specialize(np.zeros(1), 1)
@@ -283,10 +287,11 @@ def test_every_status_is_checked(driver):
         driver.fail("")
         gc.enable()
     for name in ("cuCtxGetCurrent", "cuCtxSetCurrent", "cuCtxSynchronize"):
-        raised = gc.collect()
+        del raised
+        gc.collect()
         driver.library.cuCtxSetCurrent(None)
         driver.fail(name)
-        with pytest.raises(CudaAPIError, match=name):
+        with pytest.raises(CudaAPIError, match=name) as raised:
             cuda.synchronize()
         driver.fail("")
 

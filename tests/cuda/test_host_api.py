@@ -5,9 +5,6 @@ import subprocess
 import sys
 
 import pytest
-
-pytest.register_assert_rewrite("array_cases")
-
 from array_cases import *
 
 LAUNCH_TWICE = """

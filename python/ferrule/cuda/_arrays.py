@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ferrule import config
+from ferrule._core import Shadow
 from ferrule._device_arrays import (
     Array,
     DeviceArray,
@@ -30,7 +31,7 @@ class DeviceNDArray(DeviceArray):
 
     def __init__(self, shape: Any, strides: Any, dtype: Any, stream: Any = 0) -> None:
         self.device, self.stream = _device_for(stream), stream
-        self._shadow = lay_out(self.device.allocate, shape, dtype, strides, "C")
+        self._shadow = lay_out(self.device.allocate, shape, dtype, strides, "C").view(Shadow)
 
     @property
     def alloc_size(self) -> int:
@@ -48,7 +49,7 @@ class DeviceNDArray(DeviceArray):
         }
 
 
-class MappedNDArray(np.ndarray):  # type: ignore[type-arg]
+class MappedNDArray(np.ndarray):
     """A host array that kernels use in place."""
 
     _is_mapped = False  # a copy of one is ordinary memory
@@ -214,15 +215,6 @@ def _adopt(shadow: Array, device: Device, stream: Any) -> DeviceNDArray:
     return array
 
 
-class Arguments(tuple):  # type: ignore[type-arg]
-    """Holds shadows, so a traceback that shows variables must not show its items."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return f"<{len(self)} arguments of a kernel>"
-
-
 _SCALARS = frozenset({int, float, bool, complex, np.float32, np.float64, np.int32, np.int64})
 
 
@@ -238,9 +230,9 @@ class staged:
         self._args, self._stream, self._copies = args, stream, copies
         self._pairs: list[tuple[Array, DeviceNDArray]] = []
 
-    def __enter__(self) -> Arguments:
+    def __enter__(self) -> tuple[Any, ...]:
         self._device = current()
-        return Arguments(map(self._stage, self._args))
+        return tuple(map(self._stage, self._args))
 
     def __exit__(self, kind: object, *exception: object) -> None:
         if kind is not None or not self._pairs:

@@ -81,7 +81,7 @@ class Cpu(Device):
 
     def check_foreign(self, array: DeviceArray) -> None:
         # The system reports an address that it cannot read, where a load would crash.
-        first = array._shadow[(*[slice(1)] * array.ndim, ...)].reshape(-1).view(np.uint8)
+        first = array[(*[0] * array.ndim, ...)]._shadow.reshape(-1).view(np.uint8)
         reader, writer = os.pipe()
         try:
             os.write(writer, first[:1].data)

@@ -195,7 +195,7 @@ class Gpu(Device):
 
     def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
         flags = _PORTABLE_AND_MAPPED | (_WRITE_COMBINED if write_combined else 0)
-        array = self._allocate("cuMemHostAlloc", "cuMemFreeHost", nbytes, flags)
+        array = np.asarray(self._allocate("cuMemHostAlloc", "cuMemFreeHost", nbytes, flags))
         start, end = byte_bounds(array)
         self._pinned[start] = end
         return array

@@ -145,16 +145,17 @@ class GpuInspectable(Dispatcher):
 def compile_ptx(
     pyfunc: Any, sig: Any, device: bool = False, cc: tuple[int, int] | None = None, **options: Any
 ) -> tuple[str, types.Type]:
-    """Give a kernel's PTX and its result type. The options are those of `cuda.jit`.
+    """Give the PTX and the result type of a kernel or a device function. Options are `cuda.jit`'s.
 
     `cc` is a compute capability: by default the current GPU's, or 7.5 if there is none.
     """
     from ferrule.cuda._dispatcher import jit
 
-    if device:
-        raise NotImplementedError("only a kernel has PTX; a device function is inlined into one")
-    (kernel,) = jit(pyfunc, **options).compile(sig)._compiled_kernels().values()
-    return _target(cc).compile(kernel.native).text, types.none
+    dispatcher = jit(pyfunc, device=True, **options)  # Only typed, so far.
+    made = dispatcher._compile_exactly(*_read_signature(sig))
+    with compiling:
+        native = _core.Kernel(made, is_callee=device, **dispatcher._settings)
+    return _target(cc).compile(native).text, types._wrap(made.result.plain)
 
 
 def compile_ptx_for_current_device(pyfunc: Any, sig: Any, **options: Any) -> tuple[str, types.Type]:
