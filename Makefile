@@ -2,7 +2,7 @@
 
 # The targets share one built module, so they run one at a time.
 .NOTPARALLEL:
-.PHONY: help demo test bench lint clean
+.PHONY: help demo test test-gpu bench lint clean
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
@@ -12,6 +12,7 @@ PRECOMPILE = .venv/bin/python -m compileall -q python
 help:
 	@echo "make demo    build, and run an example"
 	@echo "make test    build with the IR verifier, and run the tests (ARGS go to pytest)"
+	@echo "make test-gpu  the same for the tests of kernels, on a real GPU"
 	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
 	@echo "make lint    check formatting, and run clang-tidy, ruff and mypy"
 	@echo "make clean   remove what was built"
@@ -26,6 +27,11 @@ test:
 	scripts/set-up test
 	$(BUILD)
 	$(RUN) -m pytest -q -n 2 $(ARGS)
+
+test-gpu:
+	scripts/set-up test
+	$(BUILD)
+	FERRULE_CUDA_DEVICE=gpu $(RUN) -m pytest tests/cuda $(ARGS)
 
 bench:
 	scripts/set-up bench

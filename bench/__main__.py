@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import measure, plain_numpy
+from bench import gpu, measure, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -54,8 +54,14 @@ def report_machine() -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"programs, groups or '{SMALL}' (default: all)")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help=f"programs, groups or '{SMALL}' (default: all); or '{gpu.GROUP}' alone",
+    )
     wanted = set(parser.parse_args().names)
+    if wanted == {gpu.GROUP}:
+        return 0 if gpu.report(PAIR_HEADING, format_pair) else 1
     programs = measure.list_programs()
     known = [*programs, SMALL, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
