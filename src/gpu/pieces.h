@@ -72,7 +72,7 @@ FrAccessPattern fr_access_pattern(const FrPieces *p, const int64_t *slopes, cons
 
 /* peel.c. A kind of barrier for threads in step. It takes an int64 from each, and gives the least.
  */
-enum { FR_BARRIER_LEAST = FR_BARRIER_GRID + 1 };
+enum { FR_BARRIER_LEAST = -1 };
 
 bool fr_can_peel(const FrPieces *p, FrBlockId header, const bool *inside);
 /* Puts before the loop a copy of it for the iterations that every live thread runs. */
