@@ -207,6 +207,49 @@ def test_changing_one_shared_list_never_races(body):
         check(loop_over("[a] * 50", body), numbers(50))
 
 
+def test_a_callee_that_grows_a_shared_list_never_races():
+    @njit
+    def note(seen, item):
+        seen.append(item)
+
+    @njit
+    def count_above(limits, item):
+        above = [limit for limit in limits if limit > item]
+        return len(above)
+
+    @parallel
+    def gather(a):
+        seen = [0]
+        for i in prange(len(a)):
+            note(seen, a[i])
+        return seen
+
+    @parallel
+    def rank(a):
+        limits, total = [3, 20, 40], 0
+        for i in prange(len(a)):
+            total += count_above(limits, a[i])
+        return total
+
+    with pytest.warns(NumbaPerformanceWarning, match="race"):
+        check(gather, numbers(5000))
+    check(rank, numbers(50))
+
+
+def test_an_array_reduction_that_another_name_sees_is_serial():
+    @parallel
+    def running(a):
+        total, out = np.zeros(1), np.empty(len(a))
+        same = total
+        for i in prange(len(a)):
+            total += a[i]
+            out[i] = same[0]
+        return out
+
+    with pytest.warns(NumbaPerformanceWarning, match="'total'"):
+        check(running, numbers(50))
+
+
 def test_searching_a_shared_list_is_threaded():
     check(loop_over("0; seen = [1, 2, 1]", "r += seen.count(a[i])"), numbers(50) % 3)
 

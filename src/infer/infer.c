@@ -48,6 +48,7 @@ static const FrType *result_of(FrLowering *l, FrTyped *callee)
         l->error = fr_diag_at_call(&in->typed->arena, callee->error, l->b.span);
         return NULL;
     }
+    in->typed->callees[in->current] = callee;
     if (fr_is_inlined(callee))
         in->sizes[in->current] += callee->size;
     return callee->result;
@@ -282,6 +283,7 @@ static void begin(FrTypingSession *session, FrTyped *typed)
         typed->cfg = fr_analyse_cfg(fn, &typed->arena);
         typed->types = FR_NEW(&typed->arena, const FrType *, count);
         typed->list_items = FR_NEW(&typed->arena, const FrType *, count);
+        typed->callees = FR_NEW(&typed->arena, const FrTyped *, count);
         typed->constants = FR_NEW(&typed->arena, FrConstant, count);
         typed->live_edges = FR_NEW(&typed->arena, uint8_t, fn->blocks.n);
         typed->live_blocks = FR_NEW(&typed->arena, bool, fn->blocks.n);

@@ -142,6 +142,36 @@ static bool find_reduction(const Loop *loop, FrRef phi, FrReduction *reduction)
            merges_only_chain(loop, fr_inst(loop->fn, phi), in_chain);
 }
 
+static FrRef origin_of(const FrFunc *fn, FrRef ref)
+{
+    while (fr_inst(fn, ref)->op == FR_OP_PY_ASSIGN)
+        ref = fr_inst(fn, ref)->args[0];
+    return ref;
+}
+
+static FrRef initial_value(const Loop *loop, FrRef phi)
+{
+    FrBlockId before = loop->typed->cfg.idom[loop->header];
+    return origin_of(loop->fn,
+                     fr_inst(loop->fn, phi)->args[fr_pred_index(loop->fn, loop->header, before)]);
+}
+
+/* An array that is reduced in place changes only after the loop, which another name would show. */
+static bool has_other_name(const Loop *loop, FrRef phi)
+{
+    FrRef array = initial_value(loop, phi);
+    FR_EACH (earlier, loop->plan.reductions)
+        if (initial_value(loop, earlier->phi) == array)
+            return true;
+    FR_EACH (ref, loop->insts) {
+        const FrInst *inst = fr_inst(loop->fn, *ref);
+        for (uint32_t i = 0; i < inst->nargs && inst->op != FR_OP_PY_GETATTR; i++)
+            if (origin_of(loop->fn, inst->args[i]) == array)
+                return true;
+    }
+    return false;
+}
+
 static bool find_reductions(Loop *loop, FrRef cursor)
 {
     FR_EACH (ref, fr_block(loop->fn, loop->header)->insts) {
@@ -149,7 +179,8 @@ static bool find_reductions(Loop *loop, FrRef cursor)
         if (phi->op != FR_OP_PHI || *ref == cursor || !loop->typed->types[*ref])
             continue;
         FrReduction reduction;
-        if (!find_reduction(loop, *ref, &reduction))
+        if (!find_reduction(loop, *ref, &reduction) ||
+            (reduction.is_in_place && has_other_name(loop, *ref)))
             return obstruct(loop, phi->span,
                             fr_format(loop->arena,
                                       "'%s' is carried out of an iteration, and is not a reduction",
@@ -191,9 +222,54 @@ static bool changes_list(const FrType *method)
            strcmp(method->text, "copy") != 0;
 }
 
-static bool is_race(const Loop *loop, const FrInst *inst, const bool *varies)
+static bool holds_list(const FrType *type)
 {
-    enum { EXPRESSION_DEPTH = 4 };
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (holds_list(type->items[i]))
+            return true;
+    return type->kind == FR_LIST || (type->item && holds_list(type->item));
+}
+
+static bool resizes_list(const FrTyped *typed, const FrInst *inst)
+{
+    const FrType *first = inst->nargs > 0 ? typed->types[inst->args[0]] : NULL;
+    if (first && inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
+        return first->kind == FR_LIST;
+    return is_builtin(inst, "list.append") || is_builtin(inst, "operator.delitem") ||
+           (first && inst->op == FR_OP_PY_CALL && changes_list(first));
+}
+
+/* Does the function change the length of a list that it is given, or of one inside that? */
+static bool resizes_argument(FrArena *arena, const FrTyped *typed, int depth)
+{
+    if (!typed || depth == 0 || typed->fn->source->is_library)
+        return false;
+    const FrFunc *fn = typed->fn;
+    bool *is_given = FR_NEW(arena, bool, fn->insts.n);
+    FR_EACH (param, fn->params)
+        is_given[*param] = holds_list(typed->types[*param]);
+    FR_EACH (id, typed->cfg.order) {
+        FR_EACH (ref, fr_block(fn, *id)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            if (!typed->types[*ref] || !has_marked_operand(inst, is_given))
+                continue;
+            if ((is_given[inst->args[0]] && resizes_list(typed, inst)) ||
+                resizes_argument(arena, typed->callees[*ref], depth - 1))
+                return true;
+            is_given[*ref] = inst->op != FR_OP_PY_CALL && holds_list(typed->types[*ref]);
+        }
+    }
+    return false;
+}
+
+static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
+{
+    enum { EXPRESSION_DEPTH = 4, CALL_DEPTH = 6 };
+    const FrInst *inst = fr_inst(loop->fn, ref);
+    for (uint32_t i = 0; i < inst->nargs && loop->typed->callees[ref]; i++)
+        if (!varies[inst->args[i]] && holds_list(loop->typed->types[inst->args[i]]) &&
+            resizes_argument(loop->arena, loop->typed->callees[ref], CALL_DEPTH))
+            return true;
     const FrType *first = inst->nargs > 0 ? loop->typed->types[inst->args[0]] : NULL;
     if (!first || varies[inst->args[0]])
         return false;
@@ -202,10 +278,8 @@ static bool is_race(const Loop *loop, const FrInst *inst, const bool *varies)
     if (is_builtin(inst, "operator.setitem"))
         return !varies[inst->args[1]] &&
                (frees || reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH));
-    if (inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
-        return first->kind == FR_ARRAY || first->kind == FR_LIST;
-    return is_builtin(inst, "list.append") || is_builtin(inst, "operator.delitem") ||
-           (inst->op == FR_OP_PY_CALL && changes_list(first));
+    bool is_in_place = inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text);
+    return (is_in_place && first->kind == FR_ARRAY) || resizes_list(loop->typed, inst);
 }
 
 /* Finds updates that every iteration makes to the same place. */
@@ -220,7 +294,7 @@ static bool find_races(Loop *loop, FrRef cursor)
     spread_marks(loop, varies);
     FR_EACH (ref, loop->insts) {
         const FrInst *inst = fr_inst(loop->fn, *ref);
-        if (is_race(loop, inst, varies))
+        if (is_race(loop, *ref, varies))
             return obstruct(loop, inst->span, "its iterations would race to update the same items");
     }
     return true;

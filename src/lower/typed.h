@@ -98,6 +98,7 @@ struct FrTyped {
     const FrType **types;      /* by ref; NULL where nothing is computed */
     FrConstant *constants;     /* by ref; for constants and attributes of modules */
     const FrType **list_items; /* by ref; what later use puts in an empty list */
+    const FrTyped **callees;   /* by ref; the function that a call reaches, if any */
     uint8_t *live_edges;       /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
     bool is_recursive;
