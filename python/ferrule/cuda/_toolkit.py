@@ -12,10 +12,10 @@ _IN_WHEELS = ("nvidia/cu13", "nvidia/cuda_nvcc", "nvidia/cuda_runtime")
 
 
 def _roots() -> Iterator[str]:
+    yield from (os.path.join(path, wheel) for path in sys.path if path for wheel in _IN_WHEELS)
     for variable in ("CUDA_HOME", "CUDA_PATH"):
         if root := os.environ.get(variable):
             yield root
-    yield from (os.path.join(path, wheel) for path in sys.path if path for wheel in _IN_WHEELS)
     yield sys.prefix  # conda
     for folder in os.get_exec_path():
         if os.path.isabs(folder) and os.path.exists(ptxas := os.path.join(folder, "ptxas")):
