@@ -232,8 +232,8 @@ def test_a_callee_that_grows_a_shared_list_never_races():
         return total
 
     with pytest.warns(NumbaPerformanceWarning, match="race"):
-        check(gather, numbers(5000))
-    check(rank, numbers(50))
+        assert gather(np.arange(5000)) == [0, *range(5000)]
+    assert rank(np.arange(50)) == 3 + 20 + 40
 
 
 def test_an_array_reduction_that_another_name_sees_is_serial():
