@@ -20,6 +20,7 @@ target_include_directories(_core PRIVATE src)
 target_compile_definitions(_core PRIVATE _GNU_SOURCE $<$<BOOL:${FERRULE_VERIFY}>:FERRULE_VERIFY>)
 target_compile_options(_core PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(_core PRIVATE ${LLVM_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(_core PRIVATE ${NPYRANDOM_LIBRARY} m)
 target_link_options(_core PRIVATE ${FERRULE_LINK_OPTIONS})
 set_property(TARGET _core PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
@@ -33,6 +34,8 @@ endfunction()
 
 show_headers(frontend ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(python ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
+show_headers(random ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
+show_headers(routines ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(codegen ${LLVM_INCLUDE_DIR})
 
 install(TARGETS _core LIBRARY DESTINATION ferrule)

@@ -1,4 +1,4 @@
-# Sets LLVM_INCLUDE_DIR and LLVM_LIBRARIES, and checks that SLEEF is installed.
+# Sets LLVM_INCLUDE_DIR, LLVM_LIBRARIES and NPYRANDOM_LIBRARY, and checks that SLEEF is installed.
 #
 # llvm-config is asked in place of LLVM's CMake package, which demands libraries (Z3, libxml2,
 # libedit, curl) that nothing linked here uses.
@@ -42,3 +42,7 @@ find_library(SLEEF_LIBRARY sleef)
 if(NOT SLEEF_LIBRARY)
   message(FATAL_ERROR "Ferrule needs SLEEF for vector math, and did not find it. ${advice}")
 endif()
+
+# NumPy ships the routines behind Generator as a static library.
+find_library(NPYRANDOM_LIBRARY npyrandom PATHS ${Python_NumPy_INCLUDE_DIRS}/../../random/lib
+             NO_DEFAULT_PATH NO_CACHE REQUIRED)

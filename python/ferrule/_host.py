@@ -23,6 +23,8 @@ _KNOWN_MODULES = (
     "numpy",
     "numpy.linalg",
     "numpy.fft",
+    "numpy.random",
+    "random",
     "ferrule",
     "ferrule._intrinsics",
 )
@@ -101,6 +103,8 @@ def classify(value: Any) -> _core.NativeType:
         _refuse_dtype(value.dtype)
     if isinstance(value, np.dtype):
         return _opaque_dtype(value)
+    if type(value) is getattr(sys.modules.get("numpy.random"), "Generator", None):
+        return types.npy_rng._native
     if isinstance(value, IntEnum):
         return _core.typeof(int(value))
     if callable(value) or isinstance(value, ModuleType):
@@ -205,6 +209,8 @@ def _classes_of(value: _core.NativeType) -> list[type]:
         return [value.object or tuple]
     if value.kind == "object":
         return [type(value.object)]
+    if value.kind == "rng":
+        return [np.random.Generator]
     if value.kind == "dtype":
         return [type(types._wrap(value.item).__numpy_dtype__)]
     return [_CLASS_BY_KIND.get(value.kind, object)]

@@ -34,7 +34,7 @@ def math(name: str, *operands: Any) -> Any:
 def call_c(symbol: str, result: Any, *arguments: Any) -> Any:
     """Call the literal `symbol`. `result` is a dtype or None; an array passes its data pointer.
 
-    A tuple of int64 passes a pointer to its items.
+    A tuple of int64 or float64 passes a pointer to its items, and a Generator its bitgen_t.
     """
     raise _compiled_only()
 

@@ -202,6 +202,9 @@ class NoneType(Type): ...
 class EllipsisType(Type): ...
 
 
+class NumPyRandomGeneratorType(Type): ...
+
+
 class Optional(Type):
     """A value of `typ`, or None."""
 
@@ -514,6 +517,7 @@ _CLASSES: dict[str, type[Type]] = {
     "datetime": NPDatetime,
     "timedelta": NPTimedelta,
     "record": Record,
+    "rng": NumPyRandomGeneratorType,
     "dtype": DType,
     "number class": NumberClass,
     "iterator": IterableType,
@@ -600,6 +604,7 @@ complex128 = c16 = _number("complex128")
 none = void = typeof(None)
 ellipsis = typeof(...)
 unicode_type = string = typeof("")
+npy_rng = _wrap(_core.parse_signature("npy_rng")[0])
 slice2_type = typeof(slice(None))
 slice3_type = typeof(slice(None, None, 1))
 range_state64_type = typeof(range(0))

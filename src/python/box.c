@@ -232,6 +232,8 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
         return box_time(type, parts[0]);
     case FR_RECORD:
         return box_structure(type, parts);
+    case FR_RNG:
+        return Py_NewRef(((FrOwner *)parts[0].pointer)->base);
     case FR_NUMBER_CLASS:
         return PyArray_TypeObjectFromType(fr_dtype_number(type->item));
     case FR_OBJECT:

@@ -86,7 +86,7 @@ static const char *const kind_names[] = {
     [FR_VOID] = "void",         [FR_EXCEPTION] = "exception",
     [FR_DATETIME] = "datetime", [FR_TIMEDELTA] = "timedelta",
     [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
-    [FR_OWNER] = "owner",
+    [FR_OWNER] = "owner",       [FR_RNG] = "rng",
 };
 
 static PyObject *literal_of(const FrType *type)

@@ -6,6 +6,9 @@
 #include "gpu/cpu.h"
 #include "python/gufunc_loop.h"
 #include "python/values.h"
+#include "random/random.h"
+#include "routines/loops.h"
+#include "routines/routines.h"
 
 /* Printing */
 
@@ -45,55 +48,21 @@ static FrFault *host_print(const FrFault *site, const FrSlot *parts)
     return printed ? NULL : &print_failed;
 }
 
-/* Sorting. NumPy's loops for numbers use neither the GIL nor their array argument. */
-
-static const PyArray_ArrFuncs *loops_by_number[NPY_CDOUBLE + 1];
-
-static const PyArray_ArrFuncs *loops_for(int64_t dtype_number)
-{
-    return dtype_number >= 0 && dtype_number <= NPY_CDOUBLE ? loops_by_number[dtype_number] : NULL;
-}
-
-static int64_t host_sort(void *data, int64_t count, int64_t dtype_number, int64_t stable)
-{
-    const PyArray_ArrFuncs *loops = loops_for(dtype_number);
-    PyArray_SortFunc *sort = loops ? loops->sort[stable ? NPY_STABLESORT : NPY_QUICKSORT] : NULL;
-    if (!sort)
-        return -1;
-    return count < 2 ? 0 : sort(data, count, NULL);
-}
-
-static int64_t host_argsort(void *data, npy_intp *order, int64_t count, int64_t dtype_number,
-                            int64_t stable)
-{
-    const PyArray_ArrFuncs *loops = loops_for(dtype_number);
-    PyArray_ArgSortFunc *argsort =
-        loops ? loops->argsort[stable ? NPY_STABLESORT : NPY_QUICKSORT] : NULL;
-    if (!argsort)
-        return -1;
-    return count < 2 ? 0 : argsort(data, order, count, NULL);
-}
-
 bool fr_define_services(void)
 {
     static const FrSymbol symbols[] = {
         {"fr_host_print", (void (*)(void))host_print},
-        {"fr_host_sort", (void (*)(void))host_sort},
-        {"fr_host_argsort", (void (*)(void))host_argsort},
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         {0},
     };
-    for (int number = 0; number <= NPY_CDOUBLE; number++) {
-        PyArray_Descr *dtype = PyArray_DescrFromType(number);
-        if (!dtype)
-            return false;
-        if (fr_type_of_dtype_number(number))
-            loops_by_number[number] = PyDataType_GetArrFuncs(dtype);
-        Py_DECREF(dtype);
-    }
     fr_codegen_define(symbols);
     fr_codegen_define(fr_cpu_kernel_symbols);
-    return true;
+    fr_codegen_define(fr_routine_symbols);
+    fr_codegen_define(fr_legacy_symbols);
+    fr_codegen_define(fr_stdlib_symbols);
+    fr_codegen_define(fr_generator_symbols);
+    fr_codegen_define(fr_sampling_symbols);
+    return fr_find_numpy_loops();
 }
 
 /* Raising */

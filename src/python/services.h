@@ -5,7 +5,7 @@
 
 #include "runtime/runtime.h"
 
-/* Makes fr_host_print, fr_host_sort and fr_host_argsort callable from compiled code. */
+/* Makes printing, the library routines and random numbers callable from compiled code. */
 bool fr_define_services(void);
 
 /* Sets the fault's exception, discards the fault and gives NULL. */

@@ -92,6 +92,9 @@ static inline const FrType *common_type_of(PyObject *value)
     return PyLong_CheckExact(value) ? type_of_int(value) : NULL;
 }
 
+/* np.random.Generator, once the host has recognised one. Importing it here would be slow. */
+static PyTypeObject *rng_class;
+
 /* Interns nothing and sets no exception: NULL means that more work is needed. */
 static const FrType *type_at_a_glance(PyObject *value)
 {
@@ -109,6 +112,8 @@ static const FrType *type_at_a_glance(PyObject *value)
         return fr_string;
     if (value == Py_Ellipsis)
         return fr_ellipsis;
+    if (class == rng_class)
+        return fr_rng;
     const FrType *scalar = type_of_scalar_class(class);
     return scalar ? scalar : fr_type_of_dispatcher(value);
 }
@@ -134,6 +139,8 @@ static const FrType *ask_host(PyObject *value)
     PyObject *answer = FR_ASK_HOST("classify", "(O)", value);
     const FrType *type = answer ? fr_unwrap_type(answer) : NULL;
     Py_XDECREF(answer);
+    if (type == fr_rng && !rng_class)
+        rng_class = (PyTypeObject *)Py_NewRef(Py_TYPE(value));
     return type;
 }
 
@@ -232,6 +239,8 @@ static const FrType *type_of(Typer *typer, PyObject *value)
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
                              type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
+    if (type == fr_rng)
+        return refuse("a Generator cannot be frozen as a constant; pass it as an argument");
     if (type->kind == FR_RECORD)
         return fr_record_with(type, true, type->is_unaligned);
     if (type == fr_bool && PyBool_Check(value))

@@ -69,6 +69,23 @@ static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
     unboxer->next += ndim + ndim;
 }
 
+/* The Generator keeps its bit generator alive, and that holds the bitgen_t. */
+static bool unbox_rng(FrUnboxer *unboxer, PyObject *generator)
+{
+    static PyObject *names[2];
+    if (!names[1] && (!(names[0] = PyUnicode_InternFromString("bit_generator")) ||
+                      !(names[1] = PyUnicode_InternFromString("capsule"))))
+        return false;
+    PyObject *bit_generator = PyObject_GetAttr(generator, names[0]);
+    PyObject *capsule = bit_generator ? PyObject_GetAttr(bit_generator, names[1]) : NULL;
+    void *source = capsule ? PyCapsule_GetPointer(capsule, "BitGenerator") : NULL;
+    Py_XDECREF(bit_generator);
+    Py_XDECREF(capsule);
+    put_owner(unboxer, generator);
+    put_pointer(unboxer, source);
+    return source;
+}
+
 static bool unbox_string(FrUnboxer *unboxer, PyObject *text)
 {
     Py_ssize_t length = PyUnicode_GetLength(text);
@@ -145,6 +162,8 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         put_owner(unboxer, value);
         put_pointer(unboxer, PyArrayScalar_VAL(value, Void));
         return true;
+    case FR_RNG:
+        return unbox_rng(unboxer, value);
     case FR_STRING:
         return unbox_string(unboxer, value);
     case FR_SLICE:

@@ -45,6 +45,8 @@ EMPTY(ellipsis, "...", FR_ELLIPSIS);
 EMPTY(void, "void", FR_VOID);
 DEFINE(string, "unicode_type", .kind = FR_STRING, PARTS(&owner_type, &pointer_type, &int64_type),
        .nowners = 1, .is_extent = (const bool[]){false, false, true});
+DEFINE(rng, "NumPyRandomGeneratorType", .kind = FR_RNG, PARTS(&owner_type, &pointer_type),
+       .nowners = 1, .is_extent = no_extents);
 
 #define WEAK(id, spelling, ...) \
     const FrType *const fr_weak_##id = &(const FrType) \

@@ -33,6 +33,7 @@ typedef enum {
     /* Owner, pointer: it refers to its bytes. `object` is the dtype, `value` its size, and `bits`
      * its alignment. */
     FR_RECORD,
+    FR_RNG, /* an np.random.Generator: owner, pointer to its bitgen_t */
     /* Only below the typed IR: */
     FR_VOID,
     FR_POINTER,
@@ -89,7 +90,7 @@ struct FrType {
 typedef const FrType *const FrFixedType;
 extern FrFixedType fr_bool, fr_int8, fr_int16, fr_int32, fr_int64, fr_uint8, fr_uint16, fr_uint32,
     fr_uint64, fr_float32, fr_float64, fr_complex64, fr_complex128, fr_none, fr_ellipsis, fr_string,
-    fr_void, fr_pointer, fr_owner;
+    fr_rng, fr_void, fr_pointer, fr_owner;
 extern FrFixedType fr_weak_bool, fr_weak_int64, fr_weak_float64, fr_weak_complex128;
 
 const FrType *fr_int_type(unsigned bits, bool is_signed);

@@ -25,6 +25,7 @@ static const struct {
     {&fr_none, {"void", "none", "None"}},
     {&fr_string, {"unicode_type", "string"}},
     {&fr_ellipsis, {"ellipsis"}},
+    {&fr_rng, {"npy_rng"}},
 };
 
 const FrType *fr_named_type(FrWord name)

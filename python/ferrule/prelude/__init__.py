@@ -5,6 +5,12 @@ Nothing here is public. A module is imported when a program first needs a name t
 
 from importlib import import_module
 
+_DISTRIBUTIONS = """beta binomial chisquare dirichlet exponential f gamma geometric gumbel
+hypergeometric laplace logistic lognormal logseries multinomial negative_binomial
+noncentral_chisquare noncentral_f normal pareto poisson power random rayleigh standard_cauchy
+standard_exponential standard_gamma standard_normal standard_t triangular uniform vonmises wald
+weibull zipf"""
+
 # For each module, the names it defines under each prefix. Methods and attributes have no prefix.
 _DEFINITIONS = {
     "arithmetic": {
@@ -108,7 +114,32 @@ _DEFINITIONS = {
         "cuda.const": "array_like",
         "cuda.cg": "this_grid",
     },
-    "sorting": {"numpy": "sort argsort", "": "sort argsort"},
+    "sorting": {
+        "numpy": "sort argsort partition argpartition lexsort",
+        "": "sort argsort partition argpartition",
+    },
+    "searching": {
+        "numpy": "searchsorted digitize bincount histogram histogram_bin_edges",
+        "": "searchsorted",
+    },
+    "distinct": {"numpy": "unique isin union1d intersect1d setdiff1d setxor1d"},
+    "quantiles": {"numpy": "median nanmedian quantile nanquantile percentile nanpercentile"},
+    "statistics": {"numpy": "average cov corrcoef"},
+    "differences": {"numpy": "diff ediff1d gradient trapezoid unwrap"},
+    "signals": {"numpy": "convolve correlate interp polyval sinc angle"},
+    "random_distributions": {
+        "numpy.random": f"{_DISTRIBUTIONS} rand randn random_sample ranf sample",
+        "": _DISTRIBUTIONS,
+    },
+    "random_sampling": {
+        "numpy.random": "seed randint shuffle permutation choice",
+        "": "integers shuffle permutation choice",
+    },
+    "random_stdlib": {
+        "random": """seed random getrandbits randrange randint choice shuffle uniform triangular
+        gauss normalvariate lognormvariate vonmisesvariate expovariate paretovariate weibullvariate
+        gammavariate betavariate"""
+    },
 }
 
 

@@ -1,0 +1,14 @@
+/* Selection: moving the item of a given rank to its sorted place, with no greater one before it and
+ * no lesser one after. NaN and NaT are greatest. Each gives false if memory ran out. */
+#pragma once
+
+#include "routines/loops.h"
+
+/* A lane this short is sorted sooner than NumPy can be asked to select from it. */
+enum { FR_SORTED_SOONER = 256 };
+
+/* Beyond FR_SORTED_SOONER items, this takes the GIL for a moment. */
+bool fr_select_item(const FrLoops *loops, char *items, int64_t count, int64_t rank);
+/* Arranges `count` positions of the items. */
+bool fr_select_position(const FrLoops *loops, char *items, int64_t *order, int64_t count,
+                        int64_t rank);
