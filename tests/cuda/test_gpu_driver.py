@@ -196,6 +196,7 @@ def test_a_grid_that_synchronises_is_launched_cooperatively(driver):
         "cuLaunchCooperativeKernel 40 1 1 256 1 1 0 0",
         "cuEventRecord 0",
     ]
+    assert kernel.overloads[()].max_cooperative_grid_blocks((16, 16)) == 40
     with pytest.raises(ValueError, match="41 blocks that synchronise with each other, 1 more"):
         kernel[41, 256]()
 

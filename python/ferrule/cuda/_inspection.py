@@ -1,5 +1,6 @@
 """What a kernel is on a GPU. None of it needs one."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from ferrule._template import Params, compiling
 from ferrule.cuda import _device
 from ferrule.cuda._errors import CudaDriverError, CudaSupportError
 from ferrule.cuda._kernel import CompiledKernel
+from ferrule.cuda._launch import _three_sizes
 from ferrule.dispatcher import Dispatcher, _read_signature
 
 if TYPE_CHECKING:
@@ -70,14 +72,23 @@ def _sections(kernel: CompiledKernel) -> list["Section"]:
     return [Section(title, counts), Section("theoretical occupancy by block size", occupancy)]
 
 
-class _Function:
-    """What `kernel._func.get()` was in Numba."""
+class _Overload:
+    """A kernel for one signature, with the names that Numba's kernel and function objects have."""
 
     def __init__(self, kernel: CompiledKernel) -> None:
-        self.attrs = _resources(kernel)
+        self._kernel = kernel
 
-    def get(self) -> "_Function":
+    def get(self) -> "_Overload":
         return self
+
+    @property
+    def attrs(self) -> "Resources":
+        return _resources(self._kernel)
+
+    def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
+        """Give the most blocks that a launch may have if the kernel synchronises its grid."""
+        threads = math.prod(_three_sizes(blockdim, "block"))
+        return _device.current().max_cooperative_blocks(self._kernel, threads, dynsmemsize)
 
 
 class GpuInspectable(Dispatcher):
@@ -119,11 +130,15 @@ class GpuInspectable(Dispatcher):
         return self._count("maxthreads", signature)
 
     @property
-    def _func(self) -> _Function:
+    def overloads(self) -> dict[tuple[types.Type, ...], _Overload]:
+        return self._each(_Overload, None, False)
+
+    @property
+    def _func(self) -> _Overload:
         kernels = self._compiled_kernels()
         if len(kernels) != 1:
             raise ValueError(f"{self.__name__}() has {len(kernels)} signatures; use specialize()")
-        return _Function(*kernels.values())
+        return _Overload(*kernels.values())
 
     def explain(self, signature: Any = None) -> "Report":
         """Say what the compiler did by source line, and what the kernel uses of a GPU."""
