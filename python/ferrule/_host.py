@@ -3,7 +3,7 @@
 import sys
 from enum import IntEnum
 from functools import cache
-from types import FunctionType, ModuleType
+from types import BuiltinMethodType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -85,6 +85,11 @@ def _opaque_dtype(dtype: np.dtype[Any]) -> _core.NativeType:
     return _core.object_type(dtype, dtype.name if dtype.isnative else dtype.str)
 
 
+def _is_ufunc_method(value: Any) -> bool:
+    is_bound = isinstance(value, BuiltinMethodType) and isinstance(value.__self__, np.ufunc)
+    return is_bound and value.__name__ in ("reduce", "accumulate", "outer", "at")
+
+
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
     if isinstance(value, (types.Number, types.Boolean)):
@@ -107,6 +112,10 @@ def classify(value: Any) -> _core.NativeType:
         return types.npy_rng._native
     if isinstance(value, IntEnum):
         return _core.typeof(int(value))
+    if _is_ufunc_method(value):
+        from ferrule.prelude.ufunc_methods import stand_in
+
+        return _core.object_type(stand_in(value.__self__, value.__name__), value.__name__)
     if callable(value) or isinstance(value, ModuleType):
         return _core.object_type(value, _name_of(value))
     if type(value) is int:

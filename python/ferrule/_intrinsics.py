@@ -98,14 +98,31 @@ def elementwise(function: Callable[..., Any], *operands: Any) -> Any:
     raise _compiled_only()
 
 
-def reduce(function: Callable[..., Any], array: Any, identity: Any) -> Any:
-    """Combine all items in any order. The items, `identity` and the result have one type."""
+def reduce(
+    function: Callable[..., Any],
+    items: Any,
+    identity: Any,
+    axes: tuple[int, ...] | None = None,
+    keepdims: bool = False,
+    ordered: bool = False,
+) -> Any:
+    """Combine the items along distinct axes that are in range and not negative; None is all.
+
+    `items` is an array, or a tuple of arrays that broadcast, whose items and results are tuples
+    too. `function` is associative, and also commutative unless `ordered`. The flags are literal.
+    """
     raise _compiled_only()
 
 
-def add_up(array: Any) -> Any:
-    """Sum all items in their own type; floats at least as accurately as a pairwise sum."""
+def add_up(items: Any, axes: tuple[int, ...] | None = None, keepdims: bool = False) -> Any:
+    """Sum as `reduce` does, in the items' own type; floats at least as accurately as NumPy."""
     raise _compiled_only()
+
+
+def scan(function: Callable[..., Any], items: Any, identity: Any, axis: int) -> Any:
+    """Give what an ordered `reduce` would for each prefix along the axis."""
+    raise _compiled_only()
+
 
 
 def rescale(value: Any, dtype: Any) -> Any:

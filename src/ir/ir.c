@@ -198,7 +198,7 @@ unsigned fr_effects(const FrFunc *fn, const FrInst *inst)
     unsigned effects = fr_op_info[inst->op].effects;
     if (inst->op == FR_OP_FILL)
         effects |= stream_effects(fn, fr_inst(fn, inst->args[1]));
-    else if (inst->op == FR_OP_REDUCE)
+    else if (effects & FR_AS_BODY)
         effects |= stream_effects(fn, fr_inst(fn, inst->args[0])) | body_effects(inst->imm.func);
     return effects;
 }

@@ -126,10 +126,10 @@ enum { FR_VARIADIC = -1 };
     X(PRINT,        "print",       FR_VARIADIC, FR_READS | FR_WRITES) \
     \
     /* Parallel operations. A stream gives an item (of the instruction's type) for each point of \
-     * an index space, and is evaluated by its sink, FILL or REDUCE. Streams align on their last \
+     * an index space, and is evaluated by its sink, FILL or below. Streams align on their last \
      * axis and broadcast along dimensions of 1. Lowering has checked the shapes. */ \
     X(VIEW,         "view",        FR_VARIADIC, 0) /* an array's parts; imm.type: its type */ \
-    X(IOTA,         "iota",        1,           0) /* extent: the int64 index on the last axis */ \
+    X(IOTA,         "iota",        1,           0) /* extent: the index, imm.i axes before the last */ \
     /* imm.func takes the parts of each stream's item, and any other operand as it is, and \
      * returns the parts of one item. It may check, but it writes nothing. */ \
     X(MAP,          "map",         FR_VARIADIC, 0) \
@@ -137,8 +137,14 @@ enum { FR_VARIADIC = -1 };
      * stream were read before anything is written. */ \
     X(FILL,         "fill",        2,           FR_READS | FR_WRITES | FR_AS_BODY) \
     /* Stream, the parts of the identity, the space's shape. imm.func combines two items, and is \
-     * associative and commutative. Its result is read through PART. */ \
+     * associative; unless FR_ORDERED, commutative too. An item may be a tuple of numbers. The \
+     * result is read through PART. */ \
     X(REDUCE,       "reduce",      FR_VARIADIC, FR_READS | FR_AS_BODY) \
+    /* As REDUCE, with more operands before the shape: a constant with a bit for each axis to work \
+     * along, and a VIEW for each number in an item. These are new arrays, dense in the space's \
+     * order. FOLD's have an extent of 1 on its axes. SCAN has one axis, and is inclusive. */ \
+    X(FOLD,         "fold",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
+    X(SCAN,         "scan",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
     X(PART,         "part",        1,           0) /* part imm.i */
 
 /* C's functions on float32 and float64, and bit counts on integers. */
@@ -206,11 +212,12 @@ enum {
     FR_INDEPENDENT = 1 << 12,
     FR_SCALAR_LOOP = 1 << 13,  /* a back edge: not worth vectorising or unrolling */
     FR_LIKELY = 1 << 14,       /* a BRANCH that nearly always takes its first successor */
-    FR_THREADED = 1 << 15,     /* FILL, REDUCE: share the space among threads */
-    FR_COMPENSATED = 1 << 16,  /* REDUCE: each part is a float sum, at least as good as pairwise */
-    FR_MEMORY_ORDER = 1 << 17, /* REDUCE: the first axis varies fastest in memory */
+    FR_THREADED = 1 << 15,     /* a sink: share the space among threads */
+    FR_COMPENSATED = 1 << 16,  /* a sink: each part is a float sum, at least as good as pairwise */
+    FR_MEMORY_ORDER = 1 << 17, /* a sink: the first axis varies fastest in memory */
     FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
     FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
+    FR_ORDERED = 1 << 20, /* a sink: items are combined in C order */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

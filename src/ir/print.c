@@ -40,6 +40,7 @@ static const struct {
     {FR_THREADED, "threaded"},
     {FR_COMPENSATED, "compensated"},
     {FR_MEMORY_ORDER, "memory_order"},
+    {FR_ORDERED, "ordered"},
 };
 
 static void put_flags(Printer *p, uint32_t flags)
@@ -141,6 +142,8 @@ static void put_immediate(Printer *p, const FrInst *inst)
         break;
     case FR_OP_MAP:
     case FR_OP_REDUCE:
+    case FR_OP_FOLD:
+    case FR_OP_SCAN:
         put_body(p, inst->imm.func);
         break;
     default:

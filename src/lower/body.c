@@ -139,6 +139,18 @@ void fr_lower_dominated(FrBody *body, FrBlockId top)
     }
 }
 
+/* With one return there is no need for phis, and constants stay in sight of the caller's rules. */
+static FrValue returned(FrLowering *l, const FrBody *body)
+{
+    FrValue result = body->result;
+    if (fr_block(l->b.fn, body->exit)->preds.n != 1)
+        return result;
+    FrRef *parts = FR_NEW(l->arena, FrRef, result.type->nparts);
+    for (uint32_t i = 0; i < result.type->nparts; i++)
+        parts[i] = fr_inst(l->b.fn, result.parts[i])->args[0];
+    return (FrValue){result.type, parts};
+}
+
 FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
 {
     const FrFunc *source = typed->fn;
@@ -172,5 +184,5 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
     if (l->error && l->error->labels.n == 0)
         fr_label(l->error, l->b.span, NULL);
     *l = caller;
-    return l->error ? FR_NO_VALUE : fr_with_literals(l, body.result);
+    return l->error ? FR_NO_VALUE : fr_with_literals(l, returned(l, &body));
 }

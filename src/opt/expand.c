@@ -16,7 +16,8 @@ static void expand(FrFunc *fn, bool may_fork, FrArena *scratch);
 
 static bool has_sinks(const FrFunc *fn)
 {
-    return fr_contains_op(fn, FR_OP_FILL) || fr_contains_op(fn, FR_OP_REDUCE);
+    return fr_contains_op(fn, FR_OP_FILL) || fr_contains_op(fn, FR_OP_REDUCE) ||
+ fr_contains_op(fn, FR_OP_FOLD) || fr_contains_op(fn, FR_OP_SCAN);
 }
 
 /* A body may do array work of its own. */
@@ -35,12 +36,16 @@ static void expand_inst(Expander *e, FrBuilder *b, FrRef ref)
 {
     const FrInst *inst = fr_inst(e->fn, ref);
     b->span = inst->span;
-    if (inst->op == FR_OP_MAP || inst->op == FR_OP_REDUCE)
+    if (fr_has_body(inst))
         prepare_body(inst->imm.func, e->scratch);
     if (inst->op == FR_OP_FILL)
         fr_expand_fill(b, ref, &e->aliases, e->scratch);
     else if (inst->op == FR_OP_REDUCE)
         e->results[ref] = fr_expand_reduce(b, ref, e->scratch);
+    else if (inst->op == FR_OP_FOLD)
+        fr_expand_fold(b, ref, e->scratch);
+    else if (inst->op == FR_OP_SCAN)
+        fr_expand_scan(b, ref, e->scratch);
     else if (inst->op == FR_OP_PART)
         e->parts.by[ref] = e->results[inst->args[0]][inst->imm.i];
     else if (!fr_is_stream(inst))

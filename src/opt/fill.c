@@ -125,11 +125,9 @@ static void copy_back(const FrNest *n, const FrAccess *destination, FrRef tempor
     fr_inst(b->fn, fr_branch(b, is_unused, after, rare))->flags |= FR_LIKELY;
     b->block = rare;
     FrRef layout = fr_stack(b, 2 * (int64_t)n->rank);
-    /* A nest that was flattened has kept only its innermost axis. */
-    const FrRef *strides = destination->strides + destination->array->ndim - n->rank;
     for (uint32_t axis = 0; axis < n->rank; axis++) {
         fr_store_slot(b, layout, axis, n->extents[axis]);
-        fr_store_slot(b, layout, n->rank + axis, strides[axis]);
+        fr_store_slot(b, layout, n->rank + axis, destination->strides[axis]);
     }
     FR_EMIT(b, CALL_C, fr_void, .imm.text = "fr_rt_scatter",
             FR_ARGS(destination->cursor, n->accesses.at[0].cursor, layout, fr_i64(b, n->rank),
@@ -140,18 +138,11 @@ static void copy_back(const FrNest *n, const FrAccess *destination, FrRef tempor
     b->block = after;
 }
 
-static void store_item(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
-{
-    (void)state;
-    const FrAccess *to = n->accesses.at;
-    fr_store_item(n->b, to->array->item, to->owner, to->cursor, flags | fr_access_flags(to), item);
-}
-
 static bool is_packed(const FrNest *n, const FrAccess *access)
 {
     FrFunc *fn = n->b->fn;
     return n->rank == 1 ? fr_equals_int(fn, access->strides[0], fr_size_of(access->array->item))
-                        : fr_equals_int(fn, access->is_dense, 1);
+                        : fr_equals_int(fn, access->is_dense[0], 1);
 }
 
 /* A call compiles far sooner than a loop, and is right for any overlap. */
@@ -173,16 +164,17 @@ static bool move_whole(const FrNest *n)
 
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)
 {
-    FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), scratch);
+    FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), 0, scratch);
     if (move_whole(&n))
         return;
-    n.point = store_item;
+    n.point = fr_store_outputs;
     FrAccess destination = n.accesses.at[0];
     FrRef needed = needs_temporary(&n, fill, aliases), no_state = 0;
     FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed);
+    FrNest unflattened = n;
     fr_plan_loops(&n);
     if (n.sink->flags & FR_THREADED) {
-        FrRef nchunks = fr_count_chunks(&n);
+        FrRef nchunks = fr_count_chunks(&n, fr_nest_length(&n), 1);
         FrFork fork = fr_begin_fork(b, fr_nest_length(&n), nchunks);
         fr_emit_loops(&n, fork.start, fork.stop, &no_state);
         fr_end_fork(b, &fork);
@@ -190,5 +182,5 @@ void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena 
         fr_emit_loops(&n, fr_i64(b, 0), fr_nest_length(&n), &no_state);
     }
     if (temporary)
-        copy_back(&n, &destination, temporary);
+        copy_back(&unflattened, &destination, temporary);
 }

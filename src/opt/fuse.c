@@ -50,8 +50,10 @@ static bool is_private(const Fuser *f, const Producer *p)
         return false;
     FR_EACH (user, f->users[p->view]) {
         const FrInst *inst = fr_inst(f->fn, *user);
-        if (*user != p->ref && inst->op == FR_OP_FILL && inst->args[0] == p->view)
-            return false;
+        FrRefs outputs = fr_is_sink(inst) ? fr_sink_outputs(f->fn, inst) : (FrRefs){0};
+        FR_EACH (output, outputs)
+            if (*user != p->ref && *output == p->view)
+                return false;
     }
     return true;
 }
@@ -96,6 +98,15 @@ static bool write_matters(const Fuser *f, const Producer *p, FrRef owner)
     return false;
 }
 
+static bool outputs_matter(const Fuser *f, const Producer *p, const FrInst *sink)
+{
+    FrRefs outputs = fr_sink_outputs(f->fn, sink);
+    FR_EACH (output, outputs)
+        if (write_matters(f, p, fr_view(f->fn, *output).owner))
+            return true;
+    return false;
+}
+
 static bool may_raise(const Fuser *f, const FrInst *inst)
 {
     if (fr_is_sink(inst))
@@ -108,9 +119,9 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
 {
     if (p->stream.may_raise && may_raise(f, inst))
         return true;
+    if (fr_is_sink(inst))
+        return outputs_matter(f, p, inst);
     switch (inst->op) {
-    case FR_OP_FILL:
-        return write_matters(f, p, fr_view(f->fn, inst->args[0]).owner);
     case FR_OP_STORE:
         return !is_stack_address(f->fn, inst->args[1]) && write_matters(f, p, inst->args[0]);
     case FR_OP_KEEP:
@@ -192,8 +203,7 @@ static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader
     if (p->stream.may_raise)
         return reader->block == p->fill->block && is_same_space(from, to) &&
                !may_raise(f, reader) &&
-               (reader->op == FR_OP_REDUCE ||
-                is_made_later(f, p, fr_view(f->fn, reader->args[0]).owner));
+!outputs_matter(f, p, reader);
     return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
 }
 

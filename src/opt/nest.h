@@ -10,7 +10,7 @@ typedef struct {
     const FrType *array; /* NULL for an IOTA */
     FrRef cursor;        /* a pointer or an index, moved along the loops that are open */
     FrRef *strides;      /* 0 where it is broadcast */
-    FrRef is_dense;      /* bool: it covers the space in loop order with no gap */
+    FrRef *is_dense; /* bools: from this axis inwards it covers the space with no gap */
 } FrAccess;
 
 typedef struct FrNest FrNest;
@@ -26,28 +26,52 @@ struct FrNest {
     const FrInst *sink;
     FrStream stream;
     uint32_t rank; /* at least 1 */
+    uint32_t *axes; /* the space's, by loop. An axis with a constant extent of 1 has no loop. */
     FrRef *extents;
     FrRef count;               /* of points */
-    FR_VEC(FrAccess) accesses; /* a FILL's destination comes first */
+    FR_VEC(FrAccess) accesses; /* the outputs come first */
+    uint32_t noutputs;
 
     /* From the sink. */
     FrRow *row;
     FrPoint *point;
     uint32_t nstate;
+    const void *context;
 
     /* From fr_plan_loops. */
     FrRef is_flat; /* bool: the innermost loop covers the whole space */
     FrRef is_unit; /* bool: the innermost strides that are not constants are the items' sizes */
 };
 
-FrNest fr_describe_nest(FrBuilder *b, const FrInst *sink, FrArena *scratch);
+/* The loops follow the memory's order, but for the axes in the set `innermost`. */
+FrNest fr_describe_nest(FrBuilder *b, const FrInst *sink, uint64_t innermost, FrArena *scratch);
+/* Whether the loop runs along one of this set of the space's axes. */
+bool fr_runs_along(const FrNest *n, uint32_t axis, uint64_t axes);
+/* The part of the nest in [start, stop) on this axis. */
+FrNest fr_slice_nest(const FrNest *n, uint32_t axis, FrRef start, FrRef stop);
+
 /* Once the accesses are final. */
 void fr_plan_loops(FrNest *n);
 
 /* Work is shared out along the outermost axis, or over all points if the nest is flat. */
 FrRef fr_nest_length(const FrNest *n);
 enum { FR_MAX_NEST_CHUNKS = 256 };
-FrRef fr_count_chunks(const FrNest *n);
+/* Into how many parts to cut the nest along an axis of this length, of `least` or more each. */
+FrRef fr_count_chunks(const FrNest *n, FrRef length, int64_t least);
+
+/* The first loops of a nest, left open around the rest. */
+typedef struct {
+    FrLoop *loops;
+    uint32_t depth;
+    FrNest inner;
+} FrOuterLoops;
+
+FrOuterLoops fr_begin_outer_loops(const FrNest *n, uint32_t depth);
+void fr_end_outer_loops(const FrOuterLoops *outer);
+
+/* An item's parts, where the outputs' cursors are. */
+FrRef *fr_load_outputs(const FrNest *n, uint32_t flags);
+void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
 
 void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 /* The usual FrRow: a loop that can be vectorised, a strided one, or a choice between them. */

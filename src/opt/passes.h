@@ -14,7 +14,7 @@ void fr_remove_dead(FrFunc *fn, FrArena *scratch);
 /* Feeds a FILL's stream straight to the sink that reads its temporary, and drops the temporary. */
 void fr_fuse(FrFunc *fn, FrArena *scratch);
 
-/* Turns every FILL and REDUCE into loops. No stream is left in use. */
+/* Turns every sink into loops. No stream is left in use. */
 void fr_expand_parallel_ops(FrFunc *fn, FrArena *scratch);
 
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */

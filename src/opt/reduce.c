@@ -1,7 +1,9 @@
 /* A float sum adds short blocks in any order, and adds up the blocks in float64, keeping what each
  * addition rounds off if the items are float64 too. Its state is the totals, then those errors. */
+#include "opt/reduce.h"
+
 #include "opt/clone.h"
-#include "opt/nest.h"
+#include "opt/rewrite.h"
 #include "opt/sinks.h"
 #include "runtime/abi.h"
 
@@ -20,19 +22,19 @@ static bool is_compensated(const FrNest *n)
     return n->sink->flags & FR_COMPENSATED;
 }
 
-static FrRef *identity(const FrNest *n)
+FrRef *fr_identity(const FrNest *n)
 {
     return fr_copy(n->scratch, n->sink->args + 1, item_type(n)->nparts * sizeof(FrRef));
 }
 
-static void combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
 {
     (void)flags;
     uint32_t nparts = item_type(n)->nparts;
     FrRef *args = FR_NEW(n->scratch, FrRef, 2 * nparts);
     memcpy(args, state, nparts * sizeof *args);
     memcpy(args + nparts, item, nparts * sizeof *args);
-    n->b->fastmath = FR_REASSOC;
+    n->b->fastmath = n->sink->flags & FR_ORDERED ? 0 : FR_REASSOC;
     fr_inline(n->b, n->sink->imm.func, args, item_type(n), state, n->scratch);
     n->b->fastmath = 0;
 }
@@ -79,7 +81,7 @@ static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
     memcpy(state, loop.carried, n->nstate * sizeof *state);
     FrRef first = fr_exact(b, FR_OP_ADD, start, fr_exact(b, FR_OP_MUL, loop.index, size));
     FrNest block = *n;
-    FrRef *sum = identity(n);
+    FrRef *sum = fr_identity(n);
     block.nstate = item_type(n)->nparts;
     fr_emit_row(&block, first, fr_binary(b, FR_OP_MIN, fr_exact(b, FR_OP_ADD, first, size), stop),
                 sum);
@@ -91,7 +93,7 @@ static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
 static FrRef *initial_state(const FrNest *n)
 {
     if (!is_compensated(n))
-        return identity(n);
+        return fr_identity(n);
     FrRef *state = FR_NEW(n->scratch, FrRef, n->nstate);
     for (uint32_t i = 0, nparts = item_type(n)->nparts; i < nparts; i++) {
         state[i] = fr_convert(n->b, n->sink->args[1 + i], fr_float64);
@@ -124,7 +126,7 @@ static FrRef *reduce_range(FrNest *n, FrRef start, FrRef stop)
     return state;
 }
 
-static FrRef record_of(const FrNest *n, FrRef records, FrRef chunk)
+FrRef fr_chunk_record(const FrNest *n, FrRef records, FrRef chunk)
 {
     int64_t size = item_type(n)->nparts * (int64_t)sizeof(FrSlot);
     return fr_offset(n->b, records, chunk, fr_i64(n->b, size));
@@ -134,39 +136,85 @@ static FrRef *reduce_on_threads(FrNest *n)
 {
     FrBuilder *b = n->b;
     uint32_t nparts = item_type(n)->nparts;
-    FrRef records = fr_stack(b, (int64_t)FR_MAX_NEST_CHUNKS * nparts), nchunks = fr_count_chunks(n);
+    FrRef records = fr_stack(b, (int64_t)FR_MAX_NEST_CHUNKS * nparts), nchunks = fr_count_chunks(n, fr_nest_length(n), 1);
     FrFork fork = fr_begin_fork(b, fr_nest_length(n), nchunks);
     FrRef *partial = reduce_range(n, fork.start, fork.stop);
     for (uint32_t i = 0; i < nparts; i++)
-        fr_store_slot(b, record_of(n, records, fork.chunk), i, partial[i]);
+        fr_store_slot(b, fr_chunk_record(n, records, fork.chunk), i, partial[i]);
     fr_end_fork(b, &fork);
 
     FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), nchunks, initial_state(n), n->nstate);
     FrRef *state = fr_copy(n->scratch, loop.carried, n->nstate * sizeof *state);
     for (uint32_t i = 0; i < nparts; i++)
         partial[i] =
-            fr_load_slot(b, record_of(n, records, loop.index), i, fr_type_of(b->fn, state[i]), 0);
+            fr_load_slot(b, fr_chunk_record(n, records, loop.index), i, fr_type_of(b->fn, state[i]), 0);
     if (is_compensated(n))
         add_carefully(n, partial, state);
     else
-        combine(n, partial, 0, state);
+        fr_combine(n, partial, 0, state);
     fr_end_loop(b, &loop, state, FR_SCALAR_LOOP);
     settle(n, loop.carried);
     return loop.carried;
 }
 
-const FrRef *fr_expand_reduce(FrBuilder *b, FrRef reduce, FrArena *scratch)
+static FrRef *reduce_planned(FrNest n, bool is_threaded)
 {
-    FrNest n = fr_describe_nest(b, fr_inst(b->fn, reduce), scratch);
     const FrType *type = item_type(&n);
-    n.point = combine;
     n.row = is_compensated(&n) ? sum_row : fr_emit_row;
     n.nstate = is_compensated(&n) ? 2 * type->nparts : type->nparts;
-    fr_plan_loops(&n);
-    FrRef *result = n.sink->flags & FR_THREADED
-                        ? reduce_on_threads(&n)
-                        : reduce_range(&n, fr_i64(b, 0), fr_nest_length(&n));
+    FrRef *result =
+        is_threaded ? reduce_on_threads(&n) : reduce_range(&n, fr_i64(n.b, 0), fr_nest_length(&n));
     for (uint32_t i = 0; i < type->nparts; i++)
-        result[i] = fr_convert(b, result[i], type->parts[i]);
+        result[i] = fr_convert(n.b, result[i], type->parts[i]);
     return result;
+}
+
+/* A few items need neither blocks nor vectors. */
+static FrRef *sum_few(FrNest n)
+{
+    FrRef *sum = fr_identity(&n);
+    n.nstate = item_type(&n)->nparts;
+    n.is_unit = fr_int(n.b->fn, fr_bool, fr_inst(n.b->fn, n.count)->op == FR_OP_CONST &&
+                                             fr_equals_int(n.b->fn, n.is_unit, 1));
+    fr_emit_loops(&n, fr_i64(n.b, 0), fr_nest_length(&n), sum);
+    return sum;
+}
+
+FrRef *fr_reduce_nest(FrNest *n, bool is_threaded)
+{
+    FrBuilder *b = n->b;
+    n->point = fr_combine;
+    if (!is_compensated(n) || n->stream.cost >= FR_CALL_COST)
+        return reduce_planned(*n, is_threaded);
+    FrRef is_few = fr_binary_int(b, FR_OP_LE, n->count, 1 << LOG_SCALAR_BLOCK);
+    int64_t known = 0;
+    if (fr_is_int(b->fn, is_few, &known))
+        return known ? sum_few(*n) : reduce_planned(*n, is_threaded);
+
+    FrBlockId few = fr_new_block(b->fn), many = fr_new_block(b->fn), done = fr_new_block(b->fn);
+    fr_branch(b, is_few, few, many);
+    b->block = few;
+    FrRef *result = sum_few(*n);
+    fr_jump(b, done);
+    b->block = many;
+    const FrRef *other = reduce_planned(*n, is_threaded);
+    fr_jump(b, done);
+    b->block = done;
+    for (uint32_t i = 0; i < item_type(n)->nparts; i++)
+        result[i] = fr_merge(b, result[i], other[i]);
+    return result;
+}
+
+FrRef *fr_reduce_nest_slowly(FrNest *n)
+{
+    n->point = fr_combine;
+    n->is_unit = fr_int(n->b->fn, fr_bool, false);
+    return reduce_planned(*n, false);
+}
+
+const FrRef *fr_expand_reduce(FrBuilder *b, FrRef reduce, FrArena *scratch)
+{
+    FrNest n = fr_describe_nest(b, fr_inst(b->fn, reduce), 0, scratch);
+    fr_plan_loops(&n);
+    return fr_reduce_nest(&n, n.sink->flags & FR_THREADED);
 }

@@ -268,7 +268,7 @@ static void simplify_bodies(const FrFunc *fn, FrArena *scratch)
     FR_EACH (block, fn->blocks) {
         FR_EACH (ref, (*block)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
-            if (inst->op == FR_OP_MAP || inst->op == FR_OP_REDUCE) {
+            if (fr_has_body(inst)) {
                 fr_simplify(inst->imm.func, scratch);
                 fr_remove_dead(inst->imm.func, scratch);
             }

@@ -8,3 +8,6 @@ void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena 
 
 /* Gives the parts of the result. */
 const FrRef *fr_expand_reduce(FrBuilder *b, FrRef reduce, FrArena *scratch);
+
+void fr_expand_fold(FrBuilder *b, FrRef fold, FrArena *scratch);
+void fr_expand_scan(FrBuilder *b, FrRef scan, FrArena *scratch);

@@ -89,7 +89,7 @@ FrStream fr_sink_stream(const FrFunc *fn, const FrInst *sink, FrArena *scratch)
 {
     FrStream stream = {0};
     add_node(&stream, fn, fr_sink_input(sink), &(FrMap){0}, scratch);
-    if (sink->op == FR_OP_REDUCE)
+    if (fr_has_body(sink))
         add_body(&stream, sink->imm.func);
     return stream;
 }
@@ -101,5 +101,21 @@ FrSpace fr_sink_space(const FrFunc *fn, const FrInst *sink)
         return (FrSpace){view.shape, view.type->ndim};
     }
     uint32_t first = 1 + fr_type_of(fn, sink->args[0])->nparts;
+    if (sink->op != FR_OP_REDUCE)
+        first += 1 + fr_sink_outputs(fn, sink).n;
     return (FrSpace){sink->args + first, sink->nargs - first};
+}
+
+FrRefs fr_sink_outputs(const FrFunc *fn, const FrInst *sink)
+{
+    if (sink->op == FR_OP_FILL || sink->op == FR_OP_REDUCE)
+        return (FrRefs){.at = sink->args, .n = sink->op == FR_OP_FILL};
+    const FrType *item = fr_type_of(fn, sink->args[0]);
+    return (FrRefs){.at = sink->args + 2 + item->nparts,
+                    .n = item->kind == FR_TUPLE ? item->count : 1};
+}
+
+uint64_t fr_sink_axes(const FrFunc *fn, const FrInst *sink)
+{
+    return (uint64_t)fr_inst(fn, sink->args[1 + fr_type_of(fn, sink->args[0])->nparts])->imm.i;
 }

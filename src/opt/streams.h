@@ -1,4 +1,4 @@
-/* What a FILL or a REDUCE evaluates. */
+/* What a sink evaluates. */
 #pragma once
 
 #include "ir/ir.h"
@@ -27,7 +27,12 @@ static inline bool fr_is_stream(const FrInst *inst)
 
 static inline bool fr_is_sink(const FrInst *inst)
 {
-    return inst->op == FR_OP_FILL || inst->op == FR_OP_REDUCE;
+    return fr_op_info[inst->op].effects & FR_AS_BODY;
+}
+
+static inline bool fr_has_body(const FrInst *inst)
+{
+    return inst->op == FR_OP_MAP || (fr_is_sink(inst) && inst->op != FR_OP_FILL);
 }
 
 /* The operand that a sink reads. */
@@ -38,7 +43,7 @@ static inline FrRef fr_sink_input(const FrInst *sink)
 
 FrView fr_view(const FrFunc *fn, FrRef view);
 
-/* Counts a REDUCE's own body with those of its stream. */
+/* Counts a sink's own body with those of its stream. */
 FrStream fr_sink_stream(const FrFunc *fn, const FrInst *sink, FrArena *scratch);
 
 typedef struct {
@@ -47,3 +52,8 @@ typedef struct {
 } FrSpace;
 
 FrSpace fr_sink_space(const FrFunc *fn, const FrInst *sink);
+
+/* The VIEWs that it writes. */
+FrRefs fr_sink_outputs(const FrFunc *fn, const FrInst *sink);
+/* Of a FOLD or a SCAN: a bit for each axis that it works along. */
+uint64_t fr_sink_axes(const FrFunc *fn, const FrInst *sink);

@@ -69,9 +69,11 @@ _DEFINITIONS = {
         "": "clip round conj conjugate",
     },
     "reductions": {
-        "numpy": "sum prod min amin max amax mean var std any all count_nonzero",
-        "": "sum prod min max mean var std any all",
+        "numpy": "sum prod min amin max amax any all count_nonzero ptp",
+        "": "sum prod min max any all",
     },
+    "moments": {"numpy": "mean var std nanmean nanvar nanstd", "": "mean var std"},
+    "skipping": {"numpy": "nansum nanprod nanmin nanmax nanargmin nanargmax nancumsum nancumprod"},
     "scans": {"numpy": "argmin argmax cumsum cumprod", "": "argmin argmax cumsum cumprod"},
     "creation": {
         "numpy": "empty zeros ones full empty_like zeros_like ones_like full_like eye identity",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule.extending import overload
-from ferrule.prelude.common import Function, Impl, are_operands, is_array
+from ferrule.prelude.common import Function, Impl, is_array, nested_dtype
 
 _WITH_IN_PLACE_FORMS: dict[str, np.ufunc] = {
     "add": np.add,
@@ -40,17 +40,21 @@ _UNARY: dict[Function, np.ufunc] = {
 }
 
 
+def _are_like_arrays(*operands: Any) -> bool:
+    return all(nested_dtype(operand) is not None for operand in operands)
+
+
 def _define_binary(operation: Function, ufunc: np.ufunc) -> None:
     @overload(operation, prefer_literal=ufunc is np.power)
     def typer(a: Any, b: Any) -> Impl:
-        takes = (is_array(a) or is_array(b)) and are_operands(a, b)
+        takes = (is_array(a) or is_array(b)) and _are_like_arrays(a, b)
         return (lambda a, b: ufunc(a, b)) if takes else None
 
 
 def _define_in_place(operation: Function, ufunc: np.ufunc) -> None:
     @overload(operation, prefer_literal=ufunc is np.power)
     def typer(a: Any, b: Any) -> Impl:
-        return (lambda a, b: ufunc(a, b, a)) if is_array(a) and are_operands(b) else None
+        return (lambda a, b: ufunc(a, b, a)) if is_array(a) and _are_like_arrays(b) else None
 
 
 def _define_unary(operation: Function, ufunc: np.ufunc) -> None:

@@ -1,154 +1,173 @@
-"""Reductions of a whole array. Each fuses with the expression that makes its input."""
+"""Reductions. Each is a ufunc's `reduce`, and fuses with the expression that makes its input."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import add_up, cast, elementwise, math, reduce, require
+from ferrule._intrinsics import add_up, cast, elementwise, reduce, require, select
 from ferrule.errors import TypingError
-from ferrule.extending import overload
+from ferrule.extending import overload, register_jitable
+from ferrule.prelude.axes import (
+    axes_of,
+    count_along,
+    delivered,
+    item_dtype,
+    items_as,
+    keeps,
+    working_dtype,
+)
 from ferrule.prelude.common import (
     BOOL,
-    COMPLEX128,
-    FLOAT64,
     INT64,
     Function,
     Impl,
-    caster,
-    chosen_dtype,
-    dtype_of,
+    absent,
     function_and_method,
-    inexact,
     jitable,
-    nested_dtype,
-    rank_of,
-    refuse_axis,
     widened,
 )
 
-
-def item_dtype(a: Any, axis: Any) -> np.dtype:
-    """Check the arguments that all reductions share."""
-    refuse_axis(axis)
-    dtype = nested_dtype(a)
-    if dtype is None:
-        raise TypingError(f"expected an array of numbers, not {a}")
-    return dtype
-
-
-def _items(a: Any, dtype: Any) -> Any:
-    """Give the items of anything like an array as `dtype`, with rank 1 or more."""
-
-
-@overload(_items)
-def _items_as(a: Any, dtype: Any) -> Impl:
-    target = chosen_dtype(dtype)
-    if rank_of(a) == 0:
-        return lambda a, dtype: np.asarray(a, target).ravel()
-    if dtype_of(a) == target:
-        return lambda a, dtype: a
-    convert = caster(target)
-    return lambda a, dtype: elementwise(convert, a)
+# The ufuncs whose items may be combined in any order, with their identities.
+_LOWEST, _HIGHEST, _ANY_NAN = "lowest", "highest", "nan"
+_IDENTITIES: dict[np.ufunc, Any] = {
+    np.add: 0,
+    np.multiply: 1,
+    np.maximum: _LOWEST,
+    np.minimum: _HIGHEST,
+    np.fmax: _ANY_NAN,
+    np.fmin: _ANY_NAN,
+    np.logical_and: 1,
+    np.logical_or: 0,
+    np.logical_xor: 0,
+    np.bitwise_and: -1,
+    np.bitwise_or: 0,
+    np.bitwise_xor: 0,
+    np.gcd: 0,
+    np.hypot: 0,
+    np.logaddexp: -np.inf,
+    np.logaddexp2: -np.inf,
+}
 
 
-_multiply = jitable(lambda x, y: np.multiply(x, y))
-_either = jitable(lambda x, y: x | y)
-_both = jitable(lambda x, y: x & y)
-
-
-@function_and_method(np.sum, prefer_literal=True)
-def _sum(a: Any, axis: Any = None, dtype: Any = None) -> Impl:
-    total = chosen_dtype(dtype, widened(item_dtype(a, axis)))
-    if total == BOOL:
-        return lambda a, axis=None, dtype=None: np.any(a)
-    return lambda a, axis=None, dtype=None: add_up(_items(a, total))
-
-
-@function_and_method(np.prod, prefer_literal=True)
-def _prod(a: Any, axis: Any = None, dtype: Any = None) -> Impl:
-    total = chosen_dtype(dtype, widened(item_dtype(a, axis)))
-    return lambda a, axis=None, dtype=None: reduce(_multiply, _items(a, total), cast(1, total))
-
-
-@function_and_method(np.any)
-def _any(a: Any, axis: Any = None) -> Impl:
-    item_dtype(a, axis)
-    return lambda a, axis=None: reduce(_either, _items(a, BOOL), False)
-
-
-@function_and_method(np.all)
-def _all(a: Any, axis: Any = None) -> Impl:
-    item_dtype(a, axis)
-    return lambda a, axis=None: reduce(_both, _items(a, BOOL), True)
-
-
-@overload(np.count_nonzero)
-def _count_nonzero(a: Any, axis: Any = None) -> Impl:
-    item_dtype(a, axis)
-    return lambda a, axis=None: add_up(_items(_items(a, BOOL), INT64))
-
-
-def _limits(dtype: np.dtype) -> tuple[Any, Any]:
-    if dtype.kind in "iu":
-        return np.iinfo(dtype).min, np.iinfo(dtype).max
+def _limit(dtype: np.dtype, sign: int) -> Any:
+    if dtype.kind in "iumM":
+        info = np.iinfo(INT64 if dtype.kind in "mM" else dtype)
+        return info.max if sign > 0 else info.min + (dtype.kind in "mM")
     if dtype.kind == "c":
-        return complex(-np.inf, -np.inf), complex(np.inf, np.inf)
-    return (False, True) if dtype.kind == "b" else (-np.inf, np.inf)
+        return complex(sign * np.inf, sign * np.inf)
+    return sign > 0 if dtype.kind == "b" else sign * np.inf
 
 
-def _define_extreme(functions: tuple[Function, ...], ufunc: np.ufunc, worst: int) -> None:
-    message = f"zero-size array to reduction operation {ufunc.__name__} which has no identity"
-    choose = jitable(lambda x, y: ufunc(x, y))
-
-    @function_and_method(*functions)
-    def typer(a: Any, axis: Any = None) -> Impl:
-        dtype = item_dtype(a, axis)
-        identity = dtype.type(_limits(dtype)[worst])
-
-        def extreme(a: Any, axis: Any = None) -> Any:
-            items = _items(a, dtype)
-            require(items.size > 0, ValueError, message)
-            return reduce(choose, items, identity)
-
-        return extreme
+def identity_of(ufunc: np.ufunc, dtype: np.dtype) -> Any:
+    """Give a value that changes no item, or None if the ufunc's items cannot be regrouped."""
+    identity = _IDENTITIES.get(ufunc)
+    if identity == _ANY_NAN and dtype.kind in "fc":
+        identity = np.nan
+    elif isinstance(identity, str):
+        identity = _limit(dtype, -1 if ufunc in (np.maximum, np.fmax) else 1)
+    return None if identity is None else np.array(identity).astype(dtype)[()]
 
 
-_define_extreme((np.max, np.amax), np.maximum, worst=0)
-_define_extreme((np.min, np.amin), np.minimum, worst=1)
+@cache
+def operator_of(ufunc: np.ufunc) -> Function:
+    return jitable(lambda x, y: ufunc(x, y))
 
 
-@function_and_method(np.mean, prefer_literal=True)
-def _mean(a: Any, axis: Any = None, dtype: Any = None) -> Impl:
-    result = chosen_dtype(dtype, inexact(item_dtype(a, axis)))
-
-    def mean(a: Any, axis: Any = None, dtype: Any = None) -> Any:
-        items = _items(a, result)
-        return cast(np.sum(items, None, result) / items.size, result)
-
-    return mean
+def no_identity(ufunc: np.ufunc) -> str:
+    return f"zero-size array to reduction operation {ufunc.__name__} which has no identity"
 
 
-def _squared_distance(x: Any, centre: Any) -> float:
-    gap = x - centre
-    return gap.real * gap.real + gap.imag * gap.imag
+@cache
+def reducer(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
+    """Give a function of (a, axis, out, initial, where) that reduces in this dtype."""
+    combine, identity = operator_of(ufunc), identity_of(ufunc, dtype)
+    adds = ufunc is np.add and dtype.kind not in "mM"
+    needs_items, message = ufunc.identity is None, no_identity(ufunc)
+    chosen = jitable(lambda x, is_chosen: select(is_chosen, x, identity))
+
+    def reduction(a: Any, axis: Any, out: Any, initial: Any, where: Any) -> Any:
+        every = items_as(a, dtype)
+        items = every if where is None else elementwise(chosen, every, where)
+        axes = axes_of(items, axis)
+        if needs_items and initial is None:
+            require(count_along(items, axes) > 0, ValueError, message)
+        if adds:
+            result = add_up(items, axes, keepdims)
+        else:
+            result = reduce(combine, items, identity, axes, keepdims)
+        if initial is None:
+            return delivered(result, out)
+        return delivered(elementwise(combine, cast(initial, dtype), result), out)
+
+    return register_jitable(reduction)
 
 
-@function_and_method(np.var)
-def _var(a: Any, axis: Any = None, *, ddof: Any = 0) -> Impl:
-    dtype = item_dtype(a, axis)
-    wide = COMPLEX128 if dtype.kind == "c" else FLOAT64
-    spread = jitable(_squared_distance)
-
-    def var(a: Any, axis: Any = None, *, ddof: Any = 0) -> float:
-        items = _items(a, dtype)
-        return add_up(elementwise(spread, items, items.mean(None, wide))) / max(
-            items.size - ddof, 0
+def _define_total(function: Function, ufunc: np.ufunc) -> None:
+    @function_and_method(function, prefer_literal=True)
+    def typer(
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = None,
+    ) -> Impl:
+        total = reducer(ufunc, working_dtype(dtype, out, widened(item_dtype(a))), keeps(keepdims))
+        return lambda a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=None: (
+            total(a, axis, out, initial, where)
         )
 
-    return var
+
+def _define_extreme(functions: tuple[Function, ...], ufunc: np.ufunc) -> None:
+    @function_and_method(*functions, prefer_literal=True)
+    def typer(
+        a: Any,
+        axis: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = None,
+    ) -> Impl:
+        if absent(initial) and not absent(where):
+            raise TypingError(f"np.{functions[0].__name__} needs 'initial' to use 'where'")
+        extreme = reducer(ufunc, item_dtype(a), keeps(keepdims))
+        return lambda a, axis=None, out=None, keepdims=False, initial=None, where=None: extreme(
+            a, axis, out, initial, where
+        )
 
 
-@function_and_method(np.std)
-def _std(a: Any, axis: Any = None, *, ddof: Any = 0) -> Impl:
-    item_dtype(a, axis)
-    return lambda a, axis=None, *, ddof=0: math("sqrt", np.var(a, ddof=ddof))
+def _define_test(function: Function, ufunc: np.ufunc) -> None:
+    @function_and_method(function, prefer_literal=True)
+    def typer(
+        a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = None
+    ) -> Impl:
+        item_dtype(a)
+        test = reducer(ufunc, BOOL, keeps(keepdims))
+        return lambda a, axis=None, out=None, keepdims=False, *, where=None: test(
+            a, axis, out, None, where
+        )
+
+
+_define_total(np.sum, np.add)
+_define_total(np.prod, np.multiply)
+_define_extreme((np.max, np.amax), np.maximum)
+_define_extreme((np.min, np.amin), np.minimum)
+_define_test(np.any, np.logical_or)
+_define_test(np.all, np.logical_and)
+
+
+@overload(np.count_nonzero, prefer_literal=True)
+def _count_nonzero(a: Any, axis: Any = None, *, keepdims: Any = False) -> Impl:
+    item_dtype(a)
+    count = reducer(np.add, INT64, keeps(keepdims))
+    return lambda a, axis=None, *, keepdims=False: count(items_as(a, BOOL), axis, None, None, None)
+
+
+@overload(np.ptp, prefer_literal=True)
+def _ptp(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Impl:
+    keep = keeps(keepdims)
+    return lambda a, axis=None, out=None, keepdims=False: delivered(
+        np.subtract(np.max(a, axis, None, keep), np.min(a, axis, None, keep)), out
+    )

@@ -1,53 +1,111 @@
-"""Passes over a whole array whose result depends on the order of its items."""
+"""Passes along an axis whose result depends on the order of the items."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, cast, require
-from ferrule.prelude.common import Function, Impl, chosen_dtype, function_and_method, widened
-from ferrule.prelude.reductions import item_dtype
+from ferrule._intrinsics import elementwise, indices, reduce, require, scan, select, view
+from ferrule.errors import TypingError
+from ferrule.extending import register_jitable
+from ferrule.prelude.axes import checked_axis, delivered, item_dtype, items_as, keeps, working_dtype
+from ferrule.prelude.common import (
+    INT64,
+    Function,
+    Impl,
+    absent,
+    function_and_method,
+    is_scalar,
+    jitable,
+    widened,
+)
+from ferrule.prelude.reductions import identity_of, operator_of
 from ferrule.prelude.views import in_order
 
+_NOWHERE = np.iinfo(INT64).max
+_earlier = jitable(lambda i, j: select(i < j, i, j))
+_position_if_equal = jitable(lambda x, best, i: select((x == best) | (x != x), i, _NOWHERE))
 
-def _define_position(function: Function, beats: np.ufunc) -> None:
-    message = f"attempt to get {function.__name__} of an empty sequence"
 
-    def position(a: Any, axis: Any = None) -> int:
-        items = in_order(a)
+def check_one_axis(axis: Any) -> None:
+    if not absent(axis) and not is_scalar(axis, "iu"):
+        raise TypingError(f"the axis must be None or an integer, not {axis}")
+
+
+@register_jitable
+def _only(shape: Any, axis: int) -> Any:
+    """Give the shape with 1 on every other axis."""
+    if len(shape) == 0:
+        return ()
+    return (select(axis == 0, shape[0], 1),) + _only(shape[1:], axis - 1)
+
+
+@cache
+def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
+    extreme, beats = (np.maximum, np.greater) if name == "argmax" else (np.minimum, np.less)
+    choose, worst = operator_of(extreme), identity_of(extreme, dtype)
+    message = f"attempt to get {name} of an empty sequence"
+
+    @register_jitable
+    def better(first: Any, second: Any) -> Any:
+        x, y = first[0], second[0]
+        return select(beats(y, x) | ((y != y) & (x == x)), second, first)
+
+    @register_jitable
+    def find_anywhere(items: Any) -> int:
+        # Two passes that are vectorised take less time than one that is not.
         require(items.size > 0, ValueError, message)
-        best, at = items[0], 0
-        for i, item in enumerate(items):
-            if item != item:
-                return i
-            if beats(item, best):
-                best, at = item, i
-        return at
+        best = reduce(choose, items, worst)
+        found = elementwise(_position_if_equal, items, best, indices(items.size))
+        return reduce(_earlier, found, _NOWHERE)
 
-    @function_and_method(function)
-    def typer(a: Any, axis: Any = None) -> Impl:
-        item_dtype(a, axis)
-        return position
+    def find(a: Any, axis: Any) -> Any:
+        items = np.asarray(a)
+        if axis is None or items.ndim < 2:
+            if axis is not None:
+                checked_axis(axis, 1)
+            at = find_anywhere(in_order(items))
+            return np.full(_only(items.shape, -1), at) if keepdims and items.ndim > 0 else at
+        along = checked_axis(axis, items.ndim)
+        require(items.shape[along] > 0, ValueError, message)
+        positions = view(indices(items.shape[along]), 0, _only(items.shape, along), None, INT64, "C")
+        return reduce(better, (items, positions), (worst, 0), (along,), keepdims, True)[1]
+
+    return register_jitable(find)
 
 
-def _define_running(function: Function, combine: np.ufunc) -> None:
+def _define_position(function: Function) -> None:
     @function_and_method(function, prefer_literal=True)
-    def typer(a: Any, axis: Any = None, dtype: Any = None) -> Impl:
-        result = chosen_dtype(dtype, widened(item_dtype(a, axis)))
-
-        def running(a: Any, axis: Any = None, dtype: Any = None) -> Any:
-            items = in_order(a)
-            out = allocate(items.shape, result, "C", False)
-            if items.size > 0:
-                out[0] = total = cast(items[0], result)
-                for i in range(1, items.size):
-                    out[i] = total = combine(total, cast(items[i], result))
-            return out
-
-        return running
+    def typer(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Impl:
+        check_one_axis(axis)
+        find = _finder(function.__name__, item_dtype(a), keeps(keepdims))
+        return lambda a, axis=None, out=None, *, keepdims=False: delivered(find(a, axis), out)
 
 
-_define_position(np.argmin, np.less)
-_define_position(np.argmax, np.greater)
+@cache
+def scanner(ufunc: np.ufunc, dtype: np.dtype) -> Function:
+    """Give a function of (a, axis) that accumulates in this dtype."""
+    combine, identity = operator_of(ufunc), identity_of(ufunc, dtype)
+    if ufunc is np.add and dtype.kind in "fc":
+        identity = -identity  # Only this zero leaves the sign of another alone.
+
+    def accumulate(a: Any, axis: Any) -> Any:
+        array = np.asarray(a)
+        items = items_as(in_order(array) if axis is None or array.ndim == 0 else array, dtype)
+        return scan(combine, items, identity, 0 if axis is None else checked_axis(axis, items.ndim))
+
+    return register_jitable(accumulate)
+
+
+def _define_running(function: Function, ufunc: np.ufunc) -> None:
+    @function_and_method(function, prefer_literal=True)
+    def typer(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Impl:
+        check_one_axis(axis)
+        accumulate = scanner(ufunc, working_dtype(dtype, out, widened(item_dtype(a))))
+        return lambda a, axis=None, dtype=None, out=None: delivered(accumulate(a, axis), out)
+
+
+_define_position(np.argmin)
+_define_position(np.argmax)
 _define_running(np.cumsum, np.add)
 _define_running(np.cumprod, np.multiply)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ferrule._intrinsics import cast, elementwise, require
+from ferrule._intrinsics import cast, elementwise, require, select
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
@@ -18,11 +18,14 @@ from ferrule.prelude.common import (
     Impl,
     absent,
     are_operands,
+    caster,
+    chosen_dtype,
     dtype_of,
     inexact,
     is_array,
     is_scalar,
     jitable,
+    nested_dtype,
     rank_of,
 )
 
@@ -124,10 +127,10 @@ def implement(
     function = _typed(kernel, result(dtypes[0]), *dtypes)
     drops_sign = any(is_scalar(x, "i") and dtype == UINT64 for x, dtype in zip(operands, dtypes))
 
-    def unary(x: Any, out: Any = None) -> Any:
+    def unary(x: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Any:
         return deliver(elementwise(function, x), out)
 
-    def binary(x: Any, y: Any, out: Any = None) -> Any:
+    def binary(x: Any, y: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Any:
         if drops_sign:
             _require_unsigned(x)
             _require_unsigned(y)
@@ -136,12 +139,65 @@ def implement(
     return unary if len(operands) == 1 else binary
 
 
+def _as_operand(x: Any) -> Any:
+    """Give a list, a tuple or a range as an array."""
+
+
+@overload(_as_operand)
+def _as_operand_by_type(x: Any) -> Impl:
+    return (lambda x: x) if are_operands(x) else lambda x: np.asarray(x)
+
+
+def _with_options(ufunc: np.ufunc, operands: tuple[Any, ...], out: Any, dtype: Any, where: Any) -> Impl:
+    """Reduce a call with sequences, `dtype` or `where` to a plain one."""
+    dtypes = [nested_dtype(x) for x in operands]
+    if any(own is None for own in dtypes):
+        return None
+    if not absent(where) and not is_array(out):
+        raise TypingError(f"np.{ufunc.__name__} needs an array in 'out' to use 'where'")
+    prepare = _as_operand
+    result = None if absent(dtype) else chosen_dtype(dtype)
+    # A predicate's dtype is that of its result alone.
+    if result is not None and not all(loop.endswith("?") or "O" in loop for loop in ufunc.types):
+        for operand, own in zip(operands, dtypes):
+            is_weak = is_scalar(operand, INTEGRAL) and result.kind == "u"
+            if not is_weak and not np.can_cast(own, result, "same_kind"):
+                raise TypingError(f"cannot cast an input of np.{ufunc.__name__} to {result}")
+        convert = caster(result)
+        prepare = jitable(lambda x: elementwise(convert, _as_operand(x)))
+    elif result is not None and result.kind != "b":
+        raise TypingError(f"np.{ufunc.__name__} gives bool, not {result}")
+
+    def unary(x: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Any:
+        if where is None:
+            return ufunc(prepare(x), out)
+        return deliver(elementwise(_updated, where, ufunc(prepare(x)), out), out)
+
+    def binary(x: Any, y: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Any:
+        if where is None:
+            return ufunc(prepare(x), prepare(y), out)
+        return deliver(elementwise(_updated, where, ufunc(prepare(x), prepare(y)), out), out)
+
+    return unary if len(operands) == 1 else binary
+
+
+@register_jitable
+def _updated(is_chosen: Any, new: Any, old: Any) -> Any:
+    return select(is_chosen, cast(new, old.dtype), old)
+
+
 def define(name: str, kernels: Kernels, loop: Loop = common, result: Result = same) -> None:
-    def unary(x: Any, out: Any = None) -> Impl:
-        return implement(name, kernels, loop, result, (x,), out)
-
-    def binary(x: Any, y: Any, out: Any = None) -> Impl:
-        return implement(name, kernels, loop, result, (x, y), out)
-
     function = getattr(np, name)
+
+    def choose(operands: tuple[Any, ...], out: Any, dtype: Any, where: Any) -> Impl:
+        if are_operands(*operands) and absent(dtype) and absent(where):
+            return implement(name, kernels, loop, result, operands, out)
+        return _with_options(function, operands, out, dtype, where)
+
+    def unary(x: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Impl:
+        return choose((x,), out, dtype, where)
+
+    def binary(x: Any, y: Any, out: Any = None, *, dtype: Any = None, where: Any = None) -> Impl:
+        return choose((x, y), out, dtype, where)
+
     overload(function)(unary if function.nin == 1 else binary)

@@ -1,0 +1,14 @@
+/* What the sinks that combine items share. */
+#pragma once
+
+#include "opt/nest.h"
+
+FrRef *fr_identity(const FrNest *n);
+/* An FrPoint: combines the state with the item. */
+void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
+/* Where a chunk leaves one item, among FR_MAX_NEST_CHUNKS of them. */
+FrRef fr_chunk_record(const FrNest *n, FrRef records, FrRef chunk);
+
+/* These combine all items of a nest whose loops are planned. The second emits less code. */
+FrRef *fr_reduce_nest(FrNest *n, bool is_threaded);
+FrRef *fr_reduce_nest_slowly(FrNest *n);
