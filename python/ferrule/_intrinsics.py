@@ -124,7 +124,6 @@ def scan(function: Callable[..., Any], items: Any, identity: Any, axis: int) -> 
     raise _compiled_only()
 
 
-
 def rescale(value: Any, dtype: Any) -> Any:
     """Convert a datetime64 or a timedelta64 to another unit. The prelude defines it."""
     raise _compiled_only()

@@ -217,7 +217,7 @@ enum {
     FR_MEMORY_ORDER = 1 << 17, /* a sink: the first axis varies fastest in memory */
     FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
     FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
-    FR_ORDERED = 1 << 20, /* a sink: items are combined in C order */
+    FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

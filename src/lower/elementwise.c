@@ -4,7 +4,8 @@
 
 static void fill(FrLowering *l, const FrArray *destination, FrRef stream)
 {
-    FR_EMIT(&l->b, FILL, fr_void, .flags = fr_threading(l), FR_ARGS(fr_view_of(l, destination), stream));
+    FR_EMIT(&l->b, FILL, fr_void, .flags = fr_threading(l),
+            FR_ARGS(fr_view_of(l, destination), stream));
 }
 
 static FrValue shape_of(FrLowering *l, const FrArray *array)
@@ -144,8 +145,8 @@ static FrValue elementwise(FrLowering *l, const FrCall *call)
     FrOpenBody body = fr_begin_body(l);
     FrValue function = fr_take_whole(l, &body, call->args[0]);
     for (uint32_t i = 0; i < count; i++)
-        operands[i] =
-            streams[i] ? fr_take_stream(l, &body, streams[i]) : fr_take_whole(l, &body, operands[i]);
+        operands[i] = streams[i] ? fr_take_stream(l, &body, streams[i])
+                                 : fr_take_whole(l, &body, operands[i]);
     FrValue item = fr_call(l, function, on_items);
     if (item.type && !fr_is_item(item.type))
         item = fr_refuse(l, "an array cannot hold %s", item.type->plain->name);

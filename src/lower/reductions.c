@@ -120,8 +120,9 @@ static void kept_shape(FrBuilder *b, const Reduction *r, FrRef axes, FrRef *shap
 {
     for (unsigned axis = 0; axis < r->space.ndim; axis++) {
         FrRef extent = r->space.shape[axis];
-        shape[axis] =
-            r->op == FR_OP_SCAN ? extent : fr_select(b, has_axis(b, axes, axis), fr_i64(b, 1), extent);
+        shape[axis] = r->op == FR_OP_SCAN
+                          ? extent
+                          : fr_select(b, has_axis(b, axes, axis), fr_i64(b, 1), extent);
     }
 }
 
@@ -202,7 +203,8 @@ static void emit_each_version(FrLowering *l, const Reduction *r)
     int64_t axes = ((int64_t)1 << r->naxes) - 1;
     for (int count = 1; next_choice(axes) >> r->space.ndim == 0; axes = next_choice(axes)) {
         if (++count > MAX_VERSIONS) {
-            fr_refuse(l, "these %u axes of a %u-d array must be constants", r->naxes, r->space.ndim);
+            fr_refuse(l, "these %u axes of a %u-d array must be constants", r->naxes,
+                      r->space.ndim);
             return;
         }
         FrBlockId chosen = fr_new_block(b->fn), other = fr_new_block(b->fn);

@@ -17,7 +17,7 @@ static void expand(FrFunc *fn, bool may_fork, FrArena *scratch);
 static bool has_sinks(const FrFunc *fn)
 {
     return fr_contains_op(fn, FR_OP_FILL) || fr_contains_op(fn, FR_OP_REDUCE) ||
- fr_contains_op(fn, FR_OP_FOLD) || fr_contains_op(fn, FR_OP_SCAN);
+           fr_contains_op(fn, FR_OP_FOLD) || fr_contains_op(fn, FR_OP_SCAN);
 }
 
 /* A body may do array work of its own. */

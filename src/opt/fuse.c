@@ -202,8 +202,7 @@ static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader
     /* Every check must still run, before any other and before the user's memory changes. */
     if (p->stream.may_raise)
         return reader->block == p->fill->block && is_same_space(from, to) &&
-               !may_raise(f, reader) &&
-!outputs_matter(f, p, reader);
+               !may_raise(f, reader) && !outputs_matter(f, p, reader);
     return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
 }
 

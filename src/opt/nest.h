@@ -10,7 +10,7 @@ typedef struct {
     const FrType *array; /* NULL for an IOTA */
     FrRef cursor;        /* a pointer or an index, moved along the loops that are open */
     FrRef *strides;      /* 0 where it is broadcast */
-    FrRef *is_dense; /* bools: from this axis inwards it covers the space with no gap */
+    FrRef *is_dense;     /* bools: from this axis inwards it covers the space with no gap */
 } FrAccess;
 
 typedef struct FrNest FrNest;
@@ -25,7 +25,7 @@ struct FrNest {
     FrArena *scratch;
     const FrInst *sink;
     FrStream stream;
-    uint32_t rank; /* at least 1 */
+    uint32_t rank;  /* at least 1 */
     uint32_t *axes; /* the space's, by loop. An axis with a constant extent of 1 has no loop. */
     FrRef *extents;
     FrRef count;               /* of points */

@@ -136,7 +136,8 @@ static FrRef *reduce_on_threads(FrNest *n)
 {
     FrBuilder *b = n->b;
     uint32_t nparts = item_type(n)->nparts;
-    FrRef records = fr_stack(b, (int64_t)FR_MAX_NEST_CHUNKS * nparts), nchunks = fr_count_chunks(n, fr_nest_length(n), 1);
+    FrRef records = fr_stack(b, (int64_t)FR_MAX_NEST_CHUNKS * nparts),
+          nchunks = fr_count_chunks(n, fr_nest_length(n), 1);
     FrFork fork = fr_begin_fork(b, fr_nest_length(n), nchunks);
     FrRef *partial = reduce_range(n, fork.start, fork.stop);
     for (uint32_t i = 0; i < nparts; i++)
@@ -146,8 +147,8 @@ static FrRef *reduce_on_threads(FrNest *n)
     FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), nchunks, initial_state(n), n->nstate);
     FrRef *state = fr_copy(n->scratch, loop.carried, n->nstate * sizeof *state);
     for (uint32_t i = 0; i < nparts; i++)
-        partial[i] =
-            fr_load_slot(b, fr_chunk_record(n, records, loop.index), i, fr_type_of(b->fn, state[i]), 0);
+        partial[i] = fr_load_slot(b, fr_chunk_record(n, records, loop.index), i,
+                                  fr_type_of(b->fn, state[i]), 0);
     if (is_compensated(n))
         add_carefully(n, partial, state);
     else
@@ -174,8 +175,9 @@ static FrRef *sum_few(FrNest n)
 {
     FrRef *sum = fr_identity(&n);
     n.nstate = item_type(&n)->nparts;
-    n.is_unit = fr_int(n.b->fn, fr_bool, fr_inst(n.b->fn, n.count)->op == FR_OP_CONST &&
-                                             fr_equals_int(n.b->fn, n.is_unit, 1));
+    n.is_unit = fr_int(n.b->fn, fr_bool,
+                       fr_inst(n.b->fn, n.count)->op == FR_OP_CONST &&
+                           fr_equals_int(n.b->fn, n.is_unit, 1));
     fr_emit_loops(&n, fr_i64(n.b, 0), fr_nest_length(&n), sum);
     return sum;
 }

@@ -161,8 +161,6 @@ def test_raises_as_numpy_does(error, source):
 @pytest.mark.parametrize(
     ("reason", "source"),
     [
-        ("axis", "a.sum(axis=0)"),
-        ("axis", "np.max(a, 1)"),
         ("not a supported dtype", "np.zeros(2, 'float17')"),
         ("shape", "np.zeros(2.5)"),
         ("order", "np.zeros(2, order='K')"),

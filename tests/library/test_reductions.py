@@ -154,7 +154,8 @@ def test_at_checks_before_it_stores():
 
 
 @pytest.mark.parametrize(
-    "source", ["a.sum(0), a.max(1)", "a.argmax(0), a.argmax()", "a.cumsum(0), a.cumsum(1), a.cumsum()"]
+    "source",
+    ["a.sum(0), a.max(1)", "a.argmax(0), a.argmax()", "a.cumsum(0), a.cumsum(1), a.cumsum()"],
 )
 def test_on_threads(source):
     f = njit(parallel=True)(function_from(f"def f(a): return {source}"))

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import cast, elementwise, require, select
+from ferrule._intrinsics import elementwise, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
-    INT64,
     Impl,
     absent,
     are_operands,
@@ -22,9 +21,8 @@ from ferrule.prelude.common import (
     nested_dtype,
     rank_of,
 )
+from ferrule.prelude.strided import checked_axis
 
-_AxisError = np.exceptions.AxisError
-_BAD_AXIS = "axis {} is out of bounds for array of dimension {}"
 _BAD_OUT = "the output has the shape {} instead of {}"
 
 
@@ -52,12 +50,6 @@ def _items_as(a: Any, dtype: Any) -> Impl:
         return lambda a, dtype: a
     convert = caster(target)
     return lambda a, dtype: elementwise(convert, a)
-
-
-@register_jitable(prefer_literal=True)
-def checked_axis(axis: Any, rank: int) -> int:
-    require((-rank <= axis) & (axis < rank), _AxisError, _BAD_AXIS, axis, rank)
-    return cast(select(axis < 0, axis + rank, axis), INT64)
 
 
 @register_jitable(prefer_literal=True)

@@ -8,7 +8,7 @@ import numpy as np
 from ferrule._intrinsics import elementwise, indices, reduce, require, scan, select, view
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
-from ferrule.prelude.axes import checked_axis, delivered, item_dtype, items_as, keeps, working_dtype
+from ferrule.prelude.axes import delivered, item_dtype, items_as, keeps, working_dtype
 from ferrule.prelude.common import (
     INT64,
     Function,
@@ -20,6 +20,7 @@ from ferrule.prelude.common import (
     widened,
 )
 from ferrule.prelude.reductions import identity_of, operator_of
+from ferrule.prelude.strided import checked_axis, replaced
 from ferrule.prelude.views import in_order
 
 _NOWHERE = np.iinfo(INT64).max
@@ -30,14 +31,6 @@ _position_if_equal = jitable(lambda x, best, i: select((x == best) | (x != x), i
 def check_one_axis(axis: Any) -> None:
     if not absent(axis) and not is_scalar(axis, "iu"):
         raise TypingError(f"the axis must be None or an integer, not {axis}")
-
-
-@register_jitable
-def _only(shape: Any, axis: int) -> Any:
-    """Give the shape with 1 on every other axis."""
-    if len(shape) == 0:
-        return ()
-    return (select(axis == 0, shape[0], 1),) + _only(shape[1:], axis - 1)
 
 
 @cache
@@ -65,10 +58,11 @@ def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
             if axis is not None:
                 checked_axis(axis, 1)
             at = find_anywhere(in_order(items))
-            return np.full(_only(items.shape, -1), at) if keepdims and items.ndim > 0 else at
+            return np.full((1,) * items.ndim, at) if keepdims and items.ndim > 0 else at
         along = checked_axis(axis, items.ndim)
         require(items.shape[along] > 0, ValueError, message)
-        positions = view(indices(items.shape[along]), 0, _only(items.shape, along), None, INT64, "C")
+        shape = replaced((1,) * items.ndim, along, items.shape[along])
+        positions = view(indices(items.shape[along]), 0, shape, None, INT64, "C")
         return reduce(better, (items, positions), (worst, 0), (along,), keepdims, True)[1]
 
     return register_jitable(find)

@@ -148,7 +148,9 @@ def _as_operand_by_type(x: Any) -> Impl:
     return (lambda x: x) if are_operands(x) else lambda x: np.asarray(x)
 
 
-def _with_options(ufunc: np.ufunc, operands: tuple[Any, ...], out: Any, dtype: Any, where: Any) -> Impl:
+def _with_options(
+    ufunc: np.ufunc, operands: tuple[Any, ...], out: Any, dtype: Any, where: Any
+) -> Impl:
     """Reduce a call with sequences, `dtype` or `where` to a plain one."""
     dtypes = [nested_dtype(x) for x in operands]
     if any(own is None for own in dtypes):

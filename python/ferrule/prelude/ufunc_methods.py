@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import allocate, cast, elementwise, indices, require, select, view
+from ferrule._intrinsics import allocate, cast, each, elementwise, indices, places, require, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.axes import checked_axis, delivered, item_dtype, keeps, working_dtype
+from ferrule.prelude.axes import delivered, item_dtype, keeps, working_dtype
 from ferrule.prelude.common import (
     BOOL,
     FLOAT32,
-    INT64,
     Function,
     Impl,
     absent,
@@ -25,6 +24,16 @@ from ferrule.prelude.common import (
 )
 from ferrule.prelude.reductions import identity_of, no_identity, reducer
 from ferrule.prelude.scans import check_one_axis, scanner
+from ferrule.prelude.selection import checked_position
+from ferrule.prelude.strided import (
+    checked_axis,
+    detached,
+    offset_of,
+    removed,
+    replaced,
+    spread,
+    walk,
+)
 
 
 def _loop_dtype(ufunc: np.ufunc, a: Any, dtype: Any, out: Any) -> np.dtype:
@@ -40,22 +49,9 @@ def _loop_dtype(ufunc: np.ufunc, a: Any, dtype: Any, out: Any) -> np.dtype:
 
 
 @register_jitable
-def _swapped(values: Any, axis: int, first: int, at: int) -> Any:
-    if len(values) == 0:
-        return ()
-    return (select(at == axis, first, values[0]),) + _swapped(values[1:], axis, first, at + 1)
-
-
-@register_jitable
-def _exchanged(values: Any, axis: int) -> Any:
-    return (values[axis],) + _swapped(values[1:], axis, values[0], 1)
-
-
-@register_jitable
-def _without(values: Any, axis: int) -> Any:
-    if len(values) == 1:
-        return ()
-    return (select(axis > 0, values[0], values[1]),) + _without(values[1:], axis - 1)
+def _row(a: Any, axis: int, i: int) -> Any:
+    shape, strides = removed(a.shape, axis), removed(a.strides, axis)
+    return view(a, i * a.strides[axis], shape, strides, a.dtype, "A")
 
 
 @cache
@@ -64,24 +60,12 @@ def _stepper(ufunc: np.ufunc, dtype: np.dtype) -> Function:
 
     def accumulate(a: Any, axis: int) -> Any:
         result = np.array(a, dtype, order="C")
-        shape, strides = _exchanged(result.shape, axis), _exchanged(result.strides, axis)
-        rows = view(result, 0, shape, strides, dtype, "A")
-        for i in range(1, len(rows)):
-            rows[i] = ufunc(rows[i - 1], rows[i])
+        for i in range(1, result.shape[axis]):
+            row = _row(result, axis, i)
+            ufunc(_row(result, axis, i - 1), row, row)
         return result
 
     return register_jitable(accumulate)
-
-
-@register_jitable
-def _row(a: Any, axis: int, i: int) -> Any:
-    shape, strides = _without(a.shape, axis), _without(a.strides, axis)
-    return view(a, i * a.strides[axis], shape, strides, a.dtype, "A")
-
-
-@register_jitable
-def _kept(shape: Any, axis: int) -> Any:
-    return _swapped(shape, axis, 1, 0)
 
 
 @cache
@@ -92,14 +76,14 @@ def _folder(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
     def fold(a: Any, axis: Any, out: Any, initial: Any, where: Any) -> Any:
         items = np.asarray(a, dtype)
         along = 0 if axis is None else checked_axis(axis, items.ndim)
-        total = allocate(_without(items.shape, along), dtype, "C", False)
+        total = allocate(removed(items.shape, along), dtype, "C", False)
         if initial is None:
             require(items.shape[along] > 0, ValueError, message)
         total[...] = _row(items, along, 0) if initial is None else cast(initial, dtype)
         for i in range(1 if initial is None else 0, items.shape[along]):
             total[...] = ufunc(total, _row(items, along, i))
         if keepdims:
-            return delivered(view(total, 0, _kept(items.shape, along), None, dtype, "C"), out)
+            return delivered(view(total, 0, replaced(items.shape, along, 1), None, dtype, "C"), out)
         return delivered(total if total.ndim > 0 else total[()], out)
 
     return register_jitable(fold)
@@ -117,13 +101,17 @@ def _reduce(ufunc: np.ufunc) -> Function:
     ) -> Impl:
         chosen = _loop_dtype(ufunc, array, dtype, out)
         is_ordered = identity_of(ufunc, chosen) is None
-        if is_ordered and (isinstance(axis, types.BaseTuple) or absent(axis) and rank_of(array) > 1):
+        if is_ordered and (
+            isinstance(axis, types.BaseTuple) or absent(axis) and rank_of(array) > 1
+        ):
             raise TypingError(f"np.{ufunc.__name__} is not reorderable, so it reduces one axis")
         if not absent(where) and (is_ordered or ufunc.identity is None and absent(initial)):
             raise TypingError(f"np.{ufunc.__name__}.reduce cannot take 'where' here")
         total = (_folder if is_ordered else reducer)(ufunc, chosen, keeps(keepdims))
-        return lambda array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=None: (
-            total(array, axis, out, initial, where)
+        return (
+            lambda array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=None: (
+                total(array, axis, out, initial, where)
+            )
         )
 
     return typer
@@ -165,16 +153,8 @@ def _distances(shape: Any, strides: Any) -> Any:
 
 
 @register_jitable
-def _place(i: Any, extent: int, stride: int) -> int:
-    is_inside = (-extent <= i) & (i < extent)
-    require(is_inside, IndexError, "index {} is out of bounds for an axis with size {}", i, extent)
-    return cast(select(i < 0, i + extent, i), INT64) * stride
-
-
-@register_jitable
-def _sum_of_places(index: Any, shape: Any, strides: Any) -> Any:
-    first = elementwise(_place, index[0], shape[0], strides[0])
-    return first if len(index) == 1 else first + _sum_of_places(index[1:], shape[1:], strides[1:])
+def _place(shape: Any, strides: Any, *point: Any) -> int:
+    return offset_of(each(checked_position, (), point, shape, places(point)), strides)
 
 
 @overload(_places)
@@ -182,35 +162,37 @@ def _places_by_type(a: Any, index: Any) -> Impl:
     is_tuple = isinstance(index, types.BaseTuple)
     items = index.types if is_tuple else (index,)
     count = len(items)
-    are_positions = all(is_scalar(i, "iu") or is_array(i) and dtype_of(i).kind in "iu" for i in items)
+    are_positions = all(
+        is_scalar(i, "iu") or is_array(i) and dtype_of(i).kind in "iu" for i in items
+    )
     if not are_positions or not 0 < count <= a.ndim:
         return lambda a, index: np.asarray(_distances(a.shape, a.strides)[index])
 
-    def places(a: Any, index: Any) -> Any:
-        starts = np.asarray(_sum_of_places(index if is_tuple else (index,), a.shape, a.strides))
+    def listed(a: Any, index: Any) -> Any:
+        point = index if is_tuple else (index,)
+        starts = np.asarray(elementwise(_place, a.shape[:count], a.strides[:count], *point))
         if count == a.ndim:
             return starts
         within = _distances(a.shape[count:], a.strides[count:])
         return np.add(starts[(...,) + (None,) * within.ndim], within)
 
-    return places
+    return listed
 
 
 @cache
-def _applier(ufunc: np.ufunc, takes_array: bool) -> Function:
+def _applier(ufunc: np.ufunc) -> Function:
+    @register_jitable
+    def apply(point: Any, a: Any, offsets: Any, values: Any) -> None:
+        item = view(a, offsets[point], (), None, a.dtype, "C")
+        if values is None:
+            item[()] = cast(ufunc(item[()]), a.dtype)
+        else:
+            item[()] = cast(ufunc(item[()], values[point]), a.dtype)
+
     def at(a: Any, indices: Any, b: Any = None) -> None:
-        places = _places(a, indices)
-        if takes_array:
-            # A copy, since the values may share memory with the target.
-            values = allocate(places.shape, np.asarray(b).dtype, "C", False)
-            values[...] = np.asarray(b)
-            flat = values.ravel()
-        for i, place in enumerate(np.ravel(places)):
-            item = view(a, place, (), None, a.dtype, "C")
-            if b is None:
-                item[()] = cast(ufunc(item[()]), a.dtype)
-            else:
-                item[()] = cast(ufunc(item[()], flat[i] if takes_array else b), a.dtype)
+        offsets = _places(a, indices)
+        values = None if b is None else spread(offsets.shape, detached(a, np.asarray(b)))
+        walk(apply, (a, offsets, values), offsets.shape)
 
     return at
 
@@ -219,7 +201,7 @@ def _at(ufunc: np.ufunc) -> Function:
     def typer(a: Any, indices: Any, b: Any = None) -> Impl:
         if not is_array(a) or a.ndim == 0 or absent(b) != (ufunc.nin == 1):
             raise TypingError(f"np.{ufunc.__name__}.at takes an array, an index and its operands")
-        return _applier(ufunc, not absent(b) and not is_scalar(b))
+        return _applier(ufunc)
 
     return typer
 
