@@ -218,6 +218,7 @@ enum {
     FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
     FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
     FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
+    FR_ON_DEVICE = 1 << 24,    /* see gpu/segments.h */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

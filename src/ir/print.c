@@ -37,6 +37,7 @@ static const struct {
     {FR_SHORT_LOOP, "short_loop"},
     {FR_UNROLLED, "unrolled"},
     {FR_LIKELY, "likely"},
+    {FR_ON_DEVICE, "on_device"},
     {FR_THREADED, "threaded"},
     {FR_COMPENSATED, "compensated"},
     {FR_MEMORY_ORDER, "memory_order"},
