@@ -205,9 +205,15 @@ unsigned fr_effects(const FrFunc *fn, const FrInst *inst)
 
 FrRef fr_link(FrUnit *unit, FrFunc *fn, const void *address)
 {
+    return fr_link_data(unit, fn, address, 0);
+}
+
+FrRef fr_link_data(FrUnit *unit, FrFunc *fn, const void *address, size_t size)
+{
     FrLink *link = FR_NEW(unit->lasting, FrLink, 1);
     *link = (FrLink){.symbol = fr_format(unit->lasting, "%s.link%u", unit->name, unit->links.n),
-                     .address = address};
+                     .address = address,
+                     .size = size};
     FR_PUSH(unit->arena, unit->links, link);
     return fr_new_inst(fn, &(FrInst){.op = FR_OP_SYMBOL, .type = fr_pointer, .imm.link = link});
 }

@@ -148,3 +148,5 @@ unsigned fr_effects(const FrFunc *fn, const FrInst *inst);
 
 /* Adds a link to the unit and gives its SYMBOL. */
 FrRef fr_link(FrUnit *unit, FrFunc *fn, const void *address);
+/* The same for constant data, which holds no pointer. */
+FrRef fr_link_data(FrUnit *unit, FrFunc *fn, const void *address, size_t size);

@@ -134,7 +134,8 @@ enum { FR_VARIADIC = -1 };
      * returns the parts of one item. It may check, but it writes nothing. */ \
     X(MAP,          "map",         FR_VARIADIC, 0) \
     /* VIEW, stream of the same item type. The view's shape is the space. Behaves as if the whole \
-     * stream were read before anything is written. */ \
+     * stream were read before anything is written. On a device, where no temporary can make it \
+     * so, imm.fault is raised if no order of the points does. */ \
     X(FILL,         "fill",        2,           FR_READS | FR_WRITES | FR_AS_BODY) \
     /* Stream, the parts of the identity, the space's shape. imm.func combines two items, and is \
      * associative; unless FR_ORDERED, commutative too. An item may be a tuple of numbers. The \

@@ -73,8 +73,8 @@ static FrValue string_of_literal(FrLowering *l, const FrType *literal)
         else
             points[length++] = bits;
     }
-    FrRef parts[] = {fr_zero(l->b.fn, fr_owner), fr_link(l->unit, l->b.fn, points),
-                     fr_i64(&l->b, length)};
+    FrRef data = fr_link_data(l->unit, l->b.fn, points, (size_t)(length + 1) * sizeof *points);
+    FrRef parts[] = {fr_zero(l->b.fn, fr_owner), data, fr_i64(&l->b, length)};
     return fr_value(l, fr_string, parts);
 }
 

@@ -30,14 +30,23 @@ bool fr_has_threads(FrLowering *l)
     return false;
 }
 
+const FrFault *fr_overlap_fault(FrLowering *l)
+{
+    FrFault *site = fr_new_site(l, fr_tuple_type(NULL, 0));
+    site->builtin = "ValueError";
+    site->format = "the two sides of this assignment overlap in a way that needs a temporary "
+                   "array, which a kernel cannot allocate";
+    return site;
+}
+
 FrDiag *fr_refuse_on_device(FrArena *arena, const FrInst *inst)
 {
-    bool allocates = inst->op == FR_OP_ALLOCATE;
-    const char *need = allocates                        ? "a new array"
-                       : strstr(inst->imm.text, "list") ? "a list"
-                                                        : "the host";
-    FrDiag *diag = fr_diag(arena, FR_TYPING_ERROR, "this needs %s, which a kernel cannot %s", need,
-                           allocates || strstr(inst->imm.text, "list") ? "allocate" : "call");
+    const char *need = "the host, which a kernel cannot call";
+    if (inst->op == FR_OP_ALLOCATE)
+        need = "a new array, which a kernel cannot allocate";
+    else if (inst->type == fr_owner)
+        need = "a container, which a kernel cannot allocate";
+    FrDiag *diag = fr_diag(arena, FR_TYPING_ERROR, "this needs %s", need);
     fr_label(diag, inst->span, NULL);
     fr_help(diag, "work item by item in cuda.local.array(), cuda.shared.array() or an argument");
     return diag;

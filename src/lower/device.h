@@ -17,5 +17,8 @@ bool fr_has_threads(FrLowering *l);
 /* Refuses host code. */
 bool fr_is_on_device(FrLowering *l);
 
+/* What a FILL raises if it would need a temporary. */
+const FrFault *fr_overlap_fault(FrLowering *l);
+
 /* Says why a kernel cannot have this ALLOCATE or CALL_C. */
 FrDiag *fr_refuse_on_device(FrArena *arena, const FrInst *inst);

@@ -1,11 +1,13 @@
 /* Whole-array operations, as streams and their sinks. */
 #include "lower/call.h"
+#include "lower/device.h"
 #include "lower/stream.h"
 
 static void fill(FrLowering *l, const FrArray *destination, FrRef stream)
 {
     FR_EMIT(&l->b, FILL, fr_void, .flags = fr_threading(l),
-            FR_ARGS(fr_view_of(l, destination), stream));
+            FR_ARGS(fr_view_of(l, destination), stream),
+            .imm.fault = l->device ? fr_overlap_fault(l) : NULL);
 }
 
 static FrValue shape_of(FrLowering *l, const FrArray *array)

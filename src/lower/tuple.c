@@ -26,8 +26,9 @@ static FrValue look_up(FrLowering *l, FrValue table, FrRef position)
         else
             slots[i].i64 = constant->imm.i;
     }
-    FrRef record = fr_offset(&l->b, fr_link(l->unit, l->b.fn, slots), position,
-                             fr_i64(&l->b, item->nparts * (int64_t)sizeof(FrSlot)));
+    FrRef first = fr_link_data(l->unit, l->b.fn, slots, table.type->nparts * sizeof *slots);
+    FrRef record =
+        fr_offset(&l->b, first, position, fr_i64(&l->b, item->nparts * (int64_t)sizeof(FrSlot)));
     return fr_load_value(l, item, fr_zero(l->b.fn, fr_owner), record, NULL, 0);
 }
 

@@ -36,13 +36,35 @@ FrValue fr_zeros(FrLowering *l, const FrType *type)
     return (FrValue){type, parts};
 }
 
-static FrRef constant_part(FrLowering *l, const FrType *type, FrSlot slot)
+/* How much a constant's pointer part leads to. Constant arrays are dense. */
+static int64_t bytes_behind(const FrType *type, const FrSlot *slots, uint32_t part)
+{
+    if (type->kind == FR_OPTIONAL)
+        return bytes_behind(type->item, slots + 1, part - 1);
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++) {
+        if (part < type->items[i]->nparts)
+            return bytes_behind(type->items[i], slots, part);
+        slots += type->items[i]->nparts;
+        part -= type->items[i]->nparts;
+    }
+    if (type->kind == FR_STRING)
+        return slots[2].i64 * (int64_t)sizeof(uint32_t);
+    int64_t size = fr_size_of(type->kind == FR_ARRAY ? type->item : type);
+    for (unsigned axis = 0; axis < type->ndim; axis++)
+        size *= slots[2 + axis].i64;
+    return size;
+}
+
+static FrRef constant_part(FrLowering *l, FrConstant constant, uint32_t part)
 {
     FrFunc *fn = l->b.fn;
+    const FrType *type = constant.type->parts[part];
+    FrSlot slot = constant.slots[part];
     if (type->kind == FR_FLOAT)
         return fr_float(fn, type, type->bits == 32 ? slot.f32 : slot.f64);
     if (type->kind == FR_POINTER && slot.pointer)
-        return fr_link(l->unit, fn, slot.pointer);
+        return fr_link_data(l->unit, fn, slot.pointer,
+                            (size_t)bytes_behind(constant.type, constant.slots, part));
     if (type->kind == FR_POINTER || type->kind == FR_OWNER)
         return fr_zero(fn, type);
     return fr_int(fn, type, type->kind == FR_BOOL ? slot.u8 : slot.i64);
@@ -54,7 +76,7 @@ FrValue fr_constant(FrLowering *l, FrConstant constant)
         return fr_literal(l, constant.type);
     FrRef *parts = new_parts(l, constant.type);
     for (uint32_t i = 0; i < constant.type->nparts; i++)
-        parts[i] = constant_part(l, constant.type->parts[i], constant.slots[i]);
+        parts[i] = constant_part(l, constant, i);
     return (FrValue){constant.type, parts};
 }
 

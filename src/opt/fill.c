@@ -162,14 +162,105 @@ static bool move_whole(const FrNest *n)
     return true;
 }
 
+/* bool: the loops visit the destination's items at rising addresses. */
+static FrRef rises(const FrNest *n)
+{
+    FrBuilder *b = n->b;
+    const FrAccess *to = n->accesses.at;
+    FrRef result = fr_int(b->fn, fr_bool, true), covered = fr_i64(b, fr_size_of(to->array->item));
+    for (uint32_t axis = n->rank; axis-- > 0;) {
+        FrRef last = fr_binary_int(b, FR_OP_SUB, n->extents[axis], 1);
+        FrRef clears = fr_binary(b, FR_OP_OR, fr_binary(b, FR_OP_LE, covered, to->strides[axis]),
+                                 fr_binary_int(b, FR_OP_EQ, last, 0));
+        result = fr_binary(b, FR_OP_AND, result, clears);
+        covered =
+            fr_binary(b, FR_OP_ADD, covered, fr_binary(b, FR_OP_MUL, last, to->strides[axis]));
+    }
+    return result;
+}
+
+/* bool: going this way through rising addresses, each item is read before it is written. */
+static FrRef stays_ahead(const FrNest *n, bool is_backwards)
+{
+    FrBuilder *b = n->b;
+    const FrAccess *to = n->accesses.at;
+    FrRef result = fr_int(b->fn, fr_bool, true);
+    FR_EACH (source, n->accesses) {
+        if (!source->array || source->ref == to->ref)
+            continue;
+        FrRef ends[] = {address_of(n, to), address_of(n, source)};
+        FrRef leads = fr_binary(b, FR_OP_LE, ends[is_backwards], ends[!is_backwards]);
+        FrAccess aligned = *source;
+        aligned.cursor = to->cursor;
+        leads = fr_binary(b, FR_OP_AND, leads, fr_not(b, differs(n, &aligned, to)));
+        FrRef is_safe = fr_binary(b, FR_OP_OR, leads, fr_not(b, overlaps(n, source, to)));
+        result = fr_binary(b, FR_OP_AND, result, is_safe);
+    }
+    return result;
+}
+
+static void turn_around(const FrNest *n, FrAccess *access, FrRef is_backwards)
+{
+    FrBuilder *b = n->b;
+    FrRef *strides = FR_NEW(n->scratch, FrRef, n->rank), zero = fr_i64(b, 0);
+    for (uint32_t axis = 0; axis < n->rank; axis++) {
+        FrRef stride = access->strides[axis];
+        FrRef last = fr_binary_int(b, FR_OP_SUB, n->extents[axis], 1);
+        FrRef start = fr_select(b, is_backwards, last, zero);
+        access->cursor = access->array ? fr_offset(b, access->cursor, start, stride)
+                                       : fr_binary(b, FR_OP_ADD, access->cursor,
+                                                   fr_binary(b, FR_OP_MUL, start, stride));
+        strides[axis] = fr_select(b, is_backwards, fr_binary(b, FR_OP_SUB, zero, stride), stride);
+    }
+    access->strides = strides;
+}
+
+/* A device has no temporary. As in memmove, a scalar loop runs in the direction that is safe. */
+static void fill_in_order(FrNest n)
+{
+    FrBuilder *b = n.b;
+    FrRef forwards = stays_ahead(&n, false), backwards = stays_ahead(&n, true), no_state = 0;
+    FrRef has_order =
+        fr_binary(b, FR_OP_AND, rises(&n), fr_binary(b, FR_OP_OR, forwards, backwards));
+    FrRef is_trivial = fr_binary_int(b, FR_OP_LE, n.count, 1);
+    FR_EMIT(b, CHECK, fr_void, FR_ARGS(fr_binary(b, FR_OP_OR, is_trivial, has_order)),
+            .imm.fault = n.sink->imm.fault);
+    n.accesses.at = fr_copy(n.scratch, n.accesses.at, n.accesses.n * sizeof(FrAccess));
+    FR_EACH (access, n.accesses)
+        turn_around(&n, access, fr_not(b, forwards));
+    n.is_flat = n.is_unit = fr_int(b->fn, fr_bool, false);
+    fr_emit_loops(&n, fr_i64(b, 0), n.extents[0], &no_state);
+}
+
+static void fill_on_device(FrNest *n, FrRef may_clash)
+{
+    FrBuilder *b = n->b;
+    FrRef no_state = 0;
+    FrBlockId usual = fr_new_block(b->fn), rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, fr_not(b, may_clash), usual, rare))->flags |= FR_LIKELY;
+    b->block = rare;
+    fill_in_order(*n);
+    fr_jump(b, after);
+    b->block = usual;
+    fr_plan_loops(n);
+    fr_emit_loops(n, fr_i64(b, 0), fr_nest_length(n), &no_state);
+    fr_jump(b, after);
+    b->block = after;
+}
+
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)
 {
     FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), 0, scratch);
-    if (move_whole(&n))
+    bool is_on_device = n.sink->imm.fault;
+    if (!is_on_device && move_whole(&n))
         return;
     n.point = fr_store_outputs;
     FrAccess destination = n.accesses.at[0];
     FrRef needed = needs_temporary(&n, fill, aliases), no_state = 0;
+    if (is_on_device && !n.stream.reads_anything && !fr_equals_int(b->fn, needed, 0)) {
+        fill_on_device(&n, needed);
+        return;
+    }
     FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed);
     FrNest unflattened = n;
     fr_plan_loops(&n);

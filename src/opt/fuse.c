@@ -123,7 +123,9 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
         return outputs_matter(f, p, inst);
     switch (inst->op) {
     case FR_OP_STORE:
-        return !is_stack_address(f->fn, inst->args[1]) && write_matters(f, p, inst->args[0]);
+        /* Only a device has arrays on the stack. */
+        return (p->fill->imm.fault || !is_stack_address(f->fn, inst->args[1])) &&
+               write_matters(f, p, inst->args[0]);
     case FR_OP_KEEP:
         return false;
     default:
