@@ -25,6 +25,7 @@ _TARGETS = {
     "numba.cuda.cudadrv.devicearray": "ferrule.cuda.cudadrv.devicearray",
     "numba.cuda.cudadrv.driver": "ferrule.cuda.cudadrv.driver",
     "numba.cuda.cudadrv.error": "ferrule.cuda._errors",
+    "numba.cuda.random": "ferrule.cuda.random",
     "numba.errors": "ferrule.errors",
     "numba.extending": "ferrule.extending",
     "numba.np": None,

@@ -45,8 +45,12 @@ from ferrule.cuda._language import (
     threadIdx,
     warpsize,
 )
+from ferrule.cuda._reduce import Reduce
+
+reduce = Reduce
 
 __all__ = [
+    "Reduce",
     "activemask",
     "all_sync",
     "any_sync",
@@ -72,6 +76,7 @@ __all__ = [
     "match_all_sync",
     "match_any_sync",
     "popc",
+    "reduce",
     "selp",
     "shared",
     "shfl_down_sync",

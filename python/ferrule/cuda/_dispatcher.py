@@ -115,14 +115,24 @@ class CUDADispatcher(GpuInspectable):
         values = _core.bind(self.py_func, self.__name__, *values)
         try:
             args = _core.typeof(values, False, self._has_weak_scalars)
-        except TypingError as error:
-            raise TypingError(f"an argument of {self.__name__}(): {error}") from None
+        except TypingError:
+            self._blame_argument(values)
+            raise
         kernel = self._kernels_by_arguments.get(args)
         if kernel is None:
             with compiling:
                 kernel = self._kernels[self._compile_for(args.items)]
                 self._kernels_by_arguments[args] = kernel
         return kernel, values
+
+    def _blame_argument(self, values: tuple[Any, ...]) -> None:
+        from ferrule._host import blame_argument
+
+        for name, value in zip(self.py_func.__code__.co_varnames, values, strict=False):
+            try:
+                _core.typeof(value)
+            except TypingError as error:
+                blame_argument(self.__name__, name, error)
 
     def _compile_for(self, args: Params) -> _core.Specialization:
         with compiling:

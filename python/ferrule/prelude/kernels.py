@@ -43,14 +43,13 @@ def _ffs(x: Any) -> Impl:
 def _brev(x: Any) -> Impl:
     if not is_scalar(x, "iu"):
         return None
-    dtype = promote(x)
-    unused = np.uint64(64 - 8 * dtype.itemsize)
 
     def reverse(x: Any) -> Any:
         bits = _swap(cast(x, np.uint64), 0x5555555555555555, 1)
         bits = _swap(_swap(bits, 0x3333333333333333, 2), 0x0F0F0F0F0F0F0F0F, 4)
         bits = _swap(_swap(bits, 0x00FF00FF00FF00FF, 8), 0x0000FFFF0000FFFF, 16)
-        return cast(_swap(bits, 0x00000000FFFFFFFF, 32) >> unused, dtype)
+        unused = np.uint64(64 - 8 * x.dtype.itemsize)
+        return cast(_swap(bits, 0x00000000FFFFFFFF, 32) >> unused, x.dtype)
 
     return reverse
 
