@@ -20,7 +20,7 @@ TILE, THREADS, LAUNCHES = 16, 256, 2000
 Program = tuple[Any, tuple[Any, Any], tuple[Any, ...]]
 
 
-def _singles(*shape: int) -> Any:
+def singles(*shape: int) -> Any:
     return np.random.default_rng(0).random(shape, np.float32)
 
 
@@ -31,11 +31,11 @@ def elementwise(cuda: Any) -> Program:
         if i < x.size:
             out[i] = math.exp(-x[i]) * math.sin(x[i]) + x[i]
 
-    x = _singles(1 << 24)
+    x = singles(1 << 24)
     return kernel, (x.size // THREADS, THREADS), (np.zeros_like(x), x)
 
 
-def tiled_product(cuda: Any) -> Program:
+def tiled_product(cuda: Any, side: int = 2048) -> Program:
     @cuda.jit
     def kernel(out: Any, a: Any, b: Any) -> None:
         left = cuda.shared.array((TILE, TILE), np.float32)
@@ -52,11 +52,11 @@ def tiled_product(cuda: Any) -> Program:
             cuda.syncthreads()
         out[row, column] = total
 
-    a = _singles(2048, 2048)
+    a = singles(side, side)
     return kernel, ((len(a) // TILE,) * 2, (TILE, TILE)), (np.zeros_like(a), a, a)
 
 
-def block_scan(cuda: Any) -> Program:
+def block_scan(cuda: Any, size: int = 1 << 24) -> Program:
     @cuda.jit
     def kernel(out: Any, x: Any) -> None:
         sums = cuda.shared.array(THREADS, np.int32)
@@ -71,7 +71,7 @@ def block_scan(cuda: Any) -> Program:
             step *= 2
         out[i] = sums[own]
 
-    x = np.arange(1 << 24, dtype=np.int32) % 100
+    x = np.arange(size, dtype=np.int32) % 100
     return kernel, (x.size // THREADS, THREADS), (np.zeros_like(x), x)
 
 
@@ -81,13 +81,13 @@ def histogram(cuda: Any) -> Program:
         for i in range(cuda.grid(1), x.size, cuda.gridsize(1)):
             cuda.atomic.add(counts, int(x[i] * counts.size), 1)
 
-    return kernel, (1024, THREADS), (np.zeros(4096, np.int32), _singles(1 << 24))
+    return kernel, (1024, THREADS), (np.zeros(4096, np.int32), singles(1 << 24))
 
 
 PROGRAMS = (elementwise, tiled_product, block_scan, histogram)
 
 
-def _seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
@@ -116,7 +116,7 @@ def measure_launch() -> float:
             launch()
         cuda.synchronize()
 
-    return min(_seconds(launch_many) for _ in range(measure.RUNS)) / LAUNCHES
+    return min(seconds(launch_many) for _ in range(measure.RUNS)) / LAUNCHES
 
 
 def measure_program(program: Callable[[Any], Program]) -> tuple[float, float, Any]:
@@ -125,7 +125,7 @@ def measure_program(program: Callable[[Any], Program]) -> tuple[float, float, An
     kernel, configuration, arrays = program(cuda)
     args, launch = [*map(cuda.to_device, arrays)], kernel[configuration]
     cuda.synchronize()
-    compile_time = _seconds(lambda: launch(*args))
+    compile_time = seconds(lambda: launch(*args))
     result, start, end, times = args[0].copy_to_host(), cuda.event(), cuda.event(), []
     for _ in range(measure.RUNS):
         launch(*args)  # Keeps the GPU busy, which hides the cost of the next launch.
@@ -137,7 +137,7 @@ def measure_program(program: Callable[[Any], Program]) -> tuple[float, float, An
     return compile_time, min(times), result
 
 
-def _under_both(*call: Any) -> list[Any]:
+def under_both(*call: Any) -> list[Any]:
     results = []
     for jit in measure.JITS:
         with measure.child(jit) as child:
@@ -157,11 +157,11 @@ def report(heading: str, format_pair: Callable[[Pair, float], str]) -> bool:
     print(f"\n{'':16}{'compile (ms)':>26}{'on the GPU (us)':>26}\n{GROUP:16}{heading * 2}")
     all_agree = True
     for program in PROGRAMS:
-        compiles, runs, results = zip(*_under_both(measure_program, program), strict=True)
+        compiles, runs, results = zip(*under_both(measure_program, program), strict=True)
         agrees = measure.agree(*results)
         all_agree &= agrees
         pairs = format_pair(Pair(*compiles), 1e3) + format_pair(Pair(*runs), 1e6)
         print(f"{program.__name__:16}{pairs}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
-    print(f"{'launch (us)':16}{format_pair(Pair(*_under_both(measure_launch)), 1e6)}")
+    print(f"{'launch (us)':16}{format_pair(Pair(*under_both(measure_launch)), 1e6)}")
     print(f"on {cuda.get_current_device().name}")
     return all_agree
