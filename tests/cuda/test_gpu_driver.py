@@ -287,12 +287,12 @@ def test_every_status_is_checked(driver):
     finally:
         driver.fail("")
         gc.enable()
+    del raised
+    gc.collect()
     for name in ("cuCtxGetCurrent", "cuCtxSetCurrent", "cuCtxSynchronize"):
-        del raised
-        gc.collect()
         driver.library.cuCtxSetCurrent(None)
         driver.fail(name)
-        with pytest.raises(CudaAPIError, match=name) as raised:
+        with pytest.raises(CudaAPIError, match=name):
             cuda.synchronize()
         driver.fail("")
 
