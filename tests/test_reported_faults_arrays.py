@@ -105,3 +105,24 @@ def test_two_index_arrays_pick_and_store_points():
         return taken
 
     check(take_out, np.arange(20).reshape(4, 5), np.array([3, 0, -2]), np.array([1, 4, 2]))
+
+
+def test_errstate_block_is_accepted():
+    @njit
+    def rates(events, exposure):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            out = events / exposure
+        return out
+
+    check(rates, np.array([1.0, 0.0, 6.0]), np.array([0.0, 0.0, 3.0]))
+
+
+def test_concatenate_takes_a_list_built_in_a_loop():
+    @njit
+    def ramps(lengths):
+        parts = []
+        for n in lengths:
+            parts.append(np.arange(n))
+        return np.concatenate(parts)
+
+    check(ramps, np.array([3, 0, 2]))

@@ -23,6 +23,7 @@ _KNOWN_MODULES = (
     "numpy",
     "numpy.linalg",
     "numpy.fft",
+    "numpy.lib.stride_tricks",
     "numpy.random",
     "random",
     "ferrule",
@@ -118,6 +119,10 @@ def classify(value: Any) -> _core.NativeType:
         return _core.object_type(stand_in(value.__self__, value.__name__), value.__name__)
     if callable(value) or isinstance(value, ModuleType):
         return _core.object_type(value, _name_of(value))
+    for name in ("mgrid", "ogrid", "r_", "c_"):
+        if value is getattr(np, name):
+            _load_prelude(f"numpy.{name}")
+            return _core.object_type(value, f"numpy.{name}")
     if type(value) is int:
         refuse(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
     hint = "use an array or a tuple"

@@ -84,6 +84,31 @@ def places(items: tuple[Any, ...]) -> Any:
     raise _compiled_only()
 
 
+def over_points(name: str, function: Callable[..., Any], shape: Any, context: Any) -> Any:
+    """Give an iterator, of the literal `name`, over `function(point, context)` in C order."""
+    raise _compiled_only()
+
+
+def context_of(iterator: Any) -> Any:
+    """Give what `over_points` was given as its context."""
+    raise _compiled_only()
+
+
+def is_alone() -> bool:
+    """Say whether no other thread can be running compiled code. The answer folds to a constant."""
+    raise _compiled_only()
+
+
+def blend(array: Any, mask: Any, values: Any) -> None:
+    """Keep `values` where `mask` is true, writing every item of `array`. The prelude defines it."""
+    raise _compiled_only()
+
+
+def with_shape(shape: Any, array: Any) -> Any:
+    """Give what the variable holds after `array.shape = shape`. The prelude defines it."""
+    raise _compiled_only()
+
+
 def indices(count: int) -> Any:
     """Give the int64 array 0, 1, ... `count` - 1, which fuses like any elementwise result."""
     raise _compiled_only()

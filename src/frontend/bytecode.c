@@ -96,11 +96,7 @@ static const char *reason_to_refuse(int opcode)
     case BUILD_INTERPOLATION:
     case BUILD_TEMPLATE:
         return "template strings are not supported";
-    case LOAD_SPECIAL:
-#else
-    case BEFORE_WITH:
 #endif
-        return "'with' statements are not supported";
 #if SINCE(12)
     case LOAD_SUPER_ATTR:
         return "super() is not supported";
@@ -190,8 +186,10 @@ static void decode_all(Decoder *d)
         d->next = unit + 1;
         while (d->next < d->nunits && d->units[d->next].opcode == CACHE)
             d->next++;
-        /* Any other handler that is in reach only restores a comprehension's variables. */
-        if (handlers[unit] && d->units[handlers[unit]].opcode == PUSH_EXC_INFO)
+        /* Any other handler that is in reach restores a comprehension's variables, or leaves
+         * np.errstate. */
+        if (handlers[unit] && d->units[handlers[unit]].opcode == PUSH_EXC_INFO &&
+            d->units[handlers[unit] + 1].opcode != WITH_EXCEPT_START)
             refuse_try(d, unit);
         if (opcode != EXTENDED_ARG)
             decode(d, opcode, arg);

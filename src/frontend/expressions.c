@@ -192,6 +192,40 @@ static void store(Decoder *d, const char *setter)
     add(d, FR_STEP_POP, 0);
 }
 
+/* `name.shape = value` gives the variable another array. */
+static bool rebinds_for_shape(Decoder *d, uint32_t name)
+{
+    FrStep last = d->steps.at[d->steps.n - 1];
+    if (last.op != FR_STEP_LOAD ||
+        PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(d->code->co_names, name), "shape") != 0)
+        return false;
+    builtin(d, "ferrule._intrinsics.with_shape", 2);
+    add(d, FR_STEP_STORE, last.arg);
+    return true;
+}
+
+/* Only np.errstate can be entered, and leaving it does nothing. So its __exit__ is any harmless
+ * function of three Nones. */
+static bool decode_with(Decoder *d, int opcode, uint32_t arg)
+{
+#if SINCE(14)
+    if (opcode != LOAD_SPECIAL)
+        return false;
+    builtin(d, "ferrule._intrinsics.enter", 1);
+    add(d, FR_STEP_POP, 0);
+    constant(d, arg == 0 ? (PyObject *)&PyTuple_Type : (PyObject *)&PySlice_Type);
+    add(d, FR_STEP_NULL, 0);
+#else
+    (void)arg;
+    if (opcode != BEFORE_WITH)
+        return false;
+    builtin(d, "ferrule._intrinsics.enter", 1);
+    constant(d, (PyObject *)&PySlice_Type);
+    add(d, FR_STEP_SWAP, 2);
+#endif
+    return true;
+}
+
 static bool decode_subscript(Decoder *d, int opcode, uint32_t arg)
 {
     switch (opcode) {
@@ -204,6 +238,8 @@ static bool decode_subscript(Decoder *d, int opcode, uint32_t arg)
         return true;
 #endif
     case STORE_ATTR:
+        if (rebinds_for_shape(d, arg))
+            return true;
         named(d, FR_STEP_CONST, arg);
         store(d, "builtins.setattr");
         return true;
@@ -426,5 +462,5 @@ bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg)
     return decode_plain(d, opcode, arg) || decode_variable(d, opcode, arg) ||
            decode_load(d, opcode, arg) || decode_operator(d, opcode, arg) ||
            decode_subscript(d, opcode, arg) || decode_call(d, opcode, arg) ||
-           decode_string(d, opcode, arg);
+           decode_string(d, opcode, arg) || decode_with(d, opcode, arg);
 }

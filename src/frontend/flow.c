@@ -200,7 +200,7 @@ static void begin_loop(FrMachine *m)
         fr_settle(m, 1);
     FrOperand iterator = {.kind = FR_OPERAND_VALUE, .cursor = FR_NEW(&m->scratch, FrVariable, 1)};
     iterator.ref = FR_PUT(m, PY_ITER, .args = &value, .nargs = 1);
-    FrRef start = FR_PUT(m, PY_START, .span = m->span);
+    FrRef start = FR_PUT(m, PY_START, .args = &iterator.ref, .nargs = 1);
     if (fr_is_running(m))
         fr_ssa_write(m->ssa, m->block, iterator.cursor, start);
     fr_push(m, fr_operand(m, iterator));
@@ -214,7 +214,7 @@ static void next_item(Flow *f, const FrStep *step)
     FrRef state[] = {iterator->ref, fr_ssa_read(m->ssa, m->block, iterator->cursor, m->span)};
     branch(f, FR_PUT(m, PY_MORE, .args = state, .nargs = 2), false, step->target, step->arg);
     fr_push(m, fr_value_operand(m, FR_PUT(m, PY_NEXT, .args = state, .nargs = 2)));
-    FrRef cursor = FR_PUT(m, PY_ADVANCE, .args = &state[1], .nargs = 1);
+    FrRef cursor = FR_PUT(m, PY_ADVANCE, .args = state, .nargs = 2);
     fr_ssa_write(m->ssa, m->block, iterator->cursor, cursor);
 }
 

@@ -152,6 +152,13 @@ typedef struct {
 bool fr_add_keywords(FrMachine *m, FrArguments *arguments, const FrOperand *dict);
 void fr_run_call(FrMachine *m, const FrStep *step);
 
+/* numpy_calls.c */
+
+/* Turns list displays into tuples. Gives the inner function that it took from np.fromfunction, if
+ * any, which is to be applied to the call's result. */
+const FrInner *fr_adapt_numpy_call(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
+const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef grids);
+
 /* inner.c */
 
 void fr_run_definition(FrMachine *m, const FrStep *step);

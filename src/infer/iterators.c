@@ -2,10 +2,14 @@
  * where Python's would be exhausted. */
 #include "infer/inference.h"
 
+#include <string.h>
+
 static bool is_one_shot(const FrTyped *typed, FrRef ref)
 {
     const FrType *type = typed->types[ref];
-    return type && type->kind == FR_ITERATOR && fr_inst(typed->fn, ref)->op != FR_OP_PY_ITER;
+    /* `a.flat` is indexed as well as iterated over. */
+    return type && type->kind == FR_ITERATOR && fr_inst(typed->fn, ref)->op != FR_OP_PY_ITER &&
+           strcmp(type->text, "flat") != 0;
 }
 
 FrDiag *fr_check_iterators(FrInference *in)

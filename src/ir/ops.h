@@ -43,10 +43,10 @@ enum { FR_VARIADIC = -1 };
     X(PY_UNPACK,    "unpack",      1,           FR_OPAQUE) /* to a tuple of imm.i items */ \
     X(PY_ITEM,      "item",        1,           0) /* item imm.i of a tuple */ \
     X(PY_ITER,      "iter",        1,           FR_OPAQUE) /* the iterable, fixed for one loop */ \
-    X(PY_START,     "start",       0,           0) /* a loop's first cursor */ \
+    X(PY_START,     "start",       1,           0) /* iter: a loop's first cursor */ \
     X(PY_MORE,      "more",        2,           FR_OPAQUE) /* iter, cursor: is there an item? */ \
     X(PY_NEXT,      "next",        2,           FR_OPAQUE) /* iter, cursor: that item */ \
-    X(PY_ADVANCE,   "advance",     1,           0) /* the following cursor */ \
+    X(PY_ADVANCE,   "advance",     2,           0) /* iter, cursor: the following cursor */ \
     X(PY_RAISE,     "raise",       1,           FR_JUMPS | FR_RAISES) /* class or instance */ \
     X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* imm.text; `name` if undefined */ \
     \

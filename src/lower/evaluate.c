@@ -2,7 +2,9 @@
 
 #include "lower/call.h"
 #include "lower/device.h"
+#include "lower/idioms.h"
 #include "lower/narrow.h"
+#include "lower/points.h"
 #include "lower/promotion.h"
 #include "lower/sequence.h"
 
@@ -150,7 +152,6 @@ static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
 
 static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *operands)
 {
-    FrBuilder *b = &l->b;
     const FrInst *inst = fr_inst(l->typed->fn, ref);
     l->evaluating = ref;
     switch (inst->op) {
@@ -166,8 +167,11 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
         return fr_attribute(l, args[0], inst->imm.text);
     case FR_OP_PY_CALL:
         return call(l, inst, args);
-    case FR_OP_PY_BUILTIN:
-        return builtin(l, inst, args, operands);
+    case FR_OP_PY_BUILTIN: {
+        FrValue result;
+        bool is_idiom = fr_apply_idiom(l, ref, args, operands, &result);
+        return is_idiom ? result : builtin(l, inst, args, operands);
+    }
     case FR_OP_PY_TUPLE:
         return fr_tuple(l, args, inst->nargs);
     case FR_OP_PY_LIST:
@@ -179,16 +183,15 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
     case FR_OP_PY_ITER:
         return fr_iterate(l, args[0]);
     case FR_OP_PY_START:
-        return fr_scalar(l, fr_i64(b, 0));
+        return fr_first_cursor(l, fr_iterable_of(args[0]));
     case FR_OP_PY_MORE:
         if (fr_iterable_of(args[0]).type == fr_tuple_type(NULL, 0))
             return fr_literal(l, fr_bool_literal(false));
         return fr_scalar(l, fr_has_more(l, args[0], args[1].parts[0]));
     case FR_OP_PY_NEXT:
-        return fr_item_at(l, fr_iterable_of(args[0]),
-                          fr_bounded(b, args[1].parts[0], fr_i64(b, 0), fr_i64(b, INT64_MAX - 1)));
+        return fr_item_at_cursor(l, fr_iterable_of(args[0]), args[1]);
     case FR_OP_PY_ADVANCE:
-        return fr_scalar(l, fr_exact(b, FR_OP_ADD, args[0].parts[0], fr_i64(b, 1)));
+        return fr_next_cursor(l, fr_iterable_of(args[0]), args[1]);
     default:
         l->error = fr_diag(&l->typed->arena, FR_INTERNAL_ERROR,
                            "'%s' is not one of Python's operations", fr_op_info[inst->op].text);

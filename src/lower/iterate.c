@@ -3,6 +3,7 @@
  * Every iterable is indexed by a cursor, so a loop over zip or enumerate is one counted loop. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/points.h"
 #include "lower/sequence.h"
 
 #include <string.h>
@@ -76,6 +77,8 @@ static FrRef least_length(FrLowering *l, FrValue iterable, bool of_lists)
 {
     if (iterable.type->kind != FR_ITERATOR)
         return (iterable.type->kind == FR_LIST) == of_lists ? fr_length(l, iterable) : 0;
+    if (fr_is_points(iterable.type))
+        return of_lists ? 0 : fr_count_points(l, iterable);
     FrValue sources = sources_of(iterable);
     if (is_iterator(iterable.type, "enumerate"))
         return least_length(l, fr_item(sources, 0), of_lists);
@@ -135,6 +138,8 @@ static FrValue reversed_item(FrLowering *l, FrValue sequence, FrRef length, FrRe
 
 static FrValue iterator_item(FrLowering *l, FrValue iterator, FrRef position)
 {
+    if (fr_is_points(iterator.type))
+        return fr_item_at_position(l, iterator, position);
     FrValue *items = fr_items(l, sources_of(iterator));
     uint32_t count = iterator.type->item->count;
     if (is_iterator(iterator.type, "reversed"))

@@ -56,7 +56,9 @@ FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCalle
         fr_label(l.error, (FrSpan){typed->fn->source, typed->fn->source->first_line, 0, 0}, NULL);
         return l.error;
     }
+    l.is_alone = !typed->options.nogil;
     lower_entry(&l, typed);
+    l.is_alone = false;
     for (uint32_t i = 0; i < callees->n && !l.error; i++)
         if (!fr_existing_code(unit, callees->at[i].typed))
             lower_callee(&l, callees->at[i]);

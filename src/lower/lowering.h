@@ -57,6 +57,7 @@ struct FrLowering {
     FrCallees *callees;    /* the unit's functions that are called, not inlined */
     bool is_threaded;      /* the user's function has parallel=True */
     bool in_task;          /* inside something that threads may already share */
+    bool is_alone;         /* Python's call, with the GIL: outside tasks, no other thread runs */
     bool is_pending;       /* waiting for the result type of a recursive call */
     FrKernelState *device; /* NULL in host code */
     FrRef evaluating;      /* in typed->fn */

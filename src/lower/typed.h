@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     uint32_t fastmath; /* FR_NNAN and the rest */
     bool parallel;
+    bool nogil;
     bool boundscheck;
     bool numpy_errors; /* error_model="numpy": dividing by zero does not raise */
     bool weak_scalars; /* promotion="numpy" */

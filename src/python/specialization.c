@@ -123,6 +123,7 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
     self->typed.options = (FrOptions){.fastmath = (uint32_t)fastmath,
                                       .inlining = (FrInlining)inlining,
                                       .parallel = parallel,
+                                      .nogil = nogil,
                                       .boundscheck = boundscheck,
                                       .numpy_errors = numpy_errors,
                                       .weak_scalars = weak_scalars};

@@ -164,7 +164,6 @@ def test_raises_as_numpy_does(error, source):
         ("not a supported dtype", "np.zeros(2, 'float17')"),
         ("shape", "np.zeros(2.5)"),
         ("order", "np.zeros(2, order='K')"),
-        ("flat", "a.T.flat[0]"),
         ("integers or booleans", "a[a[0]]"),
         ("too many indices", "a[0][a > 0]"),
     ],

@@ -5,7 +5,9 @@ import random
 import numpy as np
 import pytest
 from samples import agree, both_raise, compiled, refused, run
-from support import assert_same
+from support import assert_same, check
+
+from ferrule import njit, prange
 
 CUBE = np.arange(60.0).reshape(3, 4, 5)
 RECORD = np.dtype([("x", "f4"), ("n", "i1")])
@@ -49,6 +51,7 @@ def test_load(source):
         "a[i, i, i] = 1; a[i, :, i] = a[0, :, 0]; a[:, i, 1] += i",
         "a[0, 0, [1, 1, 1]] = i; a[[1, 1]] = a[:2]; a[True, 2] = np.ones((1, 1, 1, 5))",
         "a[a > 30] *= 2; a[a < 9] = a[a < 9] ** 2 + 1; a[a > 100] = [7]; a[a[..., 0] > 9] -= a[0, 0]",
+        "k = a.astype('u1'); k[k > 9] -= 11; k[k < 9] |= True; k[k > 50] = 1.5; a[:] = k; a[a > 3] /= 4",
         "v = a.ravel(); v[v >= 20] = v[:40]; v[i] = v[:3]",
         "k = np.array([1, 2, 0]); k[k] = k; a[0, 0, k] = k",
         # These fail, and leave the array as it was.
@@ -95,6 +98,26 @@ def test_a_gather_fuses():
     f = compiled("(2 * a[i + 1]).sum()", ("a", "i"))
     assert f(np.arange(4.0), np.array([0, 2])) == 8
     assert "allocate" not in f._listing("fused")
+
+
+@pytest.mark.parametrize("statement", ["a[a > 1] = x", "a[a > 1] *= 2 * x"])
+def test_a_number_goes_through_a_mask_in_one_loop(statement):
+    same_outcome(f"{statement}; return 0", a=CUBE, x=2.5)
+    listing = compiled(f"{statement}; return 0", ("a", "x"))._listing("fused")
+    assert listing.count(" fill") == 1
+    assert "allocate" not in listing
+
+
+@pytest.mark.parametrize("options", [{"parallel": True}, {"nogil": True}], ids=str)
+def test_threads_store_only_what_their_masks_select(options):
+    @njit(**options)
+    def paint(out, labels):
+        for label in prange(4):
+            out[labels == label] = label
+            out[labels == label] += 1
+
+    check(paint, np.zeros(10_000), np.arange(10_000) % 4)
+    assert paint._listing("scalar").count("fr_rt_move_selected") == 3
 
 
 @pytest.mark.parametrize(

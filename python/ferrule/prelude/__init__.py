@@ -65,7 +65,7 @@ _DEFINITIONS = {
         spacing heaviside ldexp frexp modf"""
     },
     "pointwise": {
-        "numpy": "where clip round around isclose allclose real imag",
+        "numpy": "where clip round around isclose allclose nan_to_num real imag",
         "": "clip round conj conjugate",
     },
     "reductions": {
@@ -76,26 +76,52 @@ _DEFINITIONS = {
     "skipping": {"numpy": "nansum nanprod nanmin nanmax nanargmin nanargmax nancumsum nancumprod"},
     "scans": {"numpy": "argmin argmax cumsum cumprod", "": "argmin argmax cumsum cumprod"},
     "creation": {
-        "numpy": "empty zeros ones full empty_like zeros_like ones_like full_like eye identity",
+        "numpy": """ndarray empty zeros ones full empty_like zeros_like ones_like full_like eye
+        identity""",
         "": "fill",
     },
-    "sequences": {"numpy": "arange linspace"},
+    "sequences": {"numpy": "arange linspace logspace"},
     "conversion": {
-        "numpy": """array asarray ascontiguousarray asfortranarray copy bool int8 int16 int32 int64
-        uint8 uint16 uint32 uint64 float32 float64 complex64 complex128""",
+        "numpy": """array asarray ascontiguousarray asfortranarray asanyarray copy bool int8 int16
+        int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128""",
         "": "astype copy",
     },
     "views": {
-        "numpy": "reshape ravel transpose",
-        "": "reshape ravel flatten flat flags transpose view real imag",
+        "numpy": "reshape ravel may_share_memory",
+        "ferrule._intrinsics": "with_shape",
+        "": "reshape ravel flatten flags view real imag",
     },
+    "arranging": {
+        "numpy": """transpose swapaxes moveaxis expand_dims squeeze atleast_1d atleast_2d atleast_3d
+        flip flipud fliplr rot90 broadcast_to broadcast_shapes broadcast_arrays""",
+        "numpy.lib.stride_tricks": "as_strided sliding_window_view",
+        "": "transpose swapaxes squeeze",
+    },
+    "traversal": {"numpy": "ndindex ndenumerate nditer", "": "flat"},
+    "grids": {"numpy": "indices fromfunction meshgrid ix_ mgrid ogrid r_ c_"},
+    "joining": {
+        "numpy": """concatenate stack hstack vstack dstack column_stack block append insert delete
+        split array_split hsplit vsplit dsplit"""
+    },
+    "repeating": {"numpy": "repeat tile resize roll pad", "": "repeat"},
+    "triangles": {
+        "numpy": """diagonal trace diag diagflat fill_diagonal tri tril triu tril_indices
+        triu_indices diag_indices tril_indices_from triu_indices_from diag_indices_from""",
+        "": "diagonal trace",
+    },
+    "taking": {
+        "numpy": """take compress extract take_along_axis put_along_axis put putmask place copyto
+        choose select unravel_index ravel_multi_index""",
+        "": "take compress put choose",
+    },
+    "error_state": {"numpy": "errstate"},
     "queries": {
-        "numpy": "shape size ndim iinfo finfo",
+        "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype",
         "operator": "truth not_",
         "builtins": "bool",
-        "": "item nbytes",
+        "": "item nbytes kind char name itemsize",
     },
-    "selection": {"operator": "getitem setitem"},
+    "selection": {"operator": "getitem setitem", "ferrule._intrinsics": "blend"},
     "masks": {"numpy": "nonzero flatnonzero argwhere", "": "nonzero"},
     "products": {
         "numpy": "matmul dot vdot inner outer tensordot kron cross",

@@ -21,7 +21,7 @@ from ferrule.prelude.common import (
     nested_dtype,
     rank_of,
 )
-from ferrule.prelude.strided import checked_axis
+from ferrule.prelude.strided import checked_axis, distinct_axes
 
 _BAD_OUT = "the output has the shape {} instead of {}"
 
@@ -52,15 +52,6 @@ def _items_as(a: Any, dtype: Any) -> Impl:
     return lambda a, dtype: elementwise(convert, a)
 
 
-@register_jitable(prefer_literal=True)
-def _distinct(axes: Any, rank: int, seen: int) -> Any:
-    if len(axes) == 0:
-        return ()
-    axis = checked_axis(axes[0], rank)
-    require(seen & (1 << axis) == 0, ValueError, "duplicate value in 'axis'")
-    return (axis,) + _distinct(axes[1:], rank, seen | (1 << axis))
-
-
 def axes_of(items: Any, axis: Any) -> Any:
     """Give None for all axes, or a tuple of distinct ones that are not negative."""
 
@@ -76,7 +67,7 @@ def _axes_of(items: Any, axis: Any) -> Impl:
     if isinstance(axis, types.BaseTuple):
         if len(listed) > rank:
             raise TypingError(f"a {rank}-d array does not have {len(listed)} axes")
-        return lambda items, axis: _distinct(axis, rank, 0)
+        return lambda items, axis: distinct_axes(axis, rank)
     if rank == 0:
         return _no_axes
     return lambda items, axis: (checked_axis(axis, rank),)

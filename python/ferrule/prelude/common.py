@@ -171,6 +171,19 @@ def function_and_method(*functions: Any, **options: Any) -> Callable[[Function],
     return register
 
 
+def implements(
+    function: Any, is_method: bool = False, **options: Any
+) -> Callable[[Function], Function]:
+    """Register a body that serves every call of a function, with no typing function of its own."""
+
+    def register(body: Function) -> Function:
+        define = function_and_method if is_method else overload
+        define(function, **options)(lambda *args, **keywords: body)
+        return body
+
+    return register
+
+
 @cache
 def jitable(function: Function) -> Function:
     """Let compiled code call `function`. Tables put this off until an entry is needed."""
@@ -187,6 +200,15 @@ def caster(dtype: np.dtype) -> Function:
 def like(value: Any, model: Any) -> Any:
     """Cast `value` to the type of `model`, so that a constant does not widen a float32."""
     return cast(value, model.dtype)
+
+
+def refuse(reason: str) -> None:
+    """Refuse to compile, if this call is not pruned."""
+
+
+@overload(refuse, prefer_literal=True)
+def _refuse(reason: Any) -> Impl:
+    raise TypingError(constant(reason, "reason"))
 
 
 def as_shape(extents: Any) -> Any:

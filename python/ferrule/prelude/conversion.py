@@ -7,6 +7,7 @@ import numpy as np
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, elementwise, require, view
+from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import (
     ANY_ITEM,
@@ -21,6 +22,7 @@ from ferrule.prelude.common import (
     is_array,
     is_scalar,
     nested_dtype,
+    nested_rank,
     rank_of,
 )
 
@@ -145,11 +147,21 @@ def _adapter(a: Any, dtype: Any, order: Any, copy: Any) -> Impl:
 
 
 @overload(np.array, prefer_literal=True)
-def _array(object: Any, dtype: Any = None, *, order: Any = "K") -> Impl:
-    adapt = _adapter(object, dtype, order, copy=True)
-    return adapt and (lambda object, dtype=None, *, order="K": adapt(object))
+def _array(
+    object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0
+) -> Impl:
+    if (adapt := _adapter(object, dtype, order, copy)) is None:
+        return None
+    if constant(copy, "copy") is False and adapt is not _itself:
+        raise TypingError("with copy=False, the array must have the dtype and the order already")
+    added = max(constant(ndmin, "ndmin") - nested_rank(object), 0)
+    if added == 0:
+        return lambda object, dtype=None, *, copy=True, order="K", ndmin=0: adapt(object)
+    index = (None,) * added + (...,)
+    return lambda object, dtype=None, *, copy=True, order="K", ndmin=0: adapt(object)[index]
 
 
+@overload(np.asanyarray, prefer_literal=True)
 @overload(np.asarray, prefer_literal=True)
 def _asarray(a: Any, dtype: Any = None, order: Any = None) -> Impl:
     adapt = _adapter(a, dtype, order, copy=False)

@@ -16,6 +16,7 @@ from ferrule.prelude.common import (
     as_shape,
     chosen_dtype,
     chosen_layout,
+    implements,
     is_scalar,
     jitable,
     nested_dtype,
@@ -44,6 +45,11 @@ def _define_blank(function: Function, function_like: Function, zeroed: bool) -> 
 
 _define_blank(np.empty, np.empty_like, zeroed=False)
 _define_blank(np.zeros, np.zeros_like, zeroed=True)
+
+
+implements(np.ndarray, prefer_literal=True)(
+    lambda shape, dtype=None, *, order="C": np.empty(shape, dtype, order)
+)
 
 
 @jitable

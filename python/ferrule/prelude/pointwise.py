@@ -15,6 +15,7 @@ from ferrule.prelude.common import (
     Impl,
     absent,
     are_operands,
+    constant,
     dtype_of,
     function_and_method,
     is_array,
@@ -130,6 +131,28 @@ def _isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: An
 def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: Any = False) -> Impl:
     return lambda a, b, rtol=1e-05, atol=1e-08, equal_nan=False: np.all(
         np.isclose(a, b, rtol, atol, equal_nan)
+    )
+
+
+@jitable
+def _finite(x: Any, nan: Any, high: Any, low: Any) -> Any:
+    if isinstance(x, (complex, np.complexfloating)):
+        return like(complex(_finite(x.real, nan, high, low), _finite(x.imag, nan, high, low)), x)
+    if not isinstance(x, (float, np.floating)):
+        return x
+    largest = np.finfo(x.dtype).max
+    above, below = largest if high is None else high, -largest if low is None else low
+    bounded = select(x > largest, like(above, x), select(x < -largest, like(below, x), x))
+    return select(x != x, like(nan, x), bounded)
+
+
+@overload(np.nan_to_num, prefer_literal=True)
+def _nan_to_num(
+    x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+) -> Impl:
+    in_place = is_array(x) and not constant(copy, "copy")
+    return lambda x, copy=True, nan=0.0, posinf=None, neginf=None: deliver(
+        elementwise(_finite, x, nan, posinf, neginf), x if in_place else None
     )
 
 

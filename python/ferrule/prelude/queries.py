@@ -11,10 +11,12 @@ from ferrule._intrinsics import require, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import (
+    ANY_ITEM,
     Function,
     Impl,
     chosen_dtype,
     dtype_of,
+    implements,
     is_array,
     is_scalar,
     jitable,
@@ -53,8 +55,41 @@ def _ndim(a: Any) -> Impl:
 
 
 @overload(np.size)
-def _size(a: Any) -> Impl:
-    return None if nested_dtype(a) is None else lambda a: np.asarray(a).size
+def _size(a: Any, axis: Any = None) -> Impl:
+    if nested_dtype(a) is None:
+        return None
+    return lambda a, axis=None: np.asarray(a).size if axis is None else np.shape(a)[axis]
+
+
+@implements(np.array_equal)
+def _array_equal(a1: Any, a2: Any, equal_nan: Any = False) -> bool:
+    x, y = np.asarray(a1), np.asarray(a2)
+    if x.ndim != y.ndim or x.shape != y.shape:
+        return False
+    return bool(np.all((x == y) | ((x != x) & (y != y) & bool(equal_nan))))
+
+
+@overload(np.isscalar)
+def _isscalar(element: Any) -> Impl:
+    answer = is_scalar(element, ANY_ITEM) or isinstance(element, types.UnicodeType)
+    return lambda element: answer
+
+
+@overload(np.dtype, prefer_literal=True)
+def _dtype(dtype: Any) -> Impl:
+    chosen = chosen_dtype(dtype)
+    return lambda dtype: chosen
+
+
+def _define_fact(name: str) -> None:
+    @overload_attribute(types.DType, name)
+    def typer(dtype: Any) -> Impl:
+        fact = getattr(chosen_dtype(dtype), name)
+        return lambda dtype: fact
+
+
+for _name in ("kind", "char", "name", "itemsize"):
+    _define_fact(_name)
 
 
 @overload_attribute(types.Array, "nbytes")

@@ -12,17 +12,31 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core, types
-from ferrule._intrinsics import allocate, cast, each, elementwise, indices, require, select, view
+from ferrule._intrinsics import (
+    allocate,
+    blend,
+    cast,
+    each,
+    elementwise,
+    indices,
+    is_alone,
+    require,
+    select,
+    view,
+)
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     INT64,
     INTEGRAL,
+    NUMERIC,
     UINT64,
     Function,
     Impl,
     dtype_of,
+    implements,
     is_array,
+    is_scalar,
     item_types,
     nested_dtype,
     nested_rank,
@@ -244,8 +258,27 @@ def _getitem(a: Any, index: Any) -> Impl:
     return _gatherer(_Plan(a.ndim, items))
 
 
+@register_jitable
+def _blended(is_selected: bool, new: Any, old: Any) -> Any:
+    return select(is_selected, cast(new, old.dtype), old)
+
+
+@implements(blend)
+def _blend(a: Any, mask: Any, values: Any) -> None:
+    a[...] = elementwise(_blended, _fitting(mask, a.shape, 0), values, a)
+
+
+@register_jitable
 def _store_by_mask(a: Any, index: Any, value: Any) -> None:
     store_selected(a, _fitting(index, a.shape, 0), np.asarray(value, a.dtype))
+
+
+def _store_number_by_mask(a: Any, index: Any, value: Any) -> None:
+    # Blending stores the other items too, which could undo another thread's work.
+    if is_alone():
+        blend(a, index, value)
+    else:
+        _store_by_mask(a, index, value)
 
 
 @overload(operator.setitem)
@@ -258,4 +291,5 @@ def _setitem(a: Any, index: Any, value: Any) -> Impl:
         return _scatterer(_Plan(a.ndim, items), value)
     if nested_rank(value) > 1:
         raise TypingError("a store through a mask of all axes takes a 0-d or 1-d value")
-    return _store_by_mask
+    is_blended = is_scalar(value) and dtype_of(a).kind in NUMERIC
+    return _store_number_by_mask if is_blended else _store_by_mask

@@ -18,6 +18,8 @@ from ferrule.prelude.common import (
     absent,
     are_scalars,
     chosen_dtype,
+    constant,
+    implements,
     is_scalar,
     jitable,
     like,
@@ -63,7 +65,12 @@ def _arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -
 
 @overload(np.linspace, prefer_literal=True)
 def _linspace(
-    start: Any, stop: Any, num: Any = 50, endpoint: Any = True, *, dtype: Any = None
+    start: Any,
+    stop: Any,
+    num: Any = 50,
+    endpoint: Any = True,
+    retstep: Any = False,
+    dtype: Any = None,
 ) -> Impl:
     if not are_scalars(NUMERIC, start, stop):
         return None
@@ -71,7 +78,7 @@ def _linspace(
         return None
     bound = FLOAT64 if are_scalars(REAL, start, stop) else COMPLEX128
     item = chosen_dtype(dtype, bound)
-    is_floored = item.kind in "iu"
+    is_floored, gives_step = item.kind in "iu", bool(constant(retstep, "retstep"))
 
     @jitable
     def point(i: int, first: Any, step: Any, last: int, end: Any) -> Any:
@@ -79,11 +86,25 @@ def _linspace(
         return cast(np.floor(value) if is_floored else value, item)
 
     def linspace(
-        start: Any, stop: Any, num: Any = 50, endpoint: Any = True, *, dtype: Any = None
+        start: Any,
+        stop: Any,
+        num: Any = 50,
+        endpoint: Any = True,
+        retstep: Any = False,
+        dtype: Any = None,
     ) -> Any:
         require(num >= 0, ValueError, "Number of samples, {}, must be non-negative.", num)
         count, first, end = cast(num, INT64), cast(start, bound), cast(stop, bound)
         steps = max(count - bool(endpoint), 1)
-        return elementwise(point, indices(count), first, (end - first) / steps, steps, end)
+        step = (end - first) / steps
+        points = elementwise(point, indices(count), first, step, steps, end)
+        return (points, select(count > bool(endpoint), step, np.nan)) if gives_step else points
 
     return linspace
+
+
+@implements(np.logspace, prefer_literal=True)
+def _logspace(
+    start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: Any = 10.0, dtype: Any = None
+) -> Any:
+    return np.asarray(np.power(base, np.linspace(start, stop, num, endpoint)), dtype)

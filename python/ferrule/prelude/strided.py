@@ -3,7 +3,7 @@
 An axis need not be a literal: where it is constant, the choices that depend on it fold away.
 """
 
-from operator import add, getitem, mul
+from operator import add, getitem, mul, or_
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from ferrule._intrinsics import (
 )
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.common import INT64, Impl, dtype_of
+from ferrule.prelude.common import INT64, UINT64, Impl, as_shape, dtype_of
 
 _AxisError = np.exceptions.AxisError
 _BAD_AXIS = "axis {} is out of bounds for array of dimension {}"
@@ -34,6 +34,26 @@ def checked_axis(axis: Any, rank: int) -> int:
     """Count an axis from the first."""
     require((-rank <= axis) & (axis < rank), _AxisError, _BAD_AXIS, axis, rank)
     return axis + select(axis < 0, rank, 0)
+
+
+@register_jitable
+def checked_axes(axes: Any, rank: int) -> Any:
+    """Give a tuple of axes that count from the first, for one axis or a tuple of them."""
+    given = as_shape(axes)
+    return each(checked_axis, (), given, (rank,) * len(given))
+
+
+@register_jitable
+def distinct_axes(axes: Any, rank: int) -> Any:
+    checked = checked_axes(axes, rank)
+    bits = each(_bit, (), checked)
+    require(fold(add, 0, bits) == fold(or_, 0, bits), ValueError, "duplicate value in 'axis'")
+    return checked
+
+
+@register_jitable
+def _bit(axis: int) -> int:
+    return 1 << axis
 
 
 @register_jitable
@@ -72,9 +92,47 @@ def restrided(a: Any, shape: Any, strides: Any) -> Any:
     return view(a, 0, shape, strides, a.dtype, "A")
 
 
+def relabelled(a: Any, shape: Any, strides: Any) -> Any:
+    """Like `restrided`, where only axes of one item come or go, so the layout stays."""
+
+
+@overload(relabelled)
+def _relabelled(a: Any, shape: Any, strides: Any) -> Impl:
+    layout = a.layout
+    if layout == "A":
+        return restrided
+    return lambda a, shape, strides: view(a, 0, shape, None, a.dtype, layout)
+
+
+@register_jitable
+def along(a: Any, axis: Any) -> Any:
+    """Give the array and the axis that `axis` means. None stands for the flattened array."""
+    if axis is None:
+        return np.ravel(a), 0
+    return np.asarray(a), checked_axis(axis, np.ndim(a))
+
+
 @register_jitable
 def permuted(a: Any, axes: Any) -> Any:
     return restrided(a, each(getitem, (a.shape,), axes), each(getitem, (a.strides,), axes))
+
+
+@register_jitable
+def _count_wider(count: int, other: int, axis: int, strides: Any) -> int:
+    theirs, ours = abs(strides[other]), abs(strides[axis])
+    return count + ((theirs > ours) | ((theirs == ours) & (other < axis)))
+
+
+@register_jitable
+def _rank_by_stride(strides: Any, axis: int) -> int:
+    return fold(_count_wider, 0, places(strides), (axis,) * len(strides), (strides,) * len(strides))
+
+
+@register_jitable
+def by_stride(a: Any) -> Any:
+    """See an array with its axes in the order of memory."""
+    ranks = each(_rank_by_stride, (a.strides,), places(a.shape))
+    return permuted(a, fold(replaced, a.shape, ranks, places(a.shape)))
 
 
 @register_jitable
@@ -138,6 +196,15 @@ def _add_offset(offset: int, position: Any, stride: int) -> int:
 @register_jitable
 def offset_of(point: Any, strides: Any) -> int:
     return fold(_add_offset, 0, point, strides)
+
+
+@register_jitable
+def unravelled(position: Any, shape: Any) -> Any:
+    """Give the point at a position in C order."""
+    if len(shape) < 2:
+        return (cast(position, INT64),) * len(shape)
+    rest, last = divmod(cast(position, UINT64), cast(max(shape[-1], 1), UINT64))
+    return unravelled(rest, shape[:-1]) + (cast(last, INT64),)
 
 
 @register_jitable

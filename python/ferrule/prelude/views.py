@@ -6,23 +6,38 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import allocate, require, select, view
+from ferrule._intrinsics import (
+    allocate,
+    call_c,
+    each,
+    fold,
+    places,
+    require,
+    select,
+    view,
+    with_shape,
+)
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method, register_jitable
 from ferrule.prelude.common import (
+    INT64,
     Impl,
-    absent,
     as_shape,
     chosen_dtype,
     chosen_layout,
+    constant,
     dtype_of,
     function_and_method,
+    implements,
     is_array,
     is_scalar,
     nested_dtype,
     rank_of,
     real_part,
 )
+from ferrule.prelude.strided import by_stride, copied, overlap, restrided
+
+_NO_STRIDE = -(2**63)
 
 Flags = namedtuple("Flags", "c_contiguous f_contiguous contiguous")
 
@@ -55,35 +70,68 @@ def _product(extents: Any) -> int:
 
 
 @register_jitable
-def _unknowns(extents: Any) -> int:
-    return 0 if len(extents) == 0 else (extents[0] < 0) + _unknowns(extents[1:])
+def _count_unknown(count: int, extent: int) -> int:
+    return count + (extent < 0)
 
 
 @register_jitable
-def _completed(extents: Any, missing: int) -> Any:
-    if len(extents) == 0:
-        return ()
-    return (select(extents[0] < 0, missing, extents[0]),) + _completed(extents[1:], missing)
+def _completed(missing: int, extent: int) -> int:
+    return select(extent < 0, missing, extent)
 
 
 @register_jitable
-def _reshaped(a: Any, shape: Any) -> Any:
-    """Reshape a C-contiguous array."""
-    unknowns, known = _unknowns(shape), _product(shape)
+def _new_shape(a: Any, extents: Any) -> Any:
+    shape = as_shape(extents)
+    unknowns, known = fold(_count_unknown, 0, shape), _product(shape)
     require(unknowns < 2, ValueError, "can only specify one unknown dimension")
     missing = select(unknowns == 0, 1, a.size // known)
     fits = (known * missing == a.size) & ((known > 0) | (unknowns == 0))
     require(fits, ValueError, "cannot reshape array of size {} into shape {}", a.size, shape)
-    return view(a, 0, _completed(shape, missing), None, a.dtype, "C")
+    return each(_completed, (missing,), shape)
+
+
+@register_jitable
+def _new_stride(a: Any, shape: Any, axis: int) -> int:
+    layout = a.shape + a.strides
+    return call_c("fr_rt_reshaped_stride", INT64, layout, a.ndim, shape, len(shape), axis)
+
+
+@register_jitable
+def _can_view(a: Any, shape: Any) -> bool:
+    return a.size > 0 and (len(shape) == 0 or _new_stride(a, shape, 0) != _NO_STRIDE)
+
+
+@register_jitable
+def _strided_reshape(a: Any, shape: Any) -> Any:
+    if not _is_c_contiguous(a) and _can_view(a, shape):
+        return restrided(a, shape, each(_new_stride, (a, shape), places(shape)))
+    return view(a if _is_c_contiguous(a) else copied(a), 0, shape, None, a.dtype, "C")
 
 
 @overload(np.reshape, prefer_literal=True)
 def _reshape(a: Any, shape: Any, order: Any = "C") -> Impl:
+    if constant(order, "order") == "A":
+        order = _known_order(a)
     if chosen_layout(order) == "F":
         return lambda a, shape, order="C": np.reshape(np.asarray(a).T, as_shape(shape)[::-1]).T
-    if is_array(a) and a.layout == "C":
-        return lambda a, shape, order="C": _reshaped(a, as_shape(shape))
-    return lambda a, shape, order="C": _reshaped(np.asarray(a, None, "C"), as_shape(shape))
+    if not is_array(a):
+        return lambda a, shape, order="C": np.reshape(np.asarray(a), shape)
+    if a.layout == "C":
+        return lambda a, shape, order="C": view(a, 0, _new_shape(a, shape), None, a.dtype, "C")
+    return lambda a, shape, order="C": _strided_reshape(a, _new_shape(a, shape))
+
+
+def _known_order(a: Any) -> str:
+    if is_array(a) and a.layout == "A" and a.ndim > 1:
+        raise TypingError("order 'A' needs an array that is known to be contiguous")
+    return "F" if is_array(a) and a.layout == "F" else "C"
+
+
+@implements(with_shape)
+def _with_shape(shape: Any, array: Any) -> Any:
+    is_view = _is_c_contiguous(array) or _can_view(array, _new_shape(array, shape))
+    require(is_view, AttributeError, "Incompatible shape for in-place modification")
+    return np.reshape(array, shape)
 
 
 @overload_method(types.Array, "reshape", prefer_literal=True)
@@ -97,7 +145,10 @@ def _reshape_method(a: Any, shape: Any, *more: Any, order: Any = "C") -> Impl:
 def _ravel(a: Any, order: Any = "C") -> Impl:
     if nested_dtype(a) is None:
         return None
-    layout = chosen_layout(order)
+    letter = constant(order, "order")
+    if letter == "K" and is_array(a) and a.layout == "A":
+        return lambda a, order="C": np.ravel(by_stride(a))
+    layout = _known_order(a) if letter in ("A", "K") else chosen_layout(order)
 
     def ravel(a: Any, order: Any = "C") -> Any:
         dense = np.asarray(a, None, layout)
@@ -108,6 +159,8 @@ def _ravel(a: Any, order: Any = "C") -> Impl:
 
 @overload_method(types.Array, "flatten", prefer_literal=True)
 def _flatten(a: Any, order: Any = "C") -> Impl:
+    if constant(order, "order") in ("A", "K"):
+        return lambda a, order="C": a.ravel(order).copy()
     return lambda a, order="C": a.copy(order).ravel(order)
 
 
@@ -118,48 +171,6 @@ def in_order(a: Any) -> Any:
 @overload(in_order)
 def _in_order(a: Any) -> Impl:
     return (lambda a: a) if rank_of(a) == 1 else lambda a: np.ravel(a)
-
-
-@overload_attribute(types.Array, "flat")
-def _flat(a: Any) -> Impl:
-    if a.ndim > 1 and a.layout != "C":
-        raise TypingError("'flat' needs a 1-d or C-contiguous array; ravel() reads any array")
-    return _in_order(a)
-
-
-@register_jitable
-def _picked(values: Any, axes: Any) -> Any:
-    return () if len(axes) == 0 else (values[axes[0]],) + _picked(values, axes[1:])
-
-
-@register_jitable
-def _permuted(a: Any, axes: Any) -> Any:
-    seen = 0
-    for axis in axes:
-        require(-a.ndim <= axis < a.ndim, ValueError, "axis {} is out of bounds", axis)
-        seen |= 1 << (axis % a.ndim)
-    require(seen == (1 << a.ndim) - 1, ValueError, "repeated axis in transpose")
-    return view(a, 0, _picked(a.shape, axes), _picked(a.strides, axes), a.dtype, "A")
-
-
-@overload(np.transpose)
-def _transpose(a: Any, axes: Any = None) -> Impl:
-    if not is_array(a):
-        return None
-    if absent(axes):
-        return lambda a, axes=None: a.T
-    if not isinstance(axes, types.BaseTuple) or len(axes) != a.ndim:
-        raise TypingError(f"the axes of a {a.ndim}-d array must be a tuple of {a.ndim} integers")
-    return (lambda a, axes=None: _permuted(a, as_shape(axes))) if a.ndim else lambda a, axes=None: a
-
-
-@overload_method(types.Array, "transpose")
-def _transpose_method(a: Any, *axes: Any) -> Impl:
-    if not axes:
-        return lambda a, *axes: a.T
-    if len(axes) == 1 and not is_scalar(axes[0]):
-        return lambda a, *axes: np.transpose(a, axes[0])
-    return lambda a, *axes: np.transpose(a, axes)
 
 
 @overload_method(types.Array, "view", prefer_literal=True)
@@ -181,6 +192,9 @@ def _view(a: Any, dtype: Any = None) -> Impl:
         return view(a, 0, shape, strides, item, resized_layout)
 
     return resized
+
+
+implements(np.may_share_memory)(lambda a, b: overlap(np.asarray(a), np.asarray(b)))
 
 
 def _complex_part(a: Any, position: int) -> Impl:

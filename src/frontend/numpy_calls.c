@@ -1,0 +1,69 @@
+/* Arguments that are written for NumPy's functions, and that no type could hold as they stand. */
+#include "frontend/machine.h"
+
+#include <string.h>
+
+enum { LONGEST_UNROLLED_LIST = 16 };
+
+static bool is_numpy_module(const FrInst *inst)
+{
+    if (inst->op != FR_OP_PY_CONST || !PyModule_Check((PyObject *)inst->imm.object))
+        return false;
+    PyObject *name = PyDict_GetItemString(PyModule_GetDict(inst->imm.object), "__name__");
+    return name && PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, "numpy") == 0;
+}
+
+/* The name of the function, if the callee is written as an attribute of NumPy. */
+static const char *numpy_name(const FrMachine *m, const FrOperand *callee)
+{
+    if (callee->kind != FR_OPERAND_VALUE || !callee->ref || fr_ssa_is_stand_in(callee->ref))
+        return NULL;
+    const FrInst *inst = fr_inst(m->fn, callee->ref);
+    if (inst->op != FR_OP_PY_GETATTR || fr_ssa_is_stand_in(inst->args[0]))
+        return NULL;
+    return is_numpy_module(fr_inst(m->fn, inst->args[0])) ? inst->imm.text : NULL;
+}
+
+/* A tuple has a known length, may mix types, and is not allocated. */
+static const FrOperand *without_lists(FrMachine *m, const FrOperand *operand)
+{
+    FrOperands items = {0};
+    if ((operand->kind != FR_OPERAND_LIST && operand->kind != FR_OPERAND_TUPLE) ||
+        fr_known_items(m, operand, &items) || items.n > LONGEST_UNROLLED_LIST)
+        return operand;
+    FR_EACH (item, items)
+        *item = without_lists(m, *item);
+    FrOperand tuple = {.kind = FR_OPERAND_TUPLE, .span = operand->span};
+    tuple.items = fr_add_items(m, NULL, items.at, items.n);
+    return fr_operand(m, tuple);
+}
+
+const FrInner *fr_adapt_numpy_call(FrMachine *m, const FrOperand *callee, FrArguments *arguments)
+{
+    const char *name = numpy_name(m, callee);
+    if (!name)
+        return NULL;
+    FR_EACH (argument, arguments->positional)
+        *argument = without_lists(m, *argument);
+    FR_EACH (argument, arguments->by_name)
+        *argument = without_lists(m, *argument);
+
+    const FrOperand **first = arguments->positional.at;
+    if (strcmp(name, "fromfunction") != 0 || !first || (*first)->kind != FR_OPERAND_INNER)
+        return NULL;
+    const FrInner *inner = (*first)->inner;
+    *first = fr_constant_operand(m, Py_Ellipsis, NULL);
+    return inner;
+}
+
+const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef grids)
+{
+    FrArguments arguments = {0};
+    int count = inner->code->co_argcount;
+    FrRef tuple = FR_PUT(m, PY_UNPACK, .args = &grids, .nargs = 1, .imm.i = count);
+    for (int i = 0; i < count; i++) {
+        FrRef grid = FR_PUT(m, PY_ITEM, .args = &tuple, .nargs = 1, .imm.i = i);
+        FR_PUSH(&m->scratch, arguments.positional, fr_value_operand(m, grid));
+    }
+    return fr_inline_call(m, inner, &arguments);
+}
