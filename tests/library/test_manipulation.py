@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from samples import agree, both_raise, compiled, refused, run
+from samples import agree, both_raise, compiled, refused
 from support import assert_same, check, function_from
 
 from ferrule import njit
