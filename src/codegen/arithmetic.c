@@ -156,6 +156,14 @@ static LLVMValueRef wrap_index(LLVMBuilderRef b, LLVMValueRef index, LLVMValueRe
     return LLVMBuildNSWAdd(b, index, shift, "");
 }
 
+static LLVMValueRef choose(FrEmitter *e, const FrInst *inst, const LLVMValueRef *x)
+{
+    LLVMValueRef chosen = LLVMBuildSelect(e->b, x[0], x[1], x[2], "");
+    if (inst->flags & FR_BRANCHLESS && LLVMIsASelectInst(chosen))
+        fr_set_metadata(chosen, "unpredictable", fr_llvm_node(e->module, NULL, 0));
+    return chosen;
+}
+
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
 {
     LLVMBuilderRef b = e->b;
@@ -204,7 +212,7 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
     case FR_OP_LE:
         return compare(e, inst, x, LLVMRealOLE, LLVMIntSLE, LLVMIntULE);
     case FR_OP_SELECT:
-        return LLVMBuildSelect(b, x[0], x[1], x[2], "");
+        return choose(e, inst, x);
     case FR_OP_CONVERT:
         return convert(e, inst, x[0]);
     case FR_OP_BITCAST:

@@ -149,6 +149,12 @@ static void describe_runtime(LLVMValueRef function, const char *name)
         add_trait(function, "memory", PRIVATE_MEMORY);
         add_trait(function, "willreturn", 0);
     }
+    /* The address of a thread's random state never changes. */
+    if (!strcmp(name, "fr_legacy_source") || !strcmp(name, "fr_stdlib_source")) {
+        add_trait(function, "memory", NO_MEMORY);
+        add_trait(function, "willreturn", 0);
+        add_trait(function, "speculatable", 0);
+    }
     if (!strcmp(name, "fr_rt_fault") || !strcmp(name, "fr_rt_out_of_memory"))
         add_trait(function, "cold", 0);
 }

@@ -220,6 +220,7 @@ enum {
     FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
     FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
     FR_ON_DEVICE = 1 << 24,    /* see gpu/segments.h */
+    FR_BRANCHLESS = 1 << 25,   /* a SELECT that must not become a branch */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

@@ -42,7 +42,10 @@ static FrValue choose(FrLowering *l, const FrCall *call)
     if (!type || !fr_is_real(args[0].type))
         return FR_NO_VALUE;
     FrValue if_true = fr_cast(l, args[1], type), if_false = fr_cast(l, args[2], type);
-    return fr_select_value(l, fr_as(l, args[0], fr_bool), if_true, if_false);
+    FrValue chosen = fr_select_value(l, fr_as(l, args[0], fr_bool), if_true, if_false);
+    if (type == fr_int64 && fr_inst(l->b.fn, chosen.parts[0])->op == FR_OP_SELECT)
+        fr_inst(l->b.fn, chosen.parts[0])->flags |= FR_BRANCHLESS;
+    return chosen;
 }
 
 static FrValue math(FrLowering *l, const FrCall *call)

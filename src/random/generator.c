@@ -3,20 +3,10 @@
 
 #include "random/random.h"
 
-static double uniform(bitgen_t *source, double low, double high)
-{
-    return low + (high - low) * next_double(source);
-}
-
 static int64_t binomial(bitgen_t *source, int64_t n, double p)
 {
     static _Thread_local binomial_t constants;
     return random_binomial(source, p, n, &constants);
-}
-
-static void multinomial(bitgen_t *source, int64_t n, double *pvals, int64_t count, int64_t *out)
-{
-    random_multinomial(source, n, out, pvals, count, &(binomial_t){0});
 }
 
 /* Gamma variates of small shapes may all be zero, so these break a stick instead. `out` first holds
@@ -76,13 +66,13 @@ static float standard_exponential_inv_f(bitgen_t *source)
 
 // clang-format off
 const FrSymbol fr_generator_symbols[] = {
-    OWN(uniform), OWN(binomial), OWN(multinomial), OWN(dirichlet), OWN(standard_exponential_inv),
+    OWN(binomial), OWN(dirichlet), OWN(standard_exponential_inv),
     OWN(standard_exponential_inv_f),
     IN_BOTH_WIDTHS(standard_uniform), IN_BOTH_WIDTHS(standard_uniform_fill),
     IN_BOTH_WIDTHS(standard_normal), IN_BOTH_WIDTHS(standard_normal_fill),
     IN_BOTH_WIDTHS(standard_exponential), IN_BOTH_WIDTHS(standard_exponential_fill),
     IN_BOTH_WIDTHS(standard_exponential_inv_fill), IN_BOTH_WIDTHS(standard_gamma),
-    NUMPY(normal), NUMPY(lognormal), NUMPY(standard_cauchy), NUMPY(exponential), NUMPY(pareto),
+    NUMPY(lognormal), NUMPY(standard_cauchy), NUMPY(pareto),
     NUMPY(weibull), NUMPY(power), NUMPY(rayleigh), NUMPY(gamma), NUMPY(chisquare),
     NUMPY(noncentral_chisquare), NUMPY(noncentral_f), NUMPY(f), NUMPY(standard_t), NUMPY(beta),
     NUMPY(wald), NUMPY(poisson), NUMPY(negative_binomial), NUMPY(geometric), NUMPY(zipf),

@@ -5,11 +5,6 @@
 #include "random/random.h"
 #include "random/twister.h"
 
-static inline FrTwister *twister(void)
-{
-    return fr_twister(FR_NUMPY_TWISTER);
-}
-
 static uint32_t next_word(void *state)
 {
     return fr_twister_word(state);
@@ -30,51 +25,64 @@ bitgen_t *fr_legacy_source(void)
 {
     static _Thread_local bitgen_t source = {
         .next_uint64 = next_two_words, .next_uint32 = next_word, .next_double = next_real};
-    source.state = twister();
+    source.state = &fr_twisters[FR_NUMPY_TWISTER];
     return &source;
 }
 
-static void seed(uint64_t value)
+static void seed(bitgen_t *source, uint64_t value)
 {
-    fr_twister_seed(twister(), (uint32_t)value);
+    fr_twister_seed(source->state, (uint32_t)value);
 }
 
-static void seed_by_key(const uint32_t *key, int64_t length)
+static void seed_by_key(bitgen_t *source, const uint32_t *key, int64_t length)
 {
-    fr_twister_seed_by_key(twister(), key, length);
+    fr_twister_seed_by_key(source->state, key, length);
 }
 
-static void unseed(void)
+static void unseed(bitgen_t *source)
 {
-    fr_twister_unseed(twister());
+    fr_twister_unseed(source->state);
 }
 
-static uint64_t up_to(uint64_t last)
+/* Apart, so that its caller saves no registers. */
+__attribute__((noinline)) static uint64_t up_to_slowly(FrTwister *own, uint64_t last, uint64_t mask)
 {
-    if (last == 0)
-        return 0;
-    FrTwister *own = twister();
-    uint64_t mask = UINT64_MAX >> (unsigned)__builtin_clzll(last), value;
+    uint64_t value;
     do
         value = (last > UINT32_MAX ? next_two_words(own) : fr_twister_word(own)) & mask;
     while (value > last);
     return value;
 }
 
-static double random_sample(void)
+static uint64_t up_to(bitgen_t *source, uint64_t last)
 {
-    return fr_twister_real(twister());
+    if (last == 0)
+        return 0;
+    FrTwister *own = source->state;
+    uint64_t mask = UINT64_MAX >> (unsigned)__builtin_clzll(last), value;
+    if (last > UINT32_MAX || own->nunread == 0)
+        return up_to_slowly(own, last, mask);
+    if (last == mask)
+        return fr_twister_word(own) & mask;
+    return fr_twister_accept(own, 0, (uint32_t)mask, (uint32_t)last, &value)
+               ? value
+               : up_to_slowly(own, last, mask);
 }
 
-static double uniform(double low, double high)
+static double random_sample(bitgen_t *source)
 {
-    return low + (high - low) * random_sample();
+    return fr_twister_real(source->state);
+}
+
+static double uniform(bitgen_t *source, double low, double high)
+{
+    return low + (high - low) * random_sample(source);
 }
 
 /* Marsaglia's polar method, which makes two at a time. */
-static double standard_normal(void)
+static double standard_normal(bitgen_t *source)
 {
-    FrTwister *own = twister();
+    FrTwister *own = source->state;
     if (own->has_spare_normal) {
         own->has_spare_normal = false;
         return own->spare_normal;
@@ -91,58 +99,58 @@ static double standard_normal(void)
     return factor * y;
 }
 
-static double normal(double loc, double scale)
+static double normal(bitgen_t *source, double loc, double scale)
 {
-    return loc + scale * standard_normal();
+    return loc + scale * standard_normal(source);
 }
 
-static double lognormal(double mean, double sigma)
+static double lognormal(bitgen_t *source, double mean, double sigma)
 {
-    return exp(normal(mean, sigma));
+    return exp(normal(source, mean, sigma));
 }
 
-static double standard_cauchy(void)
+static double standard_cauchy(bitgen_t *source)
 {
-    double numerator = standard_normal();
-    return numerator / standard_normal();
+    double numerator = standard_normal(source);
+    return numerator / standard_normal(source);
 }
 
-static double standard_exponential(void)
+static double standard_exponential(bitgen_t *source)
 {
-    return -log(1 - random_sample());
+    return -log(1 - random_sample(source));
 }
 
-static double exponential(double scale)
+static double exponential(bitgen_t *source, double scale)
 {
-    return scale * standard_exponential();
+    return scale * standard_exponential(source);
 }
 
-static double pareto(double a)
+static double pareto(bitgen_t *source, double a)
 {
-    return exp(standard_exponential() / a) - 1;
+    return exp(standard_exponential(source) / a) - 1;
 }
 
-static double weibull(double a)
+static double weibull(bitgen_t *source, double a)
 {
-    return a == 0 ? 0 : pow(standard_exponential(), 1 / a);
+    return a == 0 ? 0 : pow(standard_exponential(source), 1 / a);
 }
 
-static double power(double a)
+static double power(bitgen_t *source, double a)
 {
-    return pow(1 - exp(-standard_exponential()), 1 / a);
+    return pow(1 - exp(-standard_exponential(source)), 1 / a);
 }
 
-static double rayleigh(double scale)
+static double rayleigh(bitgen_t *source, double scale)
 {
-    return scale * sqrt(-2 * log1p(-random_sample()));
+    return scale * sqrt(-2 * log1p(-random_sample(source)));
 }
 
 /* Rejection from an exponential-power envelope. */
-static double gamma_of_small_shape(double shape)
+static double gamma_of_small_shape(bitgen_t *source, double shape)
 {
     for (;;) {
-        double u = random_sample();
-        double bound = standard_exponential();
+        double u = random_sample(source);
+        double bound = standard_exponential(source);
         if (u > 1 - shape) {
             double tail = -log((1 - u) / shape);
             u = 1 - shape + shape * tail;
@@ -155,67 +163,69 @@ static double gamma_of_small_shape(double shape)
 }
 
 /* Marsaglia and Tsang, 2000. */
-static double standard_gamma(double shape)
+static double standard_gamma(bitgen_t *source, double shape)
 {
     if (shape <= 1)
-        return shape == 1 ? standard_exponential() : shape == 0 ? 0 : gamma_of_small_shape(shape);
+        return shape == 1   ? standard_exponential(source)
+               : shape == 0 ? 0
+                            : gamma_of_small_shape(source, shape);
     double d = shape - 1.0 / 3, c = 1 / sqrt(9 * d);
     for (;;) {
-        double x = standard_normal(), v = 1 + c * x;
+        double x = standard_normal(source), v = 1 + c * x;
         if (v <= 0)
             continue;
         v = v * v * v;
-        double u = random_sample();
+        double u = random_sample(source);
         if (u < 1 - 0.0331 * (x * x) * (x * x) || log(u) < 0.5 * x * x + d * (1 - v + log(v)))
             return d * v;
     }
 }
 
-static double scaled_gamma(double shape, double scale)
+static double scaled_gamma(bitgen_t *source, double shape, double scale)
 {
-    return scale * standard_gamma(shape);
+    return scale * standard_gamma(source, shape);
 }
 
-static double chisquare(double df)
+static double chisquare(bitgen_t *source, double df)
 {
-    return 2 * standard_gamma(df / 2);
+    return 2 * standard_gamma(source, df / 2);
 }
 
-static double noncentral_chisquare(double df, double nonc)
+static double noncentral_chisquare(bitgen_t *source, double df, double nonc)
 {
     if (nonc == 0 || isnan(nonc))
-        return chisquare(df) + nonc;
+        return chisquare(source, df) + nonc;
     if (!(df > 1))
-        return chisquare(df + 2 * (double)random_poisson(fr_legacy_source(), nonc / 2));
-    double central = chisquare(df - 1);
-    double shifted = standard_normal() + sqrt(nonc);
+        return chisquare(source, df + 2 * (double)random_poisson(source, nonc / 2));
+    double central = chisquare(source, df - 1);
+    double shifted = standard_normal(source) + sqrt(nonc);
     return central + shifted * shifted;
 }
 
-static double noncentral_f(double dfnum, double dfden, double nonc)
+static double noncentral_f(bitgen_t *source, double dfnum, double dfden, double nonc)
 {
-    double numerator = noncentral_chisquare(dfnum, nonc) * dfden;
-    return numerator / (chisquare(dfden) * dfnum);
+    double numerator = noncentral_chisquare(source, dfnum, nonc) * dfden;
+    return numerator / (chisquare(source, dfden) * dfnum);
 }
 
-static double f(double dfnum, double dfden)
+static double f(bitgen_t *source, double dfnum, double dfden)
 {
-    return noncentral_f(dfnum, dfden, 0);
+    return noncentral_f(source, dfnum, dfden, 0);
 }
 
-static double standard_t(double df)
+static double standard_t(bitgen_t *source, double df)
 {
-    double numerator = sqrt(df / 2) * standard_normal();
-    return numerator / sqrt(standard_gamma(df / 2));
+    double numerator = sqrt(df / 2) * standard_normal(source);
+    return numerator / sqrt(standard_gamma(source, df / 2));
 }
 
 /* Johnk's method, in logarithms where both powers underflow. */
-static double beta_of_small_shapes(double a, double b)
+static double beta_of_small_shapes(bitgen_t *source, double a, double b)
 {
     double u, v, x, y;
     do {
-        u = random_sample();
-        v = random_sample();
+        u = random_sample(source);
+        v = random_sample(source);
         x = pow(u, 1 / a);
         y = pow(v, 1 / b);
     } while (x + y > 1);
@@ -225,54 +235,44 @@ static double beta_of_small_shapes(double a, double b)
     return exp(log_x - larger - log(exp(log_x - larger) + exp(log_y - larger)));
 }
 
-static double beta(double a, double b)
+static double beta(bitgen_t *source, double a, double b)
 {
     if (a <= 1 && b <= 1)
-        return beta_of_small_shapes(a, b);
-    double x = standard_gamma(a);
-    return x / (x + standard_gamma(b));
+        return beta_of_small_shapes(source, a, b);
+    double x = standard_gamma(source, a);
+    return x / (x + standard_gamma(source, b));
 }
 
 /* Michael, Schucany and Haas, 1976. */
-static double wald(double mean, double scale)
+static double wald(bitgen_t *source, double mean, double scale)
 {
-    double z = standard_normal(), y = mean * z * z;
+    double z = standard_normal(source), y = mean * z * z;
     double root = mean + mean / (2 * scale) * (y - sqrt(4 * scale * y + y * y));
-    return random_sample() <= mean / (mean + root) ? root : mean * mean / root;
+    return random_sample(source) <= mean / (mean + root) ? root : mean * mean / root;
 }
 
-static void dirichlet(const double *alpha, int64_t count, double *out)
+static void dirichlet(bitgen_t *source, const double *alpha, int64_t count, double *out)
 {
     double total = 0;
     for (int64_t i = 0; i < count; i++)
-        total += out[i] = standard_gamma(alpha[i]);
+        total += out[i] = standard_gamma(source, alpha[i]);
     for (int64_t i = 0; i < count; i++)
         out[i] *= 1 / total;
 }
 
-static int64_t poisson(double lam)
+static int64_t negative_binomial(bitgen_t *source, double n, double p)
 {
-    return random_poisson(fr_legacy_source(), lam);
-}
-
-static int64_t negative_binomial(double n, double p)
-{
-    return poisson(scaled_gamma(n, (1 - p) / p));
+    return random_poisson(source, scaled_gamma(source, n, (1 - p) / p));
 }
 
 /* Unlike Generator, it uses up a number even when the result is certain. */
-static int64_t binomial(int64_t n, double p)
+static int64_t binomial(bitgen_t *source, int64_t n, double p)
 {
     static _Thread_local binomial_t constants;
     if (n > 0 && p > 0)
-        return random_binomial(fr_legacy_source(), p, n, &constants);
-    random_sample();
+        return random_binomial(source, p, n, &constants);
+    random_sample(source);
     return 0;
-}
-
-static void multinomial(int64_t n, double *pvals, int64_t count, int64_t *out)
-{
-    random_multinomial(fr_legacy_source(), n, out, pvals, count, &(binomial_t){0});
 }
 
 static int64_t saturated(double whole)
@@ -280,20 +280,20 @@ static int64_t saturated(double whole)
     return whole < 0x1p63 ? (int64_t)whole : INT64_MAX;
 }
 
-static int64_t geometric(double p)
+static int64_t geometric(bitgen_t *source, double p)
 {
     if (p >= 1.0 / 3)
-        return random_geometric_search(fr_legacy_source(), p);
-    return saturated(ceil(log1p(-random_sample()) / log1p(-p)));
+        return random_geometric_search(source, p);
+    return saturated(ceil(log1p(-random_sample(source)) / log1p(-p)));
 }
 
 /* Devroye, 1986, chapter X.6. Beyond the cut, 2 has no chance that a double can show. */
-static int64_t zipf(double a)
+static int64_t zipf(bitgen_t *source, double a)
 {
     double b = pow(2, a - 1);
     while (a < 1025) {
-        double x = floor(pow(1 - random_sample(), -1 / (a - 1)));
-        double v = random_sample(), t = pow(1 + 1 / x, a - 1);
+        double x = floor(pow(1 - random_sample(source), -1 / (a - 1)));
+        double v = random_sample(source), t = pow(1 + 1 / x, a - 1);
         if (x >= 1 && x < 0x1p63 && v * x * (t - 1) / (b - 1) <= t / b)
             return (int64_t)x;
     }
@@ -301,13 +301,13 @@ static int64_t zipf(double a)
 }
 
 /* Kemp's algorithm LK, 1981. */
-static int64_t logseries(double p)
+static int64_t logseries(bitgen_t *source, double p)
 {
     for (;;) {
-        double v = random_sample();
+        double v = random_sample(source);
         if (v >= p)
             return 1;
-        double q = 1 - exp(log(1 - p) * random_sample());
+        double q = 1 - exp(log(1 - p) * random_sample(source));
         if (v > q * q)
             return v >= q ? 1 : 2;
         if (v > 0)
@@ -316,11 +316,11 @@ static int64_t logseries(double p)
 }
 
 /* These two count the scarcer kind among the items drawn. */
-static int64_t scarce_one_by_one(int64_t scarce, int64_t total, int64_t nsample)
+static int64_t scarce_one_by_one(bitgen_t *source, int64_t scarce, int64_t total, int64_t nsample)
 {
     double left = (double)scarce;
     for (int64_t i = 0; i < nsample && left > 0; i++)
-        left -= floor(random_sample() + left / (double)(total - i));
+        left -= floor(random_sample(source) + left / (double)(total - i));
     return scarce - (int64_t)left;
 }
 
@@ -331,7 +331,8 @@ static double log_weight(double k, double scarce, double common, double n)
 }
 
 /* Stadlober's ratio of uniforms, 1989. It draws `n`, the fewer of those taken and those left. */
-static int64_t scarce_by_ratio(double scarce, double total, double n, double nsample)
+static int64_t scarce_by_ratio(bitgen_t *source, double scarce, double total, double n,
+                               double nsample)
 {
     double p = scarce / total, common = total - scarce, centre = n * p + 0.5;
     double spread = sqrt((total - n) * nsample * p * (1 - p) / (total - 1) + 0.5);
@@ -339,8 +340,8 @@ static int64_t scarce_by_ratio(double scarce, double total, double n, double nsa
     double at_mode = log_weight(floor((n + 1) * (scarce + 1) / (total + 2)), scarce, common, n);
     double end = fmin(fmin(n, scarce) + 1, floor(centre + 16 * spread));
     for (;;) {
-        double u = random_sample();
-        double x = centre + width * (random_sample() - 0.5) / u;
+        double u = random_sample(source);
+        double x = centre + width * (random_sample(source) - 0.5) / u;
         if (!(x >= 0 && x < end))
             continue;
         double t = at_mode - log_weight(floor(x), scarce, common, n);
@@ -349,34 +350,19 @@ static int64_t scarce_by_ratio(double scarce, double total, double n, double nsa
     }
 }
 
-static int64_t hypergeometric(int64_t ngood, int64_t nbad, int64_t nsample)
+static int64_t hypergeometric(bitgen_t *source, int64_t ngood, int64_t nbad, int64_t nsample)
 {
     int64_t total = ngood + nbad, scarce = MIN(ngood, nbad);
     int64_t n = nsample > 10 ? MIN(nsample, total - nsample) : nsample;
-    int64_t found = nsample > 10
-                        ? scarce_by_ratio((double)scarce, (double)total, (double)n, (double)nsample)
-                        : scarce_one_by_one(scarce, total, n);
+    int64_t found = nsample > 10 ? scarce_by_ratio(source, (double)scarce, (double)total, (double)n,
+                                                   (double)nsample)
+                                 : scarce_one_by_one(source, scarce, total, n);
     int64_t good = ngood > nbad ? n - found : found;
     return n < nsample ? ngood - good : good;
 }
 
-#define AS_GENERATOR(name) \
-    static double name(double first, double second) \
-    { \
-        return random_##name(fr_legacy_source(), first, second); \
-    }
-
-AS_GENERATOR(laplace)
-AS_GENERATOR(gumbel)
-AS_GENERATOR(logistic)
-AS_GENERATOR(vonmises)
-
-static double triangular(double left, double mode, double right)
-{
-    return random_triangular(fr_legacy_source(), left, mode, right);
-}
-
 #define OWN(name) FR_RANDOM_SYMBOL("fr_legacy_" #name, name)
+#define NUMPY(name) FR_RANDOM_SYMBOL("fr_legacy_" #name, random_##name)
 
 // clang-format off
 const FrSymbol fr_legacy_symbols[] = {
@@ -384,9 +370,9 @@ const FrSymbol fr_legacy_symbols[] = {
     OWN(normal), OWN(lognormal), OWN(standard_cauchy), OWN(standard_exponential), OWN(exponential),
     OWN(pareto), OWN(weibull), OWN(power), OWN(rayleigh), OWN(standard_gamma), OWN(chisquare),
     OWN(noncentral_chisquare), OWN(noncentral_f), OWN(f), OWN(standard_t), OWN(beta), OWN(wald),
-    OWN(dirichlet), OWN(poisson), OWN(negative_binomial), OWN(binomial), OWN(multinomial),
-    OWN(geometric), OWN(zipf), OWN(logseries), OWN(hypergeometric), OWN(laplace), OWN(gumbel),
-    OWN(logistic), OWN(vonmises), OWN(triangular),
+    OWN(dirichlet), NUMPY(poisson), OWN(negative_binomial), OWN(binomial),
+    OWN(geometric), OWN(zipf), OWN(logseries), OWN(hypergeometric), NUMPY(laplace),
+    NUMPY(gumbel), NUMPY(logistic), NUMPY(vonmises), NUMPY(triangular),
     FR_RANDOM_SYMBOL("fr_legacy_random", random_sample),
     FR_RANDOM_SYMBOL("fr_legacy_gamma", scaled_gamma),
     FR_RANDOM_SYMBOL("fr_legacy_source", fr_legacy_source),

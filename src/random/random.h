@@ -1,6 +1,7 @@
 /* Random numbers for compiled code, which has checked every parameter. Nothing needs the GIL. */
 #pragma once
 
+#include "random/twister.h"
 #include "runtime/runtime.h"
 
 /* np.random's functions, with the streams of NumPy's RandomState: "fr_legacy_<name>". */
@@ -16,7 +17,9 @@ extern const FrSymbol fr_sampling_symbols[];
 
 struct bitgen;
 
-/* The calling thread's np.random state, as NumPy's routines take it. */
+/* The calling thread's states, which the functions take first. Loops ask for them only once. */
 struct bitgen *fr_legacy_source(void);
+FrTwister *fr_stdlib_source(void);
+
 /* A draw of the random module from 0 to `last`. */
-uint64_t fr_stdlib_up_to(uint64_t last);
+uint64_t fr_stdlib_up_to(FrTwister *own, uint64_t last);

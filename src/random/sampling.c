@@ -37,7 +37,7 @@ static uint64_t integer(bitgen_t *source, uint64_t low, uint64_t span, int64_t b
 static int64_t partner(bitgen_t *source, int64_t last)
 {
     return (int64_t)(source ? random_interval(source, (uint64_t)last)
-                            : fr_stdlib_up_to((uint64_t)last));
+                            : fr_stdlib_up_to(fr_stdlib_source(), (uint64_t)last));
 }
 
 static inline void swap_bytes(char *a, char *b, int64_t size)
@@ -182,9 +182,14 @@ static int64_t choose_weighted(bitgen_t *source, const double *p, int64_t n, int
     return 1;
 }
 
+static void multinomial(bitgen_t *source, int64_t n, double *pvals, int64_t count, int64_t *out)
+{
+    random_multinomial(source, n, out, pvals, count, &(binomial_t){0});
+}
+
 #define OWN(name) FR_RANDOM_SYMBOL("fr_random_" #name, name)
 
 const FrSymbol fr_sampling_symbols[] = {
-    OWN(integers),        OWN(integer),         OWN(partner), OWN(shuffle),
-    OWN(choose_distinct), OWN(choose_weighted), {0},
+    OWN(integers), OWN(multinomial),     OWN(integer),         OWN(partner),
+    OWN(shuffle),  OWN(choose_distinct), OWN(choose_weighted), {0},
 };

@@ -84,10 +84,11 @@ static inline uint32_t twisted(uint32_t word, uint32_t next, uint32_t distant)
 }
 
 /* A whole block is tempered at once, since that vectorises. */
-void fr_twister_refill(FrTwister *twister)
+#if defined(__x86_64__)
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void make_block(FrTwister *twister)
 {
-    if (!twister->is_seeded)
-        seed_from_entropy(twister);
     uint32_t *state = twister->state;
     for (int i = 0; i < WORDS - LAG; i++)
         state[i] = twisted(state[i], state[i + 1], state[i + LAG]);
@@ -100,5 +101,12 @@ void fr_twister_refill(FrTwister *twister)
         word ^= word << 15U & 0xefc60000U;
         twister->tempered[i] = word ^ word >> 18U;
     }
+}
+
+void fr_twister_refill(FrTwister *twister)
+{
+    if (!twister->is_seeded)
+        seed_from_entropy(twister);
+    make_block(twister);
     twister->nunread = WORDS;
 }

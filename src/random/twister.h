@@ -24,19 +24,29 @@ void fr_twister_seed_by_key(FrTwister *twister, const uint32_t *key, int64_t len
 void fr_twister_unseed(FrTwister *twister);
 void fr_twister_refill(FrTwister *twister);
 
-static inline FrTwister *fr_twister(FrTwisterUse use)
-{
-    FrTwister *twister = &fr_twisters[use];
-    /* Otherwise the compiler asks the loader for the address again at each use. */
-    __asm__("" : "+r"(twister));
-    return twister;
-}
-
 static inline uint32_t fr_twister_word(FrTwister *twister)
 {
     if (__builtin_expect(twister->nunread == 0, 0))
         fr_twister_refill(twister);
     return twister->tempered[FR_TWISTER_WORDS - twister->nunread--];
+}
+
+/* Takes `word >> shift & mask` of the first word for which that is at most `last`. It tries two at
+ * a time, since a branch on each would often be mispredicted. False if words are running out. */
+static inline bool fr_twister_accept(FrTwister *twister, unsigned shift, uint32_t mask,
+                                     uint32_t last, uint64_t *value)
+{
+    for (; twister->nunread >= 2; twister->nunread -= 2) {
+        const uint32_t *words = &twister->tempered[FR_TWISTER_WORDS - twister->nunread];
+        uint32_t first = words[0] >> shift & mask, second = words[1] >> shift & mask;
+        uint32_t takes_first = first <= last;
+        *value = second ^ ((first ^ second) & -takes_first);
+        if (*value <= last) {
+            twister->nunread += (int64_t)takes_first - 2;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* In [0, 1), with 53 random bits. */

@@ -26,15 +26,19 @@ void fr_host_correlate(char *a, int64_t n, char *v, int64_t m, int64_t dtype, in
 {
     const FrLoops *loops = fr_loops_for(dtype);
     int64_t size = loops->size, block = BLOCK_BYTES / size;
+    PyArray_DotFunc *dot = loops->functions->dotfunc;
     bool has_blocks = m <= SHORT_KERNEL && (dtype == NPY_FLOAT32 || dtype == NPY_FLOAT64);
     for (int64_t i = 0; i < count;) {
         int64_t at = lag + i, first = at < 0 ? -at : 0, end = n - at < m ? n - at : m;
         if (has_blocks && at >= 0 && at + block - 1 + m <= n && i + block <= count) {
             (size == 4 ? block_of_float : block_of_double)(a + at * size, v, m, out + i * size);
             i += block;
+        } else if (!has_blocks && end - first == m) {
+            for (; i < count && at + m <= n; i++, at++)
+                dot(a + at * size, size, v, size, out + i * size, m, NULL);
         } else {
-            loops->functions->dotfunc(a + (at + first) * size, size, v + first * size, size,
-                                      out + i * size, end - first, NULL);
+            dot(a + (at + first) * size, size, v + first * size, size, out + i * size, end - first,
+                NULL);
             i++;
         }
     }

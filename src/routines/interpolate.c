@@ -3,10 +3,10 @@
 #include "routines/routines.h"
 
 /* The last point at or before `x`, which lies before the final one. */
-static int64_t interval_of(double x, const double *xp, int64_t n, int64_t previous)
+static int64_t interval_of(double x, const double *xp, int64_t n, int64_t guess)
 {
-    if (xp[previous] <= x && previous + 2 < n && x < xp[previous + 2])
-        return previous + (xp[previous + 1] <= x);
+    if (guess + 1 < n && ((xp[guess] <= x) & (x < xp[guess + 1])))
+        return guess;
     int64_t at = 0;
     for (int64_t left = n - 1; left > 1; left -= left / 2)
         at += xp[at + left / 2] <= x ? left / 2 : 0;
@@ -14,9 +14,9 @@ static int64_t interval_of(double x, const double *xp, int64_t n, int64_t previo
 }
 
 /* An infinite end makes NaN from one side; the other side may still give the answer. */
-static double on_line(double x, const double *xp, const double *fp)
+static double on_line(double x, const double *xp, const double *fp, double slope)
 {
-    double slope = (fp[1] - fp[0]) / (xp[1] - xp[0]), value = slope * (x - xp[0]) + fp[0];
+    double value = slope * (x - xp[0]) + fp[0];
     if (x == xp[0])
         return fp[0];
     if (!isnan(value))
@@ -28,14 +28,17 @@ static double on_line(double x, const double *xp, const double *fp)
 void fr_host_interpolate(const double *x, int64_t count, const double *xp, const double *fp,
                          int64_t n, double left, double right, double *out)
 {
-    for (int64_t i = 0, at = 0; i < count; i++) {
+    for (int64_t i = 0, at = -1; i < count;) {
         if (x[i] >= xp[0] && x[i] < xp[n - 1]) {
-            at = interval_of(x[i], xp, n, at);
-            out[i] = on_line(x[i], xp + at, fp + at);
-        } else if (isnan(x[i]) && n > 1) {
-            out[i] = x[i];
+            at = interval_of(x[i], xp, n, at + 1);
+            double slope = (fp[at + 1] - fp[at]) / (xp[at + 1] - xp[at]);
+            do
+                out[i] = on_line(x[i], xp + at, fp + at, slope);
+            while (++i < count && ((xp[at] <= x[i]) & (x[i] < xp[at + 1])));
         } else {
-            out[i] = x[i] > xp[n - 1] ? right : x[i] < xp[0] ? left : fp[n - 1];
+            double beyond = x[i] > xp[n - 1] ? right : x[i] < xp[0] ? left : fp[n - 1];
+            out[i] = isnan(x[i]) && n > 1 ? x[i] : beyond;
+            i++;
         }
     }
 }

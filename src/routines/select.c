@@ -3,13 +3,15 @@
 enum { MOST_SAMPLES = 63, MOST_ROUNDS = 96 };
 
 /* NumPy's vectorised selection is reachable only through an array. */
-static bool select_in_array(const FrLoops *loops, char *items, npy_intp count, npy_intp rank)
+bool fr_select_along(const FrLoops *loops, char *data, const int64_t *layout, int64_t ndim,
+                     int64_t axis, int64_t rank)
 {
     PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *array = PyArray_SimpleNewFromData(1, &count, (int)loops->number, items);
+    PyObject *array = PyArray_New(&PyArray_Type, (int)ndim, layout, (int)loops->number,
+                                  layout + ndim, data, 0, NPY_ARRAY_WRITEABLE, NULL);
     PyObject *ranks = array ? PyArray_SimpleNewFromData(0, NULL, NPY_INTP, &rank) : NULL;
-    bool is_done = ranks && PyArray_Partition((PyArrayObject *)array, (PyArrayObject *)ranks, 0,
-                                              NPY_INTROSELECT) == 0;
+    bool is_done = ranks && PyArray_Partition((PyArrayObject *)array, (PyArrayObject *)ranks,
+                                              (int)axis, NPY_INTROSELECT) == 0;
     Py_XDECREF(array);
     Py_XDECREF(ranks);
     if (!is_done)
@@ -21,7 +23,7 @@ static bool select_in_array(const FrLoops *loops, char *items, npy_intp count, n
 bool fr_select_item(const FrLoops *loops, char *items, int64_t count, int64_t rank)
 {
     if (count > FR_SORTED_SOONER)
-        return select_in_array(loops, items, count, rank);
+        return fr_select_along(loops, items, (int64_t[]){count, loops->size}, 1, 0, rank);
     return count < 2 || loops->functions->sort[NPY_QUICKSORT](items, count, NULL) == 0;
 }
 

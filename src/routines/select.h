@@ -7,7 +7,10 @@
 /* A lane this short is sorted sooner than NumPy can be asked to select from it. */
 enum { FR_SORTED_SOONER = 256 };
 
-/* Beyond FR_SORTED_SOONER items, this takes the GIL for a moment. */
+/* In each lane of an array. It takes the GIL for a moment. */
+bool fr_select_along(const FrLoops *loops, char *data, const int64_t *layout, int64_t ndim,
+                     int64_t axis, int64_t rank);
+/* Among adjacent items. Up to FR_SORTED_SOONER of them need no GIL. */
 bool fr_select_item(const FrLoops *loops, char *items, int64_t count, int64_t rank);
 /* Arranges `count` positions of the items. */
 bool fr_select_position(const FrLoops *loops, char *items, int64_t *order, int64_t count,

@@ -2,6 +2,9 @@
 #include "routines/routines.h"
 #include "routines/select.h"
 
+/* So few positions are sorted sooner than one is selected. */
+enum { RANKED_SOONER = 32 };
+
 typedef struct {
     const FrLoops *loops;
     NPY_SORTKIND kind;
@@ -15,7 +18,7 @@ static bool arrange(const Request *request, char *items, int64_t *order, int64_t
     const FrLoops *loops = request->loops;
     if (count < 2)
         return true;
-    if (request->nranks == 0 && order)
+    if (order && (request->nranks == 0 || count <= RANKED_SOONER))
         return loops->functions->argsort[request->kind](items, order, count, NULL) == 0;
     if (request->nranks == 0 || (!order && count <= FR_SORTED_SOONER))
         return loops->functions->sort[request->kind](items, count, NULL) == 0;
@@ -50,6 +53,8 @@ int64_t fr_host_sort(char *data, const int64_t *layout, int64_t ndim, int64_t ax
 {
     Request request = {fr_loops_for(dtype), is_stable ? NPY_STABLESORT : NPY_QUICKSORT, ranks,
                        nranks};
+    if (nranks == 1 && layout[axis] > FR_SORTED_SOONER)
+        return fr_select_along(request.loops, data, layout, ndim, axis, *ranks);
     FrLanes lanes;
     fr_find_lanes(&lanes, data, layout, ndim, INT64_C(1) << axis, request.loops->size);
     char *buffer;

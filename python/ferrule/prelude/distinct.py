@@ -10,18 +10,17 @@ from ferrule.prelude.common import (
     BOOL,
     INT64,
     INTEGRAL,
-    UINT64,
+    UINT8, UINT64,
     Impl,
     absent,
     constant,
     nested_rank,
 )
-from ferrule.prelude.searching import common_dtype
+from ferrule.prelude.searching import BLOCK, common_dtype
 from ferrule.prelude.sorting import checked_dtype
 from ferrule.prelude.strided import checked_axis, product, removed, restrided
 
 _MOST_COMPARED = 16
-_BLOCK = 4096
 
 
 @register_jitable
@@ -150,10 +149,19 @@ def _mark_by_table(found: Any, items: Any, tests: Any) -> bool:
 @register_jitable
 def _mark_by_search(found: Any, items: Any, tests: Any) -> None:
     ordered = np.sort(tests)
-    for start in range(0, items.size, _BLOCK):
-        block, marks = items[start : start + _BLOCK], found[start:]
+    for start in range(0, items.size, BLOCK):
+        block, marks = items[start : start + BLOCK], found[start:]
         for i, place in enumerate(np.searchsorted(ordered[:-1], block)):
             marks[i] = ordered[place] == block[i]
+
+
+@register_jitable
+def _mark_by_comparing(found: Any, items: Any, tests: Any) -> None:
+    for start in range(0, items.size, BLOCK):
+        block, marks = items[start : start + BLOCK], found[start:].view(UINT8)
+        for test in tests:
+            for i, item in enumerate(block):
+                marks[i] |= cast(cast(item, tests.dtype) == test, UINT8)
 
 
 @overload(np.isin)
@@ -174,9 +182,7 @@ def _isin(
         elif tests.size > _MOST_COMPARED:
             _mark_by_search(found, items, tests)
         else:
-            for test in tests:
-                for i, item in enumerate(items):
-                    found[i] |= cast(item, dtype) == test
+            _mark_by_comparing(found, items, tests)
         if invert:
             np.logical_not(found, found)
         return out

@@ -31,6 +31,7 @@ from ferrule.prelude.random_draws import (
     fill,
     sample,
     shape_for,
+    source_of,
 )
 
 _LARGEST_POISSON = 2.0**63 - 10 * 2.0**31.5
@@ -157,10 +158,20 @@ _GENERATOR_CHECKS: dict[str, Function] = {
 }
 
 
+# These are so quick that one more call would show.
+_SCALED_HERE: dict[str, Function] = {
+    "fr_generator_normal": lambda owner, p: p[0] + p[1] * owner[0].standard_normal(),
+    "fr_generator_uniform": lambda owner, p: p[0] + (float(p[1]) - p[0]) * owner[0].random(),
+    "fr_generator_exponential": lambda owner, p: p[0] * owner[0].standard_exponential(),
+}
+
+
 def _drawer(symbol: str, result: np.dtype, dtypes: tuple[np.dtype, ...]) -> Function:
+    if symbol in _SCALED_HERE:
+        return jitable(_SCALED_HERE[symbol])
     return register_jitable(
         lambda owner, parameters: call_c(
-            symbol, result, *(owner + each(cast, (), parameters, dtypes))
+            symbol, result, source_of(owner), *each(cast, (), parameters, dtypes)
         )
     )
 
@@ -292,11 +303,11 @@ def _caller(symbol: str) -> Function:
     return register_jitable(lambda leading, rest: call_c(symbol, None, *(leading + rest)))
 
 
-def _multinomial(prefix: str, n: Any, pvals: Any, size: Any) -> Function:
+def _multinomial(n: Any, pvals: Any, size: Any) -> Function:
     if not is_scalar(n, INTEGRAL):
         raise TypingError(f"'n' must be an integer, not {n}")
     check_parameters((pvals,))
-    draw = _caller(f"{prefix}_multinomial")
+    draw = _caller("fr_random_multinomial")
 
     def multinomial(owner: Any, n: Any, pvals: Any, size: Any) -> Any:
         p = np.ascontiguousarray(pvals, FLOAT64)
@@ -304,7 +315,7 @@ def _multinomial(prefix: str, n: Any, pvals: Any, size: Any) -> Function:
         are_valid = np.all((p >= 0) & (p <= 1))
         require(are_valid, ValueError, "pvals < 0, pvals > 1 or pvals contains NaNs")
         require(p[:-1].sum() <= 1 + 1e-12, ValueError, "sum(pvals[:-1]) > 1.0")
-        return _draw_rows(draw, (*owner, cast(n, INT64)), p, size, INT64)
+        return _draw_rows(draw, (source_of(owner), cast(n, INT64)), p, size, INT64)
 
     return multinomial
 
@@ -320,11 +331,11 @@ def _dirichlet(prefix: str, alpha: Any, size: Any) -> Function:
                 _positive(shape, "alpha")
             else:
                 _not_negative(shape, "alpha")
-        return _draw_rows(draw, owner, shapes, size, FLOAT64)
+        return _draw_rows(draw, (source_of(owner),), shapes, size, FLOAT64)
 
     return dirichlet
 
 
 for _define, _prefix in (define_function, "fr_legacy"), (define_method, "fr_generator"):
-    _define("multinomial", "n, pvals, size=None", partial(_multinomial, _prefix))
+    _define("multinomial", "n, pvals, size=None", _multinomial)
     _define("dirichlet", "alpha, size=None", partial(_dirichlet, _prefix))

@@ -40,13 +40,13 @@ _BAD_SEED = "Seed must be between 0 and 2**32 - 1"
 @overload(np.random.seed)
 def _seed(seed: Any = None) -> Impl:
     if absent(seed):
-        return lambda seed=None: call_c("fr_legacy_unseed", None)
+        return lambda seed=None: call_c("fr_legacy_unseed", None, source_of(()))
     check_parameters((seed,), INTEGRAL)
     is_array = isinstance(seed, types.Array)
 
     def by_number(seed: Any = None) -> None:
         require((seed >= 0) & (seed < 2**32), ValueError, _BAD_SEED)
-        call_c("fr_legacy_seed", None, cast(seed, UINT64))
+        call_c("fr_legacy_seed", None, source_of(()), cast(seed, UINT64))
 
     def by_key(seed: Any = None) -> None:
         key = np.ravel(seed)
@@ -56,7 +56,7 @@ def _seed(seed: Any = None) -> Impl:
             np.random.seed(key[0])
         else:
             require(np.ndim(seed) == 1, ValueError, "Seed array must be 1-d")
-            call_c("fr_legacy_seed_by_key", None, key.astype(UINT32), key.size)
+            call_c("fr_legacy_seed_by_key", None, source_of(()), key.astype(UINT32), key.size)
 
     return by_number if is_scalar(seed) else by_key
 
@@ -68,7 +68,7 @@ def _seed(seed: Any = None) -> Impl:
 def _up_to(owner: Any, last: Any) -> Any:
     span, zero = cast(last, UINT64), cast(0, UINT64)
     if len(owner) == 0:
-        return call_c("fr_legacy_up_to", UINT64, span)
+        return call_c("fr_legacy_up_to", UINT64, source_of(()), span)
     return call_c("fr_generator_bounded_uint64", UINT64, owner[0], zero, span, zero, False)
 
 

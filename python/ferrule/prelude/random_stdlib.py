@@ -25,21 +25,26 @@ def _are(kinds: str, *arguments: Any) -> bool:
     return are_scalars(kinds, *(x for x in arguments if not isinstance(x, int | float | None)))
 
 
+@register_jitable
+def _source() -> int:
+    return call_c("fr_stdlib_source", INT64)
+
+
 @overload(random.seed)
 def _seed(a: Any = None) -> Impl:
     if absent(a):
-        return lambda a=None: call_c("fr_stdlib_unseed", None)
+        return lambda a=None: call_c("fr_stdlib_unseed", None, _source())
     if not is_scalar(a, INTEGRAL):
         raise TypingError(f"the seed must be an integer or None, not {a}")
 
     def seed(a: Any = None) -> None:
         bits = cast(a, UINT64)
-        call_c("fr_stdlib_seed", None, select(a < 0, cast(0, UINT64) - bits, bits))
+        call_c("fr_stdlib_seed", None, _source(), select(a < 0, cast(0, UINT64) - bits, bits))
 
     return seed
 
 
-overload(random.random)(lambda: lambda: call_c("fr_stdlib_random", FLOAT64))
+overload(random.random)(lambda: lambda: call_c("fr_stdlib_random", FLOAT64, _source()))
 
 
 @overload(random.getrandbits)
@@ -47,14 +52,14 @@ def _getrandbits(k: Any) -> Impl:
     def getrandbits(k: Any) -> Any:
         require(k >= 0, ValueError, "number of bits must be non-negative")
         require(k <= 64, OverflowError, "getrandbits() is limited to 64 bits")
-        return call_c("fr_stdlib_getrandbits", UINT64, cast(k, UINT64))
+        return call_c("fr_stdlib_getrandbits", UINT64, _source(), cast(k, UINT64))
 
     return getrandbits if _are(INTEGRAL, k) else None
 
 
 @register_jitable
 def _up_to(last: Any) -> int:
-    return call_c("fr_stdlib_up_to", INT64, cast(last, UINT64))
+    return call_c("fr_stdlib_up_to", INT64, _source(), cast(last, UINT64))
 
 
 @overload(random.randrange)
@@ -102,7 +107,7 @@ def _shuffle(x: Any) -> Impl:
 
 @register_jitable(prefer_literal=True)
 def _draw(symbol: str, first: Any, second: Any) -> float:
-    return call_c(symbol, FLOAT64, float(first), float(second))
+    return call_c(symbol, FLOAT64, _source(), float(first), float(second))
 
 
 @register_jitable
@@ -120,7 +125,7 @@ def _positive(x: Any) -> float:
 @register_jitable
 def _triangular(low: float, high: float, mode: Any) -> float:
     peak = 0.5 if mode is None else (mode - low) / (high - low)
-    return call_c("fr_stdlib_triangular", FLOAT64, low, high, peak)
+    return call_c("fr_stdlib_triangular", FLOAT64, _source(), low, high, peak)
 
 
 _DISTRIBUTIONS: dict[str, Function] = {
@@ -130,8 +135,8 @@ _DISTRIBUTIONS: dict[str, Function] = {
     "normalvariate": lambda mu=0.0, sigma=1.0: _draw("fr_stdlib_normalvariate", mu, sigma),
     "lognormvariate": lambda mu, sigma: _draw("fr_stdlib_lognormvariate", mu, sigma),
     "vonmisesvariate": lambda mu, kappa: _draw("fr_stdlib_vonmisesvariate", mu, kappa),
-    "expovariate": lambda lambd=1.0: call_c("fr_stdlib_expovariate", FLOAT64, _divisor(lambd)),
-    "paretovariate": lambda alpha: call_c("fr_stdlib_paretovariate", FLOAT64, _divisor(alpha)),
+    "expovariate": lambda lambd=1.0: call_c("fr_stdlib_expovariate", FLOAT64, _source(), _divisor(lambd)),
+    "paretovariate": lambda alpha: call_c("fr_stdlib_paretovariate", FLOAT64, _source(), _divisor(alpha)),
     "weibullvariate": lambda alpha, beta: _draw("fr_stdlib_weibullvariate", alpha, _divisor(beta)),
     "gammavariate": lambda alpha, beta: _draw(
         "fr_stdlib_gammavariate", _positive(alpha), _positive(beta)

@@ -16,12 +16,14 @@ from ferrule.prelude.common import (
     INTEGRAL,
     NUMERIC,
     REAL,
+    UINT64,
     Function,
     Impl,
     absent,
     constant,
     function_and_method,
     is_scalar,
+    like,
     nested_dtype,
     nested_rank,
 )
@@ -30,6 +32,8 @@ from ferrule.prelude.views import in_order
 
 # Searches that run in step hide each other's wait for memory.
 _BATCH = 32
+# The places of so many values stay in the cache.
+BLOCK = 4096
 
 
 @register_jitable
@@ -62,7 +66,7 @@ def _passer(dtype: np.dtype) -> Function:
 
 @register_jitable
 def _item(a: Any, sorter: Any, i: int) -> Any:
-    at = cast(i, np.uint64)
+    at = cast(i, UINT64)
     if sorter is None:
         return a[at]
     require((sorter[at] >= 0) & (sorter[at] < a.size), ValueError, "Sorter index out of range.")
@@ -74,7 +78,7 @@ def _place(passes: Any, a: Any, value: Any, is_right: bool, sorter: Any) -> int:
     place, left = 0, a.size
     while left > 0:
         step = (left + 1) >> 1
-        place += step * passes(value, _item(a, sorter, place + step - 1), is_right)
+        place += select(passes(value, _item(a, sorter, place + step - 1), is_right), step, 0)
         left -= step
     return place
 
@@ -89,7 +93,7 @@ def _places(passes: Any, a: Any, values: Any, is_right: bool, sorter: Any) -> An
             step = (left + 1) >> 1
             for i, place in enumerate(found):
                 item = _item(a, sorter, place + step - 1)
-                found[i] = place + step * passes(sought[i], item, is_right)
+                found[i] = place + select(passes(sought[i], item, is_right), step, 0)
             left -= step
     return out
 
@@ -176,7 +180,7 @@ def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Impl:
         amounts = _amounts(weights, items)
         out = allocate((max(min(largest, 2**62) + 1, cast(minlength, INT64)),), total, "C", True)
         for i, item in enumerate(items):
-            out[cast(item, np.uint64)] += 1 if weights is None else amounts[i]
+            out[cast(item, UINT64)] += 1 if weights is None else amounts[i]
         return out
 
     return bincount
@@ -220,20 +224,6 @@ def _even_edges(items: Any, count: Any, limits: Any, work: Any, dtype: Any) -> A
     return edges
 
 
-@register_jitable
-def _even_bin(passes: Any, edges: Any, item: Any, scale: float) -> int:
-    """Rounding may put the estimate one bin off."""
-    last = edges.size - 2
-    estimate = cast(min((item - float(edges[0])) * scale, float(last)), np.uint64)
-    is_beyond = (item >= edges[estimate + 1]) & (estimate < last)
-    return cast(estimate, INT64) - (item < edges[estimate]) + is_beyond
-
-
-@register_jitable
-def _uneven_bin(passes: Any, edges: Any, item: Any, scale: float) -> int:
-    return _place(passes, edges[1:-1], item, True, None)
-
-
 def _edge_maker(a: Any, bins: Any, limits: Any) -> Function:
     """Give a function of (items, bins, range)."""
     if isinstance(bins, int) or is_scalar(bins, "iu"):
@@ -256,15 +246,30 @@ def _edge_maker(a: Any, bins: Any, limits: Any) -> Function:
 
 
 @register_jitable
-def _tally(find: Any, passes: Any, edges: Any, items: Any, amounts: Any, total: Any) -> Any:
-    counts = allocate((edges.size - 1,), total, "C", True)
-    low, high = edges[0], edges[-1]
+def _tally_even(counts: Any, edges: Any, items: Any, amounts: Any) -> None:
+    low, high, last = edges[0], edges[-1], cast(counts.size - 1, UINT64)
     scale = counts.size / (float(high) - low)
-    for i in range(items.size if counts.size else 0):
-        if (items[i] >= low) & (items[i] <= high):
-            at = cast(find(passes, edges, items[i], scale), np.uint64)
-            counts[at] += 1 if amounts is None else amounts[i]
-    return counts
+    for i, item in enumerate(items):
+        at = min(cast(cast((item - float(low)) * scale, INT64), UINT64), last)
+        if not (item >= edges[at] and item < edges[at + 1]):
+            if not (item >= low) & (item <= high):
+                continue
+            # Rounding has put the estimate in another bin, or this is the last edge.
+            while item < edges[at]:
+                at -= 1
+            while item >= edges[at + 1] and at < last:
+                at += 1
+        counts[at] += 1 if amounts is None else amounts[i]
+
+
+@register_jitable
+def _tally_uneven(counts: Any, edges: Any, items: Any, amounts: Any) -> None:
+    for start in range(0, items.size if counts.size else 0, BLOCK):
+        block = items[start : start + BLOCK]
+        for i, at in enumerate(np.searchsorted(edges[1:-1], block, "right")):
+            is_inside = (block[i] >= edges[0]) & (block[i] <= edges[-1])
+            amount = 1 if amounts is None else amounts[start + i]
+            counts[cast(at, UINT64)] += select(is_inside, amount, like(0, amount))
 
 
 @overload(np.histogram, prefer_literal=True)
@@ -272,8 +277,8 @@ def _histogram(
     a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> Impl:
     make_edges, is_even = _edge_maker(a, bins, range), isinstance(bins, int) or is_scalar(bins)
-    find = _even_bin if is_even else _uneven_bin
-    passes = _passer(FLOAT64 if is_even else common_dtype(a, bins, REAL))
+    checked_dtype(a, REAL)
+    tally = _tally_even if is_even else _tally_uneven
     result = INT64 if absent(weights) else checked_dtype(weights, NUMERIC)
     total, is_density = np.result_type(result, INT64), bool(constant(density, "density"))
 
@@ -283,7 +288,9 @@ def _histogram(
         array = np.asarray(a)
         items, amounts = in_order(array), _amounts(weights, array)
         edges = make_edges(items, bins, range)
-        counts = np.asarray(_tally(find, passes, edges, items, amounts, total), result)
+        totals = allocate((edges.size - 1,), total, "C", True)
+        tally(totals, edges, items, amounts)
+        counts = np.asarray(totals, result)
         if is_density:
             return counts / (edges[1:] - edges[:-1]).astype(FLOAT64) / counts.sum(), edges
         return counts, edges
