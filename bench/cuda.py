@@ -99,7 +99,7 @@ def report(heading: str, format_pair: Callable[[Pair, float], str]) -> bool:
         pair = Pair(*times)
         columns = format_pair(pair, scale)
         if program is block_scan:
-            columns = f"{pair.numba * scale:9.1f}{pair.ferrule * scale:9.4f}{pair.ratio:7.0f}x"
+            columns = f"{pair.numba * scale:9.1f}{pair.ferrule * scale:9.4f} {pair.ratio:,.0f}x"
         print(f"{label:42}{columns}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
     return all_agree
 

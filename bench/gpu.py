@@ -57,20 +57,7 @@ def tiled_product(cuda: Any, side: int = 2048) -> Program:
 
 
 def block_scan(cuda: Any, size: int = 1 << 24) -> Program:
-    @cuda.jit
-    def kernel(out: Any, x: Any) -> None:
-        sums = cuda.shared.array(THREADS, np.int32)
-        i, own = cuda.grid(1), cuda.threadIdx.x
-        sums[own] = x[i]
-        step = 1
-        while step < THREADS:
-            cuda.syncthreads()
-            before = sums[own - step] if own >= step else 0
-            cuda.syncthreads()
-            sums[own] += before
-            step *= 2
-        out[i] = sums[own]
-
+    kernel = importlib.import_module("bench.scan_kernel").kernel
     x = np.arange(size, dtype=np.int32) % 100
     return kernel, (x.size // THREADS, THREADS), (np.zeros_like(x), x)
 
