@@ -190,11 +190,22 @@ static bool bind_declaration(const FrCall *call, FrValue *bound)
     return bound[SHAPE].type && bound[DTYPE].type;
 }
 
+static const FrType *named_item(const FrType *dtype)
+{
+    const FrType *numbers[] = {fr_bool,    fr_int8,      fr_int16,     fr_int32,  fr_int64,
+                               fr_uint8,   fr_uint16,    fr_uint32,    fr_uint64, fr_float32,
+                               fr_float64, fr_complex64, fr_complex128};
+    for (size_t i = 0; dtype->kind == FR_STRING && dtype->is_literal && i < FR_COUNT(numbers); i++)
+        if (strcmp(dtype->text, numbers[i]->name) == 0)
+            return numbers[i];
+    return fr_named_number(dtype);
+}
+
 /* Sets the type and the shape. */
 static bool declare(FrLowering *l, const FrValue *bound, FrArray *array)
 {
     FrValue shape = bound[SHAPE].type->kind == FR_TUPLE ? bound[SHAPE] : fr_tuple(l, bound, 1);
-    const FrType *item = fr_named_number(bound[DTYPE].type);
+    const FrType *item = named_item(bound[DTYPE].type);
     if (!item || shape.type->count > FR_MAX_RANK)
         return false;
     for (uint32_t axis = 0; axis < shape.type->count; axis++) {

@@ -64,9 +64,36 @@ static FrValue assign_number(FrLowering *l, const FrArray *destination, FrValue 
     return fr_partless(fr_none);
 }
 
+static bool is_row_of_numbers(const FrType *type)
+{
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (!fr_is_number(type->items[i]))
+            return false;
+    return type->kind == FR_TUPLE;
+}
+
+/* Item by item, since a device cannot make an array of it. */
+static FrValue assign_tuple(FrLowering *l, const FrArray *row, FrValue tuple)
+{
+    FrBuilder *b = &l->b;
+    uint32_t count = tuple.type->count;
+    if (count == 1)
+        return assign_number(l, row, fr_item(tuple, 0));
+    FrArray source = {.type = row->type, .shape = {fr_i64(b, count)}}, cell = *row;
+    fit_source(l, row, &source);
+    cell.type = fr_reshaped_type(row->type, 0, FR_LAYOUT_C);
+    for (uint32_t i = 0; i < count && !l->error; i++) {
+        cell.data = fr_offset(b, row->data, fr_i64(b, i), row->strides[0]);
+        assign_number(l, &cell, fr_item(tuple, i));
+    }
+    return l->error ? FR_NO_VALUE : fr_partless(fr_none);
+}
+
 FrValue fr_store_array(FrLowering *l, const FrArray *destination, FrValue source)
 {
     FrKind kind = source.type->kind;
+    if (l->device && destination->type->ndim == 1 && is_row_of_numbers(source.type))
+        return assign_tuple(l, destination, source);
     if (destination->type->ndim > 0 && (kind == FR_TUPLE || kind == FR_LIST || kind == FR_RANGE))
         source = FR_BUILTIN(l, "numpy.asarray", source);
     if (!source.type)

@@ -10,6 +10,8 @@ from support import assert_same
 from ferrule import cuda, int32
 from ferrule.cuda import random
 
+pytestmark = pytest.mark.filterwarnings("ignore:Grid size")
+
 ALL = 0xFFFFFFFF
 NAN = float("nan")
 

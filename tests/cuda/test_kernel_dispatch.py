@@ -11,6 +11,8 @@ from support import function_from, run_python
 from ferrule import NumbaPerformanceWarning, TypingError, config, cuda, float32, int64, njit, void
 from ferrule.errors import UnsupportedError
 
+pytestmark = pytest.mark.filterwarnings("ignore:Grid size")
+
 
 def add_index(a):
     i = cuda.grid(1)

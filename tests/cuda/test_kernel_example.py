@@ -9,6 +9,8 @@ from support import assert_same
 
 from ferrule import cuda
 
+pytestmark = pytest.mark.filterwarnings("ignore:Grid size")
+
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "scans.py"))
 
 

@@ -9,6 +9,8 @@ from support import assert_same, function_from
 
 from ferrule import cuda, float32, int32, njit, prange
 
+pytestmark = pytest.mark.filterwarnings("ignore:Grid size")
+
 TABLE = np.arange(12, dtype=np.int16).reshape(3, 4) ** 2
 Pair = namedtuple("Pair", "scale items")
 
@@ -257,6 +259,22 @@ def test_array_expressions_that_allocate_nothing():
     cuda.jit(rows)[1, 4](a, a.T + 1, out)
     assert_same(out[:, 0], a.sum(1) + (a * (a + 1)).max(1) + a[:, ::2].mean(1))
     assert_same(out[:, 1:], 3 * a + 2)
+
+
+def test_a_tuple_is_stored_item_by_item():
+    @cuda.jit
+    def kernel(a, stop):
+        row = cuda.local.array(3, "float32")
+        row[:] = 1, 2.5, stop
+        a[:stop, 1] = row[2], row[1], row[0]
+        a[:, 0] = (7,)
+
+    a = np.zeros((4, 2))
+    kernel[1, 1](a, 3)
+    assert a.T.tolist() == [[7] * 4, [3, 2.5, 1, 0]]
+    with pytest.raises(ValueError, match=r"from shape \(3,\) into shape \(2,\)"):
+        kernel[1, 1](a, 2)
+        cuda.synchronize()
 
 
 def test_overlapping_slices_are_copied_in_a_safe_order():
