@@ -133,7 +133,7 @@ def test_integers(dtype):
         "r.standard_gamma(0.3, 4, 'f4'), r.standard_gamma(v), r.standard_exponential(dtype='f4')",
         "r.standard_exponential(method='inv'), r.standard_exponential(3, 'f4', 'inv')",
         "r.random(out=m) is m, r.standard_normal(m.T.shape, out=m.T).copy(), r.standard_gamma(2, out=m)",
-        "r.shuffle(m, 1), m, r.permutation(m, axis=-1), r.choice(m)",
+        "r.shuffle(m, 1), m, r.permutation(m, axis=-1), r.choice(m), r.choice(m, 2, axis=1)",
         "r.choice(10**12, 40, False), r.choice(50, 50, False, shuffle=False), r.dirichlet(v / 100, 9)",
     ],
 )

@@ -154,7 +154,11 @@ _DEFINITIONS = {
     "quantiles": {"numpy": "median nanmedian quantile nanquantile percentile nanpercentile"},
     "statistics": {"numpy": "average cov corrcoef"},
     "differences": {"numpy": "diff ediff1d gradient trapezoid unwrap"},
-    "signals": {"numpy": "convolve correlate interp polyval sinc angle"},
+    "signals": {
+        "numpy": "convolve correlate interp polyval sinc angle bartlett blackman hamming hanning"
+    },
+    "predicates": {"numpy": "isposinf isneginf isreal iscomplex isrealobj iscomplexobj isclose"},
+    "vector_products": {"numpy": "vecdot matvec vecmat"},
     "random_distributions": {
         "numpy.random": f"{_DISTRIBUTIONS} rand randn random_sample ranf sample",
         "": _DISTRIBUTIONS,

@@ -129,7 +129,7 @@ _CONTINUOUS: dict[str, tuple[str, Function]] = {
     "weibull": ("a", lambda a: _not_negative(a, "a")),
 }
 _DISCRETE: dict[str, tuple[str, Function]] = {
-    "binomial": ("n, p", lambda n, p: (_not_negative(n, "n"), _probability(p))),
+    "binomial": ("n, p", lambda n, p: (_not_negative(cast(n, INT64), "n"), _probability(p))),
     "geometric": ("p", _chance),
     "hypergeometric": (
         "ngood, nbad, nsample",

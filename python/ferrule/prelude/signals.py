@@ -1,15 +1,16 @@
-"""Convolution, interpolation, polynomials and the elementwise functions that go with them."""
+"""Convolution, interpolation, polynomials, windows and the functions that go with them."""
 
 from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, call_c, cast, elementwise, require, select
+from ferrule._intrinsics import allocate, call_c, cast, elementwise, indices, require, select
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     COMPLEX128,
     FLOAT64,
+    INT64,
     NUMERIC,
     REAL,
     Function,
@@ -23,6 +24,7 @@ from ferrule.prelude.common import (
     nested_rank,
 )
 from ferrule.prelude.gufuncs import operand
+from ferrule.prelude.predicates import as_operand
 from ferrule.prelude.searching import common_dtype
 from ferrule.prelude.sorting import checked_dtype, dtype_number
 
@@ -158,11 +160,6 @@ def _polyval(p: Any, x: Any) -> Impl:
     return at_number if is_scalar(x) else at_array
 
 
-@register_jitable
-def _operand_of(x: Any) -> Any:
-    return np.asarray(x) if isinstance(x, (tuple, list, range)) else x
-
-
 @overload(np.sinc)
 def _sinc(x: Any) -> Impl:
     dtype = inexact(checked_dtype(x, NUMERIC))
@@ -172,7 +169,7 @@ def _sinc(x: Any) -> Impl:
         angle = cast(x, dtype) * cast(np.pi, dtype)
         return select(x == 0, cast(1, dtype), np.sin(angle) / angle)
 
-    return lambda x: elementwise(sinc, _operand_of(x))
+    return lambda x: elementwise(sinc, as_operand(x))
 
 
 @jitable
@@ -184,4 +181,26 @@ def _argument(z: Any, deg: Any) -> Any:
 @overload(np.angle)
 def _angle(z: Any, deg: Any = False) -> Impl:
     checked_dtype(z, NUMERIC)
-    return lambda z, deg=False: elementwise(_argument, _operand_of(z), deg)
+    return lambda z, deg=False: elementwise(_argument, as_operand(z), deg)
+
+
+# The weight at a place from -1 to 1.
+_WINDOWS: dict[Function, Function] = {
+    np.bartlett: lambda x: 1 - abs(x),
+    np.blackman: lambda x: 0.42 + 0.5 * np.cos(np.pi * x) + 0.08 * np.cos(2 * np.pi * x),
+    np.hamming: lambda x: 0.54 + 0.46 * np.cos(np.pi * x),
+    np.hanning: lambda x: 0.5 + 0.5 * np.cos(np.pi * x),
+}
+
+
+def _define_window(function: Function, weight: Function) -> None:
+    item = register_jitable(lambda i, last: 1.0 if last == 0 else weight((2 * i - last) / last))
+
+    @overload(function)
+    def typer(M: Any) -> Impl:
+        checked_dtype(M, "iu")
+        return lambda M: elementwise(item, indices(max(cast(M, INT64), 0)), cast(M, INT64) - 1)
+
+
+for _function, _weight in _WINDOWS.items():
+    _define_window(_function, jitable(_weight))
