@@ -26,6 +26,11 @@ def select(condition: bool, if_true: Any, if_false: Any) -> Any:
     raise _compiled_only()
 
 
+def replace_item(items: Any, index: int, value: Any) -> Any:
+    """Copy a tuple with `value` at `index`. Numbers convert to the items' type; others unify."""
+    raise _compiled_only()
+
+
 def math(name: str, *operands: Any) -> Any:
     """Apply the literal `name` from FR_MATH in `ir/ops.h` to operands of one type."""
     raise _compiled_only()

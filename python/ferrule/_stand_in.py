@@ -20,6 +20,9 @@ _TARGETS = {
     "numba.core.extending": "ferrule.extending",
     "numba.core.registry": "ferrule.dispatcher",
     "numba.core.types": "ferrule.types",
+    "numba.cpython": None,
+    "numba.cpython.unsafe": None,
+    "numba.cpython.unsafe.tuple": "ferrule.tuples",
     "numba.cuda": "ferrule.cuda",
     "numba.cuda.cudadrv": "ferrule.cuda.cudadrv",
     "numba.cuda.cudadrv.devicearray": "ferrule.cuda.cudadrv.devicearray",
@@ -30,6 +33,8 @@ _TARGETS = {
     "numba.extending": "ferrule.extending",
     "numba.np": None,
     "numba.np.numpy_support": "ferrule.numpy_support",
+    "numba.np.unsafe": None,
+    "numba.np.unsafe.ndarray": "ferrule.tuples",
     "numba.types": "ferrule.types",
 }
 

@@ -32,14 +32,21 @@ static FrValue look_up(FrLowering *l, FrValue table, FrRef position)
     return fr_load_value(l, item, fr_zero(l->b.fn, fr_owner), record, NULL, 0);
 }
 
+/* NULL if there is none. The tuple is not empty. */
+static const FrType *common_item(const FrType *tuple)
+{
+    const FrType *item = tuple->items[0]->plain;
+    for (uint32_t i = 1; item && i < tuple->count; i++)
+        item = fr_unify(item, tuple->items[i]->plain);
+    return item;
+}
+
 FrValue fr_tuple_item_at(FrLowering *l, FrValue tuple, FrRef position)
 {
     uint32_t count = tuple.type->count;
     if (count == 0)
         return fr_zeros(l, fr_int64); /* never reached */
-    const FrType *item = tuple.type->items[0]->plain;
-    for (uint32_t i = 1; item && i < count; i++)
-        item = fr_unify(item, tuple.type->items[i]->plain);
+    const FrType *item = common_item(tuple.type);
     if (!item)
         return fr_refuse(l, "the items of %s differ in type, so only a constant can index it",
                          tuple.type->plain->name);
@@ -68,6 +75,27 @@ static FrValue getitem(FrLowering *l, const FrCall *call)
         return fr_refuse(l, "index %lld is out of range for %s", (long long)known,
                          tuple.type->plain->name);
     return item;
+}
+
+static FrValue replace_item(FrLowering *l, const FrCall *call)
+{
+    FrValue tuple = call->args[0], index = call->args[1], value = call->args[2];
+    if (tuple.type->kind != FR_TUPLE || tuple.type->count == 0 || !fr_is_integral(index.type))
+        return FR_NO_VALUE;
+    uint32_t count = tuple.type->count;
+    const FrType *item = common_item(tuple.type);
+    if (item && !(fr_is_real(item) && fr_is_real(value.type)))
+        item = fr_unify(item, value.type->plain);
+    if (!item)
+        return fr_refuse(l, "%s and the items of %s have no common type", value.type->plain->name,
+                         tuple.type->plain->name);
+    FrRef extent = fr_i64(&l->b, count), position = fr_position(l, index, extent);
+    fr_require(l, fr_is_within(l, position, extent), "IndexError", "tuple index out of range");
+    FrValue *items = fr_items(l, fr_cast(l, tuple, fr_unituple_type(item, count)));
+    value = fr_cast(l, value, item);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = fr_select_value(l, fr_binary_int(&l->b, FR_OP_EQ, position, i), value, items[i]);
+    return fr_tuple(l, items, count);
 }
 
 FrValue fr_slice_tuple(FrLowering *l, FrValue tuple, const FrValue *bounds, uint32_t nbounds)
@@ -172,6 +200,7 @@ FrValue fr_make_namedtuple(FrLowering *l, const FrType *tuple_class, const FrCal
 
 const FrRule fr_tuple_rules[] = {
     {"operator.getitem", getitem, 2, 2, 0, 0},
+    {"ferrule._intrinsics.replace_item", replace_item, 3, 3, 0, FR_TAKES_OPTIONALS},
     {"operator.add", concatenate, 2, 2, 0, 0},
     {"builtins.tuple", concatenate, 0, 1, 0, 0},
     {"operator.mul", repeat, 2, 2, 0, 0},
