@@ -143,5 +143,6 @@ def test_info_describes_this_machine(command):
     assert rows["NumPy"] == np.__version__
     assert rows["LLVM"].startswith("22.")
     assert rows["Target"].startswith(platform.machine())
-    assert (rows["Threads"], rows["Devices"]) == ("3", "cpu")
+    assert rows["Threads"] == "3"
+    assert rows["Devices"].startswith("cpu, ") and "opencl:0 (" in " ".join(lines)
     assert {"sse2", "neon"} & set(" ".join(lines).split())

@@ -1,5 +1,7 @@
 """Ferrule compiles numerical Python to machine code."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from ferrule import config, errors, extending, types
 from ferrule._threads import get_num_threads, get_thread_id, prange, set_num_threads
 from ferrule.decorators import jit, njit
@@ -15,6 +17,9 @@ from ferrule.numpy_support import from_dtype
 from ferrule.types import *
 from ferrule.types import typeof
 
+if _TYPE_CHECKING:
+    from ferrule.cuda._arrays import DeviceNDArray as _DeviceNDArray
+
 __version__ = "0.1.0"
 
 __all__ = [
@@ -25,6 +30,7 @@ __all__ = [
     "NumbaWarning",
     "TypingError",
     "config",
+    "devices",
     "errors",
     "extending",
     "from_dtype",
@@ -34,7 +40,25 @@ __all__ = [
     "njit",
     "prange",
     "set_num_threads",
+    "to_device",
     "typeof",
     "types",
 ]
 __all__ += types.__all__
+
+
+def devices() -> list[str]:
+    """Give the names of this machine's devices: "cpu", then each "cuda:N" and "opencl:N"."""
+    from ferrule import _devices
+
+    return _devices.names()
+
+
+def to_device(array: object, device: object) -> "_DeviceNDArray":
+    """Copy an array to a device: one of `devices()`, or another array's `.device`.
+
+    An array that is there already is given back as it is.
+    """
+    from ferrule import _devices
+
+    return _devices.move(array, device)

@@ -29,6 +29,12 @@ def _run(python_arguments: list[str]) -> NoReturn:
     os.execv(sys.executable, [sys.executable, *flags, *python_arguments])
 
 
+def _describe(name: str) -> str:
+    from ferrule._devices import find
+
+    return name if name == "cpu" else f"{name} ({find(name).name})"
+
+
 def _print_info() -> None:
     machine = _core.machine()
     features = sorted(name[1:] for name in machine["features"].split(",") if name.startswith("+"))
@@ -42,7 +48,7 @@ def _print_info() -> None:
         "CPU": machine["cpu"],
         "Features": " ".join(features) or "none reported",
         "Threads": str(ferrule.get_num_threads()),
-        "Devices": "cpu",
+        "Devices": ", ".join(map(_describe, ferrule.devices())),
     }
     indent = max(map(len, rows)) + 2
     for label, value in rows.items():

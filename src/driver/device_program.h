@@ -8,6 +8,7 @@
  * arena, and not to its IR. On failure it gives NULL, with one reason in *problem, in `scratch`.
  *
  * For OpenCL, each pointer has to come from one kind of memory (a parameter, SHARED, STACK or a
- * SYMBOL) by OFFSET, PHI and SELECT, and all threads of a group have to reach the same barriers. */
+ * SYMBOL) by OFFSET, PHI and SELECT. Barriers are slower there unless all threads of a group
+ * plainly reach the same ones, and the kernel has no CHECK. */
 FrDeviceProgram *fr_program_for_device(FrKernel *kernel, FrDevice *device, FrArena *scratch,
                                        const char **problem);

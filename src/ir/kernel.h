@@ -89,3 +89,10 @@ typedef struct {
     int32_t max_block_threads, min_blocks_per_sm; /* launch bounds */
     FrNotes *notes;                               /* only while a report is being made */
 } FrKernel;
+
+/* For messages. It lasts as long as the code. */
+static inline const char *fr_kernel_name(const FrKernel *kernel)
+{
+    const FrSource *source = kernel->unit->funcs.at[0]->source;
+    return source ? source->function : "kernel";
+}

@@ -21,7 +21,7 @@ static void release_capsule(PyObject *capsule)
     fr_rt_release(PyCapsule_GetPointer(capsule, owner_capsule));
 }
 
-static PyObject *base_for(FrOwner *owner)
+PyObject *fr_box_owner(FrOwner *owner)
 {
     if (owner->kind == FR_OWNS_NOTHING)
         return Py_NewRef(owner->base);
@@ -100,7 +100,7 @@ static PyObject *box_array(const FrType *type, const FrSlot *parts)
         return NULL;
     if (!owner)
         return detach((PyArrayObject *)array);
-    PyObject *base = base_for(owner);
+    PyObject *base = fr_box_owner(owner);
     if (!base || PyArray_SetBaseObject((PyArrayObject *)array, base) < 0)
         Py_CLEAR(array);
     return array;

@@ -163,15 +163,20 @@ static PyObject *compile_for_cpu(FrKernelObject *self, PyObject *Py_UNUSED(ignor
     Py_RETURN_NONE;
 }
 
+bool fr_read_launch(const FrKernelObject *self, PyObject *args, FrLaunch *launch, FrSlot *slots)
+{
+    PyObject *values;
+    return PyArg_ParseTuple(args, "(III)(III)nO", &launch->grid[0], &launch->grid[1],
+                            &launch->grid[2], &launch->block[0], &launch->block[1],
+                            &launch->block[2], &launch->dynamic_shared_bytes, &values) &&
+           fr_unbox_kernel_arguments(self, values, slots);
+}
+
 static PyObject *launch_on_cpu(FrKernelObject *self, PyObject *args)
 {
     FrLaunch launch;
-    PyObject *values;
     FrSlot arguments[self->source->nparts + 1];
-    if (!PyArg_ParseTuple(args, "(III)(III)nO", &launch.grid[0], &launch.grid[1], &launch.grid[2],
-                          &launch.block[0], &launch.block[1], &launch.block[2],
-                          &launch.dynamic_shared_bytes, &values) ||
-        !fr_unbox_kernel_arguments(self, values, arguments))
+    if (!fr_read_launch(self, args, &launch, arguments))
         return NULL;
     if (!self->on_cpu.entry)
         return PyErr_Format(PyExc_RuntimeError, "the kernel has no code for the CPU");

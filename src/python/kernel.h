@@ -21,3 +21,6 @@ bool fr_with_kernel(FrKernelObject *self, FrArena *lasting, FrKernelUser *use, v
 /* Unboxes the tuple `values` to a slot for each of the kernel's parameters. `slots` has room for
  * source->nparts, which Kernel() keeps small enough for the stack. */
 bool fr_unbox_kernel_arguments(const FrKernelObject *self, PyObject *values, FrSlot *slots);
+
+/* The same for `args` of (grid, block, dynamic shared bytes, values). */
+bool fr_read_launch(const FrKernelObject *self, PyObject *args, FrLaunch *launch, FrSlot *slots);

@@ -4,6 +4,7 @@
 
 #include "codegen/codegen.h"
 #include "python/arguments.h"
+#include "python/device.h"
 #include "python/dispatcher.h"
 #include "python/gpu.h"
 #include "python/inspection.h"
@@ -160,14 +161,14 @@ PyMODINIT_FUNC PyInit__core(void)
     if (PyArray_ImportNumPyAPI() < 0 || !fr_define_services())
         return NULL;
     PyObject *module = PyModule_Create(&definition);
-    if (module &&
-        (PyModule_AddType(module, &fr_native_type_class) < 0 ||
-         PyModule_AddType(module, &fr_specialization_class) < 0 ||
-         PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
-         PyModule_AddType(module, &fr_kernel_class) < 0 ||
-         PyModule_AddType(module, &fr_ptx_class) < 0 ||
-         PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
-         PyModule_AddFunctions(module, fr_native_type_functions) < 0 || !add_constants(module)))
+    if (module && (PyModule_AddType(module, &fr_native_type_class) < 0 ||
+                   PyModule_AddType(module, &fr_specialization_class) < 0 ||
+                   PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
+                   PyModule_AddType(module, &fr_kernel_class) < 0 ||
+                   PyModule_AddType(module, &fr_ptx_class) < 0 ||
+                   PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
+                   PyModule_AddFunctions(module, fr_native_type_functions) < 0 ||
+                   !fr_add_devices(module) || !add_constants(module)))
         Py_CLEAR(module);
     return module;
 }

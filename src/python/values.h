@@ -35,6 +35,7 @@ bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *con
 /* These borrow the parts. For display, narrow floats stay NumPy's, which print fewer digits. */
 PyObject *fr_box(const FrType *type, const FrSlot *parts);
 PyObject *fr_box_for_display(const FrType *type, const FrSlot *parts);
+PyObject *fr_box_owner(FrOwner *owner); /* an object that keeps it alive */
 PyObject *fr_box_record(const FrType *type, const FrSlot *record);
 
 /* Steals `item`; if that is NULL, drops the tuple. */

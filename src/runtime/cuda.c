@@ -55,6 +55,8 @@ typedef struct {
     X(cuMemcpyAsync,        "",    1, NOTHING,   4, (Word, Word, size_t, Word), \
       (x[0], x[1], x[2], x[3])) \
     X(cuMemcpy2DAsync,      "_v2", 1, NOTHING,   7, (const Rows *, Word), (ROWS, x[6])) \
+    X(cuMemsetD8Async,      "",    1, NOTHING,   4, (Word, unsigned char, size_t, Word), \
+      (x[0], x[1], x[2], x[3])) \
     X(cuStreamCreate,       "",    1, WORD,      1, (Word *, unsigned), (&out->word, x[0])) \
     X(cuStreamDestroy,      "_v2", 1, NOTHING,   1, (Word), (x[0])) \
     X(cuStreamSynchronize,  "",    1, NOTHING,   1, (Word), (x[0])) \

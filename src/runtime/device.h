@@ -2,8 +2,8 @@
  * it, without the GIL. A function that can fail gives a fault, or NULL.
  *
  * A device does its work in the order in which it was asked for, possibly after the call returns.
- * A kernel's failed CHECK is given once, to the thread that launched it: by that launch, or by a
- * later fr_rt_device_read or fr_rt_device_synchronise. Kernels in between may be skipped. */
+ * The launch of a kernel that has a CHECK waits for it and gives its fault, since the next kernel
+ * must not run on what a failed one left undone. */
 #pragma once
 
 #include "runtime/runtime.h"
@@ -37,6 +37,14 @@ typedef struct {
     int64_t dynamic_shared_bytes;
 } FrLaunch;
 
+/* The places where a kernel can fail. Its record starts as zeros; the first thread to fail sets the
+ * first slot to one more than the index of its site, and the others to the site's values. */
+typedef struct {
+    const FrFault **at;
+    uint32_t n, capacity;
+    int64_t record_slots;
+} FrFaultSites;
+
 /* An owner of kind FR_OWNS_DEVICE_MEMORY. Its last release returns it to its device's pool, which
  * is safe while work that uses it is pending. */
 typedef struct {
@@ -47,8 +55,9 @@ typedef struct {
 
 /* `name` is "cpu", "cuda:N" or "opencl:N". The same name always gives the same device. */
 FrFault *fr_open_device(const char *name, FrDevice **device);
-/* Makes `name` a device of its own that runs on the CPU, unless it is open already. */
-FrFault *fr_open_stand_in(const char *name, FrDevice **device);
+/* Says what "cuda:N" is: a GPU of the driver `library`, or if that is NULL the CPU, as "cuda:0".
+ * ferrule.cuda calls it when it looks for GPUs. `libdevice` may be NULL. The first call decides. */
+FrFault *fr_choose_cuda(const char *library, const char *libdevice);
 const FrDeviceFacts *fr_device_facts(const FrDevice *device);
 
 /* The memory has one reference. If the device is full, the pool is emptied and it is asked again;
@@ -77,5 +86,5 @@ int64_t fr_rt_program_group_size(const FrDeviceProgram *program);
 /* Waits for all work on the device. */
 FrFault *fr_rt_device_synchronise(FrDevice *device);
 
-/* Waits for its launches. Call it before the unit's lasting arena is freed. Accepts NULL. */
+/* Its launches may be pending. Call it before the unit's lasting arena is freed. Accepts NULL. */
 void fr_unload_device_program(FrDeviceProgram *program);

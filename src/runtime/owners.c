@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "runtime/blocks.h"
-#include "runtime/runtime.h"
+#include "runtime/device_kind.h"
 
 enum { FIRST_LIST_CAPACITY = 4 };
 
@@ -129,5 +129,7 @@ void fr_rt_release(FrOwner *owner)
         return;
     if (owner->kind == FR_OWNS_LIST)
         free_records((FrList *)owner);
+    else if (owner->kind == FR_OWNS_DEVICE_MEMORY)
+        fr_return_to_pool((FrDeviceMemory *)owner);
     fr_free_owner(owner);
 }

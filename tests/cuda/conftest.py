@@ -13,7 +13,7 @@ pytest.register_assert_rewrite("array_cases")
 
 def pytest_report_header():
     try:
-        return f"kernels run on {cuda.get_current_device()}"
+        return f"kernels run on {cuda.get_current_device()!r}"
     except cuda.CudaSupportError as error:
         raise pytest.UsageError(str(error)) from None
 

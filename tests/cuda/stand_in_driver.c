@@ -311,6 +311,14 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *rows, CUstream stream)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream)
+{
+    BEGIN("%d %zu %zu", value, size, (size_t)stream);
+    REQUIRE(bytes_at(to, size) && !finish());
+    memset(bytes_at(to, size), value, size);
+    return CUDA_SUCCESS;
+}
+
 /* Streams and events */
 
 static void *create(size_t size)

@@ -309,7 +309,7 @@ def test_any_thread_may_call_and_another_context_is_put_back(driver, gpus):
     assert device[1, 1, 1] == CUBE[1, 1, 1]
     driver.library.cuCtxGetCurrent(ctypes.byref(current))
     assert current.value == 1234
-    with gpus[1], pytest.raises(ValueError, match="cannot be passed to a kernel on <CUDA device 1"):
+    with gpus[1], pytest.raises(ValueError, match="cannot be passed to a kernel on cuda:1"):
         make_kernel()[1, 1](device[0, 0], 1)
 
 

@@ -25,13 +25,15 @@ from ferrule.cuda._streams import LEGACY, Stream, handle_of
 
 
 class DeviceNDArray(DeviceArray):
-    """An array on a CUDA device."""
-
-    __cuda_ndarray__ = True
+    """An array on a device. Only one on a CUDA device has CUDA's interfaces."""
 
     def __init__(self, shape: Any, strides: Any, dtype: Any, stream: Any = 0) -> None:
         self.device, self.stream = _device_for(stream), stream
         self._shadow = lay_out(self.device.allocate, shape, dtype, strides, "C").view(Shadow)
+
+    @property
+    def __cuda_ndarray__(self) -> bool:
+        return isinstance(self.device, Device)
 
     @property
     def alloc_size(self) -> int:
@@ -40,6 +42,8 @@ class DeviceNDArray(DeviceArray):
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
+        if not self.__cuda_ndarray__:
+            raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
         described = self._shadow.__array_interface__
         return {
             "version": 3,
@@ -165,7 +169,7 @@ def is_cuda_array(obj: object) -> bool:
 
 def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
     """Share the memory of an object that has `__cuda_array_interface__`."""
-    if isinstance(obj, DeviceNDArray):
+    if isinstance(obj, DeviceNDArray) and is_cuda_ndarray(obj):
         return obj
     if not is_cuda_array(obj):
         raise TypeError(f"{type(obj).__name__} has no __cuda_array_interface__")

@@ -10,8 +10,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
-from ferrule import config
+from ferrule import _core, config
 from ferrule._device_arrays import Array, DeviceArray
+from ferrule.cuda import _toolkit
 from ferrule.cuda._errors import CudaSupportError
 from ferrule.cuda._kernel import CompiledKernel
 from ferrule.cuda._limits import WARP_SIZE, Dim3, Limits, require
@@ -52,6 +53,9 @@ class Device(ABC):
 
     def __repr__(self) -> str:
         return f"<CUDA device {self.id} '{self.name}'>"
+
+    def __str__(self) -> str:
+        return f"cuda:{self.id}"
 
     def __enter__(self) -> Self:
         _thread.outer += (_thread.device,)
@@ -165,7 +169,10 @@ def _choice() -> str:
     return choice or ("cpu" if config.ENABLE_CUDASIM else "")
 
 
-@functools.cache
+def _library() -> str:
+    return os.environ.get("FERRULE_CUDA_DRIVER") or "libcuda.so.1"
+
+
 def _search() -> tuple[tuple[Device, ...], str]:
     """Give the devices, and the reason if they are not what the user can be taken to want."""
     from ferrule.cuda._cpu import Cpu
@@ -176,7 +183,7 @@ def _search() -> tuple[tuple[Device, ...], str]:
     from ferrule.cuda._gpu import find_gpus
 
     try:
-        return find_gpus(os.environ.get("FERRULE_CUDA_DRIVER") or "libcuda.so.1"), ""
+        return find_gpus(_library()), ""
     except CudaSupportError as error:
         return () if choice == "gpu" else (Cpu(excuse=str(error)),), str(error)
 
@@ -184,9 +191,20 @@ def _search() -> tuple[tuple[Device, ...], str]:
 _searching = threading.RLock()
 
 
+@functools.cache
+def _search_once() -> tuple[tuple[Device, ...], str]:
+    """Tell compiled host code too what "cuda:N" means."""
+    devices, problem = _search()
+    if devices and devices[0].is_gpu:
+        _core.choose_cuda(_library(), _toolkit.libdevice())
+    elif devices:
+        _core.choose_cuda(None, None)
+    return devices, problem
+
+
 def _found() -> tuple[tuple[Device, ...], str]:
     with _searching:
-        return _search()
+        return _search_once()
 
 
 def _devices() -> tuple[Device, ...]:
