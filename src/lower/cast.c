@@ -124,6 +124,8 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return convert(l, fr_only_item(l, value), type);
     if (fr_is_number(type) && fr_is_number(from))
         return cast_number(l, value, type);
+    if (type == fr_bool && from->kind == FR_TIMEDELTA)
+        return fr_scalar(l, fr_as(l, value, fr_bool));
     if (type->kind == FR_TIMEDELTA && fr_is_integral(from))
         return fr_value(l, type, (FrRef[]){fr_as(l, value, fr_int64)});
     if (from->kind != type->kind)

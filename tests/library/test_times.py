@@ -73,6 +73,17 @@ def test_moving_and_making():
     check(shuffle, times("M8[D]"), times("M8[s]"))
 
 
+@pytest.mark.parametrize("ticks", [TICKS[:-2], TICKS])
+def test_reductions_and_ordering(ticks):
+    @njit
+    def summarise(t, d):
+        totals = d.sum(), d.mean(), np.nansum(d), t.min(), np.nanmax(t), np.ptp(t), t.argmax()
+        arrays = np.sort(t), np.diff(t), d.cumsum(), np.clip(t, t[2], t[3]), np.roll(t, 1)
+        return np.array(totals[:3]), totals[3:], np.count_nonzero(d), arrays
+
+    check(summarise, ticks.view("M8[D]"), ticks.view("m8[h]"))
+
+
 def test_arange():
     span = njit(lambda start, stop, step: np.arange(start, stop, step))
     start, stop = np.datetime64("2024-02-27"), np.datetime64("2024-03-02")

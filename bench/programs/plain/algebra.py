@@ -83,7 +83,7 @@ def _sparse(rng, rows, per_row):
 
 
 PROGRAMS = {
-    "cg": lambda rng: (conjugate_gradient, _dominant(rng, 1500), rng.random(1500), 20),
+    "cg": lambda rng: (conjugate_gradient, _dominant(rng, 1500), rng.random(1500), 10),
     "lu": lambda rng: (lu_factors, _dominant(rng, 400)),
     "gram_schmidt": lambda rng: (gram_schmidt, rng.normal(size=(200, 400))),
     "shortest_paths": lambda rng: (shortest_paths, rng.random((300, 300))),

@@ -45,12 +45,15 @@ def _count(items: Any, axes: Any, keepdims: bool, skips_nan: bool) -> Any:
 def _averager(dtype: np.dtype, keepdims: bool, skips_nan: bool) -> Function:
     divide = jitable(lambda total, count: cast(total / count, dtype))
 
+    def average_span(items: Any, axes: Any) -> Any:
+        return np.sum(items, axes, keepdims=keepdims) / count_along(items, axes)
+
     def average(items: Any, axes: Any) -> Any:
         terms = items_as(elementwise(_or_zero, items) if skips_nan else items, dtype)
         total = add_up(terms, axes, keepdims)
         return elementwise(divide, total, _count(items, axes, keepdims, skips_nan))
 
-    return register_jitable(average)
+    return register_jitable(average_span if dtype.kind == "m" else average)
 
 
 @cache
@@ -82,7 +85,8 @@ def _spreader(dtype: np.dtype, keepdims: bool, skips_nan: bool, takes_root: bool
 def _define_mean(register: Function, skips_nan: bool) -> None:
     @register
     def typer(
-        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+        usual = own if own.kind == "m" else inexact(own)
+        average = _averager(working_dtype(dtype, out, usual), keeps(keepdims), skips_nan)
     ) -> Impl:
         own = item_dtype(a)
         average = _averager(working_dtype(dtype, out, inexact(own)), keeps(keepdims), skips_nan)

@@ -16,7 +16,7 @@ def _squared(x: Any) -> Any:
     return x * x if x.dtype.kind == "f" else x.real * x.real + x.imag * x.imag
 
 
-@register_jitable
+@register_jitable(prefer_literal=True)
 def _vector_norm(a: Any, order: Any, axis: Any, keepdims: Any, real: Any) -> Any:
     if order == np.inf:
         return np.abs(a).max(axis=axis, keepdims=keepdims)

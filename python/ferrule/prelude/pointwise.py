@@ -62,11 +62,18 @@ def _clip_item(x: Any, low: Any, high: Any) -> Any:
     return select((raised > high) | (high != high), like(high, x), raised)
 
 
+def _clip_by_ufuncs(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None) -> Any:
+    raised = a.copy() if a_min is None else np.maximum(a, a_min)
+    return deliver(raised if a_max is None else np.minimum(raised, a_max), out)
+
+
 @overload(np.clip)
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None) -> Impl:
     limits = [limit for limit in (a_min, a_max) if not absent(limit)]
     if not are_operands(a, *limits):
         return None
+    if any(dtype_of(operand).kind not in "biufc" for operand in (a, *limits)):
+        return _clip_by_ufuncs
     dtype = _clipped_dtype(a, limits)
     if dtype.kind == "c":
         raise TypingError("np.clip is not supported for complex numbers")

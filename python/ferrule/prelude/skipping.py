@@ -15,6 +15,8 @@ from ferrule.prelude.reductions import identity_of, reducer
 @cache
 def _cleaner(ufunc: np.ufunc, dtype: np.dtype) -> Function:
     """Give a function that puts the ufunc's identity in place of each NaN."""
+    if dtype.kind in "mM":  # NumPy skips NaT only in nanmin and nanmax.
+        return register_jitable(lambda a: a)
     identity = identity_of(ufunc, dtype)
     clean = register_jitable(lambda x: select(x == x, x, identity))
     return register_jitable(lambda a: elementwise(clean, items_as(a, dtype)))
@@ -48,6 +50,8 @@ def _define_extreme(function: Function, ufunc: np.ufunc) -> None:
 def _define_position(function: Function, plain: Function, ufunc: np.ufunc) -> None:
     @overload(function, prefer_literal=True)
     def typer(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Impl:
+        if item_dtype(a).kind in "mM":
+            return None
         cleaned, keep = _cleaner(ufunc, item_dtype(a)), keeps(keepdims)
 
         def position(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
