@@ -85,11 +85,11 @@ def _spreader(dtype: np.dtype, keepdims: bool, skips_nan: bool, takes_root: bool
 def _define_mean(register: Function, skips_nan: bool) -> None:
     @register
     def typer(
-        usual = own if own.kind == "m" else inexact(own)
-        average = _averager(working_dtype(dtype, out, usual), keeps(keepdims), skips_nan)
+        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
     ) -> Impl:
         own = item_dtype(a)
-        average = _averager(working_dtype(dtype, out, inexact(own)), keeps(keepdims), skips_nan)
+        usual = own if own.kind == "m" else inexact(own)
+        average = _averager(working_dtype(dtype, out, usual), keeps(keepdims), skips_nan)
 
         def mean(
             a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
