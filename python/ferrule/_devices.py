@@ -72,8 +72,7 @@ class Device:
             self.write(dense, source, 0)
             self.copy(to, dense, 0)
         elif to.size:
-            ordered = np.asarray(source, order=order)  # type: ignore[call-overload]
-            self.native.write(address_of(to._shadow), _bytes_of(ordered))
+            self.native.write(address_of(to._shadow), _bytes_of(np.asarray(source, order=order)))
 
     def read(self, to: Array, source: DeviceArray, stream: Any) -> None:
         self._refuse_stream(stream)

@@ -43,7 +43,7 @@ static const char *go_to(FrClEmitter *e, FrBlockId from, FrBlockId to)
         if (phi->op == FR_OP_PHI)
             fr_append(e->scratch, &text, "next%u = %s; ", *ref, fr_cl_value(e, phi->args[index]));
     }
-    fr_append(e->scratch, &text, "goto b%u;", to);
+    fr_append(e->scratch, &text, "%s", fr_cl_goto(e, from, to));
     return text.at;
 }
 
@@ -295,7 +295,7 @@ const char *fr_emit_opencl(const FrKernel *kernel, const FrDeviceFacts *device, 
     *made = (FrOpenClKernel){.name = fr_kernel_name(kernel),
                              .static_local_bytes = aligned(kernel->static_shared_bytes)};
     fr_cl_infer_spaces(&e);
-    e.takes_turns = fr_cl_must_take_turns(&e);
+    fr_cl_plan_barriers(&e);
     FR_EACH (id, e.cfg.order) {
         fr_append(scratch, &e.body, "b%u:\n", *id);
         FR_EACH (ref, fr_block(fn, *id)->insts)

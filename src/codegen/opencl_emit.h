@@ -25,8 +25,9 @@ typedef struct {
     FrSpace *spaces; /* by ref */
     bool *is_used;   /* by ref */
     bool uses_float64, uses_atomics64, counts_votes;
-    bool takes_turns; /* see opencl_barriers.c */
-    uint32_t nbarriers;
+    bool takes_turns;  /* see opencl_barriers.c */
+    bool *has_barrier; /* by block */
+    FR_VEC(const char *) resumptions;
 } FrClEmitter;
 
 #define FR_CL_TEXT(e, ...) fr_format((e)->scratch, __VA_ARGS__)
@@ -52,7 +53,8 @@ void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value
 void fr_cl_atomic(FrClEmitter *e, FrRef result);
 
 /* opencl_barriers.c */
-bool fr_cl_must_take_turns(const FrClEmitter *e);
+void fr_cl_plan_barriers(FrClEmitter *e);
+const char *fr_cl_goto(FrClEmitter *e, FrBlockId from, FrBlockId to);
 void fr_cl_barrier(FrClEmitter *e, FrRef result);
 const char *fr_cl_exit(const FrClEmitter *e);
 /* Appends the body, with what its barriers need around it. */

@@ -6,11 +6,10 @@
 #include "python/services.h"
 #include "python/values.h"
 
-/* Sets `fault` to the call's result. */
-#define WITHOUT_GIL(fault, call) \
+#define WITHOUT_GIL(result, call) \
     do { \
         PyThreadState *thread = PyEval_SaveThread(); \
-        (fault) = (call); \
+        (result) = (call); \
         PyEval_RestoreThread(thread); \
     } while (0)
 
@@ -259,10 +258,18 @@ static PyObject *choose_cuda(PyObject *Py_UNUSED(module), PyObject *args)
     return none_unless(fr_choose_cuda(library, libdevice));
 }
 
+static PyObject *trim_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    bool had_any;
+    WITHOUT_GIL(had_any, fr_trim_devices());
+    return PyBool_FromLong(had_any);
+}
+
 bool fr_add_devices(PyObject *module)
 {
     static PyMethodDef functions[] = {
         FR_PY_METHOD("choose_cuda", choose_cuda, METH_VARARGS),
+        FR_PY_METHOD("trim_devices", trim_devices, METH_NOARGS),
         {0},
     };
     return PyModule_AddType(module, &device_class) == 0 &&

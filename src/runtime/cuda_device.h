@@ -17,4 +17,4 @@ int fr_cuda_capability(const FrDevice *device);
 const char *fr_cuda_libdevice(void);
 
 /* The program keeps `name` and `sites`. Each failure is a fault with a `detail`. */
-FrFault *fr_load_cuda(FrDevice *device, const FrCudaKernel *kernel, FrDeviceProgram **program);
+FrFault *fr_load_cuda(FrDevice *device, const FrCudaKernel *kernel, FrDeviceProgram **loaded);

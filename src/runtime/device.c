@@ -141,6 +141,16 @@ const FrDeviceFacts *fr_device_facts(const FrDevice *device)
 
 /* Memory */
 
+bool fr_trim_devices(void)
+{
+    bool had_any = false;
+    pthread_mutex_lock(&opening);
+    for (FrDevice *device = open_devices; device; device = device->next)
+        had_any |= fr_device_trim(device);
+    pthread_mutex_unlock(&opening);
+    return had_any;
+}
+
 FrFault *fr_rt_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size)
 {
     FrFault *fault = fr_check_device(device);

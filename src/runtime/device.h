@@ -54,7 +54,7 @@ typedef struct {
 } FrDeviceMemory;
 
 /* `name` is "cpu", "cuda:N" or "opencl:N". The same name always gives the same device. */
-FrFault *fr_open_device(const char *name, FrDevice **device);
+FrFault *fr_open_device(const char *name, FrDevice **found);
 /* Says what "cuda:N" is: a GPU of the driver `library`, or if that is NULL the CPU, as "cuda:0".
  * ferrule.cuda calls it when it looks for GPUs. `libdevice` may be NULL. The first call decides. */
 FrFault *fr_choose_cuda(const char *library, const char *libdevice);
@@ -64,8 +64,9 @@ const FrDeviceFacts *fr_device_facts(const FrDevice *device);
  * then the fault is a MemoryError that names the device and the size. */
 FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
                                FrDeviceMemory **memory);
-/* Gives what the pool holds back to the device. */
-void fr_device_trim(FrDevice *device);
+/* Give what the pool holds back to the device, and say whether that was anything. */
+bool fr_device_trim(FrDevice *device);
+bool fr_trim_devices(void);
 
 /* Sizes are in bytes, and may be 0. These two have finished with the host's memory on return. */
 FrFault *fr_rt_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size);

@@ -44,7 +44,7 @@ struct FrDeviceProgram {
 /* One thread at a time calls these. */
 FrFault *fr_open_cpu(FrDevice **device);
 FrFault *fr_open_cuda(const char *library, int64_t index, FrDevice **device);
-FrFault *fr_open_opencl(int64_t index, FrDevice **device);
+FrFault *fr_open_opencl(int64_t index, FrDevice **opened);
 
 /* A fault of the class `builtin`, which outlives it, with the message as its `detail`. */
 FrFault *fr_device_fault(const char *builtin, const char *format, ...)

@@ -82,11 +82,13 @@ static void give_back(FrDevice *device, Block *block)
     free(block);
 }
 
-void fr_device_trim(FrDevice *device)
+bool fr_device_trim(FrDevice *device)
 {
+    bool had_any = false;
     for (unsigned size_class = 0; size_class < FR_POOL_CLASSES; size_class++)
-        for (Block *block; (block = take_spare(&device->pool, size_class));)
+        for (Block *block; (block = take_spare(&device->pool, size_class)); had_any = true)
             give_back(device, block);
+    return had_any;
 }
 
 static void keep_spare(FrDevice *device, Block *block)

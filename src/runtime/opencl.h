@@ -25,4 +25,4 @@ typedef struct {
 } FrOpenClKernel;
 
 /* The program keeps `name`, `params` and `sites`. Each failure is a fault with a `detail`. */
-FrFault *fr_load_opencl(FrDevice *device, const FrOpenClKernel *kernel, FrDeviceProgram **program);
+FrFault *fr_load_opencl(FrDevice *device, const FrOpenClKernel *kernel, FrDeviceProgram **loaded);

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -31,6 +32,15 @@ def on_the_stand_in():
     assert host == b"abab--xyxyxy"
     with pytest.raises(MemoryError, match="cuda:1 is out of memory"):
         device.allocate(6 << 30)
+    device.allocate(1000)
+    calls.value = b""
+    with pytest.raises(MemoryError), cuda.gpus[1]:
+        cuda.device_array(6 << 30, np.uint8)
+    assert re.findall("cuMem[A-Za-z]+", calls.value.decode())[:3] == [
+        "cuMemAlloc",
+        "cuMemFree",
+        "cuMemAlloc",
+    ]
 
     @cuda.jit(debug=True)
     def clear(x, i):

@@ -184,6 +184,8 @@ class Gpu(Device):
         try:
             address = self.call(allocate, nbytes, *flags)
         except OutOfMemoryError as error:
+            if _core.trim_devices():
+                return self._allocate(allocate, free, nbytes, *flags)
             message = f"cannot allocate {nbytes} bytes. {error.msg}"
             raise OutOfMemoryError(error.code, message) from None
         owner = _Owner()
