@@ -12,6 +12,15 @@ from ferrule.prelude.common import NUMERIC, REAL, Impl, are_operands, like, real
 from ferrule.prelude.ufunc import beyond_bool, define, dividing
 
 
+def _modulus(z: Any) -> Any:
+    """Scaling by the larger part avoids overflow and, unlike a call of hypot, vectorises."""
+    x, y = abs(z.real), abs(z.imag)
+    larger, smaller, one = select(x < y, y, x), select(x < y, x, y), like(1, x)
+    ratio = select(smaller == 0, smaller, smaller / larger)
+    modulus = larger * math("sqrt", math("fma", ratio, ratio, one))
+    return select((x == np.inf) | (y == np.inf), like(np.inf, x), modulus)
+
+
 def _integer_fmod(x: Any, y: Any) -> Any:
     rest = x % y
     return select((rest != 0) & ((x < 0) != (y < 0)), rest - y, rest)
@@ -39,7 +48,7 @@ define(
 )
 define("negative", {"iufc": operator.neg})
 define("positive", {"iufc": operator.pos})
-define("absolute", {NUMERIC: abs}, result=real_part)
+define("absolute", {REAL: abs, "c": _modulus}, result=real_part)
 define("sign", {"iu": lambda x: (x > 0) - (x < 0), "f": _float_sign, "c": _complex_sign})
 define("conjugate", {REAL: operator.pos, "c": lambda z: complex(z.real, -z.imag)}, beyond_bool)
 define("square", {NUMERIC: lambda x: x * x}, beyond_bool)
