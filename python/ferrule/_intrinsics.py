@@ -21,7 +21,7 @@ def bitcast(value: Any, dtype: Any) -> Any:
     raise _compiled_only()
 
 
-def select(condition: bool, if_true: Any, if_false: Any) -> Any:
+def select(condition: Any, if_true: Any, if_false: Any) -> Any:
     """Choose between two values without a branch; their types are unified."""
     raise _compiled_only()
 
@@ -49,7 +49,7 @@ def run_gufunc(ufunc: Any, loop: int, *arrays: Any) -> bool:
     raise _compiled_only()
 
 
-def require(condition: bool, exception: type, message: str, *values: Any) -> None:
+def require(condition: Any, exception: type, message: str, *values: Any) -> None:
     """Raise `exception(message.format(*values))` unless `condition`; `message` is literal."""
     raise _compiled_only()
 

@@ -32,9 +32,10 @@ void fr_host_interpolate(const double *x, int64_t count, const double *xp, const
         if (x[i] >= xp[0] && x[i] < xp[n - 1]) {
             at = interval_of(x[i], xp, n, at + 1);
             double slope = (fp[at + 1] - fp[at]) / (xp[at + 1] - xp[at]);
-            do
+            do {
                 out[i] = on_line(x[i], xp + at, fp + at, slope);
-            while (++i < count && ((xp[at] <= x[i]) & (x[i] < xp[at + 1])));
+                i++;
+            } while (i < count && ((xp[at] <= x[i]) & (x[i] < xp[at + 1])));
         } else {
             double beyond = x[i] > xp[n - 1] ? right : x[i] < xp[0] ? left : fp[n - 1];
             out[i] = isnan(x[i]) && n > 1 ? x[i] : beyond;

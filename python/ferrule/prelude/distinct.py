@@ -10,7 +10,8 @@ from ferrule.prelude.common import (
     BOOL,
     INT64,
     INTEGRAL,
-    UINT8, UINT64,
+    UINT8,
+    UINT64,
     Impl,
     absent,
     constant,
@@ -92,7 +93,7 @@ def _unique(
         absent(axis) or nested_rank(ar) == 1,
         not (has_index or has_inverse or has_counts),
     )
-    needs_order, kind = has_index or has_inverse or not is_flat, "stable" if has_index else None
+    needs_order = has_index or has_inverse or not is_flat
 
     def unique(
         ar: Any,
@@ -107,12 +108,13 @@ def _unique(
         along = 0 if axis is None else checked_axis(axis, a.ndim)
         if is_flat and is_alone:
             return _distinct_values(a, equal_nan)
+        order: Any
         if not is_flat:
             keys = _rows_of(a, along)
             order = np.lexsort(keys.T[::-1]) if keys.size else np.arange(len(keys))
         elif needs_order:
             keys = np.ravel(a)
-            order = np.argsort(keys, 0, kind)
+            order = np.argsort(keys, stable=has_index)
         else:
             keys, order = np.sort(a, None), None
         marks = _starts(keys, order, equal_nan)

@@ -81,6 +81,17 @@ def _urn(ngood: Any, nbad: Any, nsample: Any) -> None:
     require(ngood + nbad >= nsample, ValueError, "ngood + nbad < nsample")
 
 
+def _legacy_urn(ngood: Any, nbad: Any, nsample: Any) -> None:
+    require(nsample >= 1, ValueError, "nsample < 1")
+    _urn(ngood, nbad, nsample)
+
+
+def _generator_urn(ngood: Any, nbad: Any, nsample: Any) -> None:
+    require(max(ngood, nbad) < 10**9, ValueError, "ngood and nbad must be less than 10**9")
+    _not_negative(nsample, "nsample")
+    _urn(ngood, nbad, nsample)
+
+
 def _successes(n: Any, p: Any) -> None:
     require(n > 0, ValueError, "n <= 0 or n is NaN")
     _chance(p)
@@ -131,10 +142,7 @@ _CONTINUOUS: dict[str, tuple[str, Function]] = {
 _DISCRETE: dict[str, tuple[str, Function]] = {
     "binomial": ("n, p", lambda n, p: (_not_negative(cast(n, INT64), "n"), _probability(p))),
     "geometric": ("p", _chance),
-    "hypergeometric": (
-        "ngood, nbad, nsample",
-        lambda g, b, n: (_urn(g, b, n), require(n >= 1, ValueError, "nsample < 1")),
-    ),
+    "hypergeometric": ("ngood, nbad, nsample", _legacy_urn),
     "logseries": ("p", lambda p: require(0 <= p < 1, ValueError, "p < 0, p >= 1 or p is NaN")),
     "negative_binomial": ("n, p", _successes),
     "poisson": ("lam=1.0", _rate),
@@ -150,11 +158,7 @@ _STANDARD: dict[str, tuple[str, Function]] = {
 _LEADING_INTEGERS = {"binomial": 1, "hypergeometric": 3}
 _GENERATOR_CHECKS: dict[str, Function] = {
     "uniform": lambda a, b: (_finite_range(a, b), _not_negative(float(b) - a, "high - low")),
-    "hypergeometric": lambda g, b, n: (
-        require((g < 10**9) & (b < 10**9), ValueError, "ngood and nbad must be less than 10**9"),
-        _not_negative(n, "nsample"),
-        _urn(g, b, n),
-    ),
+    "hypergeometric": _generator_urn,
 }
 
 

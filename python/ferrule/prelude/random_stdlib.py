@@ -135,8 +135,12 @@ _DISTRIBUTIONS: dict[str, Function] = {
     "normalvariate": lambda mu=0.0, sigma=1.0: _draw("fr_stdlib_normalvariate", mu, sigma),
     "lognormvariate": lambda mu, sigma: _draw("fr_stdlib_lognormvariate", mu, sigma),
     "vonmisesvariate": lambda mu, kappa: _draw("fr_stdlib_vonmisesvariate", mu, kappa),
-    "expovariate": lambda lambd=1.0: call_c("fr_stdlib_expovariate", FLOAT64, _source(), _divisor(lambd)),
-    "paretovariate": lambda alpha: call_c("fr_stdlib_paretovariate", FLOAT64, _source(), _divisor(alpha)),
+    "expovariate": lambda lambd=1.0: call_c(
+        "fr_stdlib_expovariate", FLOAT64, _source(), _divisor(lambd)
+    ),
+    "paretovariate": lambda alpha: call_c(
+        "fr_stdlib_paretovariate", FLOAT64, _source(), _divisor(alpha)
+    ),
     "weibullvariate": lambda alpha, beta: _draw("fr_stdlib_weibullvariate", alpha, _divisor(beta)),
     "gammavariate": lambda alpha, beta: _draw(
         "fr_stdlib_gammavariate", _positive(alpha), _positive(beta)

@@ -36,7 +36,7 @@ def checked_dtype(value: Any, kinds: str = ORDERED) -> np.dtype:
     return dtype
 
 
-def dtype_number(a: Any) -> int:
+def dtype_number(a: Any) -> Any:
     """Give NumPy's number for the dtype of an array."""
 
 

@@ -124,7 +124,7 @@ def _weighted(x: Any, ddof: Any, fweights: Any, aweights: Any) -> Any:
     counts = 1.0 if fweights is None else _weights(fweights, count)
     require(np.all(counts == np.rint(counts)), TypeError, "fweights must be integer")
     trusts = 1.0 if aweights is None else _weights(aweights, count)
-    weights = counts * trusts
+    weights: Any = counts * trusts
     for row in x:
         row -= like(np.average(row, None, weights), x)
     total = weights.sum()
