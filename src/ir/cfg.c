@@ -1,6 +1,6 @@
 #include "ir/cfg.h"
 
-static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
+FrBlockIds fr_blocks_from(const FrFunc *fn, FrBlockId start, FrArena *scratch)
 {
     uint32_t count = fn->blocks.n, depth = 0;
     uint8_t *tried = FR_NEW(scratch, uint8_t, count);
@@ -9,8 +9,8 @@ static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
     FrBlockId *order = FR_NEW(scratch, FrBlockId, count);
     uint32_t first = count;
 
-    stack[depth++] = 0;
-    seen[0] = true;
+    stack[depth++] = start;
+    seen[start] = true;
     while (depth > 0) {
         FrBlockId id = stack[depth - 1];
         const FrBlock *block = fr_block(fn, id);
@@ -25,8 +25,13 @@ static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
             stack[depth++] = succ;
         }
     }
-    cfg->order = (FrBlockIds){order + first, count - first, count - first};
-    for (FrBlockId id = 0; id < count; id++)
+    return (FrBlockIds){order + first, count - first, count - first};
+}
+
+static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
+{
+    cfg->order = fr_blocks_from(fn, 0, scratch);
+    for (FrBlockId id = 0; id < fn->blocks.n; id++)
         cfg->position[id] = cfg->idom[id] = FR_NO_BLOCK;
     for (uint32_t i = 0; i < cfg->order.n; i++)
         cfg->position[cfg->order.at[i]] = i;

@@ -10,6 +10,9 @@ typedef struct {
     uint32_t *enter, *leave; /* times in a walk of the dominator tree */
 } FrCfg;
 
+/* What can be reached from `start`, in reverse postorder. */
+FrBlockIds fr_blocks_from(const FrFunc *fn, FrBlockId start, FrArena *scratch);
+
 FrCfg fr_analyse_cfg(const FrFunc *fn, FrArena *scratch);
 
 static inline bool fr_is_reachable(const FrCfg *cfg, FrBlockId block)

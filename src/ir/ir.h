@@ -41,6 +41,8 @@ typedef union {
     const FrLink *link;
     const struct FrShared *shared;
     const FrFault *fault;
+    const struct FrWork *work;
+    const struct FrTunable *tunable;
     FrFunc *func;
 } FrImm;
 

@@ -14,6 +14,7 @@ enum {
     FR_COMMUTES = 1 << 7, /* the operands may swap */
     FR_ROOT = 1 << 8,     /* its result is an alias root: memory distinct from all before it */
     FR_SYNCS = 1 << 9,    /* waits for other threads of a kernel; never moved or duplicated */
+    FR_AS_WORK = 1 << 10, /* has an imm.work; see ir/levels.h */
     FR_OPAQUE = FR_READS | FR_WRITES | FR_RAISES,
 };
 
@@ -146,7 +147,18 @@ enum { FR_VARIADIC = -1 };
      * order. FOLD's have an extent of 1 on its axes. SCAN has one axis, and is inclusive. */ \
     X(FOLD,         "fold",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
     X(SCAN,         "scan",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
-    X(PART,         "part",        1,           0) /* part imm.i */
+    X(PART,         "part",        1,           0) /* part imm.i */ \
+    \
+    /* The GPU level. The operands of the first four are those that fr_work_of lists. */ \
+    X(SEG_MAP,      "seg_map",     FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) \
+    X(SEG_REDUCE,   "seg_reduce",  FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) \
+    X(SEG_SCAN,     "seg_scan",    FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) /* inclusive */ \
+    X(DEVICE_BODY,  "device_body", FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) /* on one thread */ \
+    X(FETCH,        "fetch",       2,           FR_READS) /* a LOAD of a kernel's final result */ \
+    X(SIZE,         "size",        0,           FR_UNIQUE) /* imm.tunable */ \
+    X(SIZE_LIMIT,   "size_limit",  0,           FR_UNIQUE) /* imm.i: an FrSizeClass */ \
+    X(THRESHOLD,    "threshold",   1,           FR_UNIQUE) /* bool: imm.tunable <= the operand */ \
+    X(GROUPS,       "groups",      3,           FR_UNIQUE) /* width, cap, workers in a group */
 
 /* C's functions on float32 and float64, and bit counts on integers. */
 #define FR_MATH(X) \
@@ -219,8 +231,10 @@ enum {
     FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
     FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
     FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
-    FR_ON_DEVICE = 1 << 24,    /* see gpu/segments.h */
-    FR_BRANCHLESS = 1 << 25,   /* a SELECT that must not become a branch */
+    FR_ROWS_ADJACENT =
+        1 << 25,             /* work with rows: rows lie side by side in memory, not end to end */
+    FR_ON_DEVICE = 1 << 24,  /* see gpu/segments.h */
+    FR_BRANCHLESS = 1 << 25, /* a SELECT that must not become a branch */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

@@ -1,6 +1,8 @@
 #include "ir/print.h"
 
 #include "ir/kernel.h"
+#include "ir/levels.h"
+#include "runtime/plan.h"
 
 #include <inttypes.h>
 
@@ -37,6 +39,7 @@ static const struct {
     {FR_SHORT_LOOP, "short_loop"},
     {FR_UNROLLED, "unrolled"},
     {FR_LIKELY, "likely"},
+    {FR_ROWS_ADJACENT, "rows_adjacent"},
     {FR_ON_DEVICE, "on_device"},
     {FR_THREADED, "threaded"},
     {FR_COMPENSATED, "compensated"},
@@ -107,8 +110,18 @@ static void put_body(Printer *p, const FrFunc *body)
     FR_PUSH(p->arena, p->funcs, body);
 }
 
+static void put_work(Printer *p, const FrWork *work)
+{
+    PUT(p, " %s", fr_describe_work(p->arena, work));
+    FrWorkFuncs funcs = fr_work_funcs(work);
+    for (uint32_t i = 0; i < funcs.n; i++)
+        put_body(p, funcs.at[i]);
+}
+
 static void put_immediate(Printer *p, const FrInst *inst)
 {
+    if (fr_is_work(inst))
+        put_work(p, inst->imm.work);
     switch (inst->op) {
     case FR_OP_PY_CONST:
         PUT(p, " %s", p->describe ? p->describe(p->arena, inst->imm.object) : "<object>");
@@ -131,6 +144,13 @@ static void put_immediate(Printer *p, const FrInst *inst)
     case FR_OP_BARRIER:
     case FR_OP_WARP:
         PUT(p, " #%" PRId64, inst->imm.i);
+        break;
+    case FR_OP_SIZE:
+    case FR_OP_THRESHOLD:
+        PUT(p, " %s", inst->imm.tunable->name);
+        break;
+    case FR_OP_SIZE_LIMIT:
+        PUT(p, " %s", fr_size_class_names[inst->imm.i]);
         break;
     case FR_OP_MATH:
         PUT(p, " %s", fr_math_info[inst->imm.i].text);

@@ -2,6 +2,7 @@
 
 #include "ir/cfg.h"
 #include "ir/kernel.h"
+#include "ir/levels.h"
 
 /* Where an instruction is listed. */
 typedef struct {
@@ -177,6 +178,7 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
     case FR_OP_OFFSET:
         return is_address(result) && is_address(t[0]) && operands_are(fn, inst, 1, fr_int64);
     case FR_OP_LOAD:
+    case FR_OP_FETCH:
         return is_address(t[0]) && is_address(t[1]) && is_scalar(result);
     case FR_OP_STORE:
         return is_address(t[0]) && is_address(t[1]) && is_scalar(t[2]);
@@ -245,7 +247,7 @@ static const char *check_inst(const Verifier *v, FrBlockId id, FrRef ref)
     return !fr_is_reachable(&v->cfg, id) || types_fit(v->fn, inst) ? NULL : describe_types(v, inst);
 }
 
-const char *fr_verify(const FrFunc *fn, FrArena *scratch)
+const char *fr_verify_ssa(const FrFunc *fn, FrArena *scratch)
 {
     if (fn->blocks.n == 0)
         return NULL;
@@ -265,4 +267,10 @@ const char *fr_verify(const FrFunc *fn, FrArena *scratch)
         }
     }
     return NULL;
+}
+
+const char *fr_verify(const FrFunc *fn, FrArena *scratch)
+{
+    const char *problem = fr_verify_ssa(fn, scratch);
+    return problem ? problem : fr_verify_levels(fn, scratch);
 }

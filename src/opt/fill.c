@@ -71,7 +71,7 @@ static bool is_handed_to_a_body(const FrNest *n, FrRef owner, const FrAliases *a
     return false;
 }
 
-static FrRef needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases)
+FrRef fr_needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases)
 {
     FrBuilder *b = n->b;
     const FrAccess *destination = n->accesses.at;
@@ -87,6 +87,22 @@ static FrRef needs_temporary(const FrNest *n, FrRef fill, const FrAliases *alias
             fr_may_alias(aliases, source->owner, owner))
             needed = fr_binary(b, FR_OP_OR, needed, overlaps(n, source, destination));
     return needed;
+}
+
+void fr_redirect_strides(FrNest *n, FrRef needed)
+{
+    FrBuilder *b = n->b;
+    FrAccess *destination = n->accesses.at;
+    int64_t size = fr_size_of(destination->array->item);
+    if (destination->array->layout != FR_LAYOUT_ANY)
+        return;
+
+    FrRef *strides = FR_NEW(n->scratch, FrRef, n->rank), dense = fr_i64(b, size);
+    for (uint32_t axis = n->rank; axis-- > 0;) {
+        strides[axis] = fr_select(b, needed, dense, destination->strides[axis]);
+        dense = fr_binary(b, FR_OP_MUL, dense, n->extents[axis]);
+    }
+    destination->strides = strides;
 }
 
 /* Gives the temporary's owner, which is null if it is not needed. */
@@ -105,15 +121,7 @@ static FrRef redirect(FrNest *n, FrRef needed)
     b->block = after;
     destination->cursor = fr_merge(b, destination->cursor, data);
     owner = fr_merge(b, fr_zero(b->fn, fr_owner), owner);
-    if (destination->array->layout != FR_LAYOUT_ANY)
-        return owner;
-
-    FrRef *strides = FR_NEW(n->scratch, FrRef, n->rank), dense = fr_i64(b, size);
-    for (uint32_t axis = n->rank; axis-- > 0;) {
-        strides[axis] = fr_select(b, needed, dense, destination->strides[axis]);
-        dense = fr_binary(b, FR_OP_MUL, dense, n->extents[axis]);
-    }
-    destination->strides = strides;
+    fr_redirect_strides(n, needed);
     return owner;
 }
 
@@ -256,7 +264,7 @@ void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena 
         return;
     n.point = fr_store_outputs;
     FrAccess destination = n.accesses.at[0];
-    FrRef needed = needs_temporary(&n, fill, aliases), no_state = 0;
+    FrRef needed = fr_needs_temporary(&n, fill, aliases), no_state = 0;
     if (is_on_device && !n.stream.reads_anything && !fr_equals_int(b->fn, needed, 0)) {
         fill_on_device(&n, needed);
         return;

@@ -319,7 +319,7 @@ static void apply_map(const FrNest *n, const FrInst *map, const FrMap *items, Fr
     fr_inline(n->b, map->imm.func, args.at, map->type, parts, n->scratch);
 }
 
-static const FrRef *evaluate(const FrNest *n, uint32_t flags)
+const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags)
 {
     const FrAccess *access = n->accesses.at + n->noutputs;
     FrMap items = {0};
@@ -359,7 +359,7 @@ static void emit_innermost(const FrNest *n, FrRef start, FrRef stop, bool is_uni
     uint32_t flags = is_independent ? FR_INDEPENDENT : 0;
     FrLoop loop = begin_loop(n, start, stop, state);
     FrNest here = advanced(n, n->rank - 1, loop.index, is_unit);
-    n->point(&here, evaluate(&here, flags), flags, state);
+    n->point(&here, fr_evaluate_nest(&here, flags), flags, state);
     end_loop(n, &loop, state, is_unit ? flags : FR_SCALAR_LOOP);
 }
 

@@ -69,6 +69,8 @@ typedef struct {
 FrOuterLoops fr_begin_outer_loops(const FrNest *n, uint32_t depth);
 void fr_end_outer_loops(const FrOuterLoops *outer);
 
+/* The stream's item, where the cursors are. */
+const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags);
 /* An item's parts, where the outputs' cursors are. */
 FrRef *fr_load_outputs(const FrNest *n, uint32_t flags);
 void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);

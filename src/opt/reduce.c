@@ -39,8 +39,7 @@ void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
     n->b->fastmath = 0;
 }
 
-/* Knuth's two-sum: exactly what was lost in `sum` = x + y. */
-static FrRef rounding_error(FrBuilder *b, FrRef x, FrRef y, FrRef sum)
+FrRef fr_rounding_error(FrBuilder *b, FrRef x, FrRef y, FrRef sum)
 {
     FrRef from_y = fr_binary(b, FR_OP_SUB, sum, x), from_x = fr_binary(b, FR_OP_SUB, sum, from_y);
     FrRef lost_of_x = fr_binary(b, FR_OP_SUB, x, from_x);
@@ -56,7 +55,7 @@ static void add_carefully(const FrNest *n, const FrRef *item, FrRef *state)
         FrRef *error = &state[type->nparts + i];
         state[i] = fr_binary(b, FR_OP_ADD, total, term);
         if (type->parts[i] == fr_float64)
-            *error = fr_binary(b, FR_OP_ADD, *error, rounding_error(b, total, term, state[i]));
+            *error = fr_binary(b, FR_OP_ADD, *error, fr_rounding_error(b, total, term, state[i]));
     }
 }
 
@@ -102,7 +101,16 @@ static FrRef *initial_state(const FrNest *n)
     return state;
 }
 
-/* Leaves the result in the first parts. Once a total is not finite, its error is meaningless. */
+/* Once a total is not finite, its error is meaningless. */
+FrRef fr_add_error(FrBuilder *b, FrRef x, FrRef error)
+{
+    const FrType *type = fr_type_of(b->fn, x);
+    FrRef size = FR_EMIT(b, MATH, type, .imm.i = FR_MATH_FABS, FR_ARGS(error));
+    FrRef is_finite = fr_binary(b, FR_OP_LT, size, fr_float(b->fn, type, __builtin_inf()));
+    return fr_select(b, is_finite, fr_binary(b, FR_OP_ADD, x, error), x);
+}
+
+/* Leaves the result in the first parts. */
 static void settle(const FrNest *n, FrRef *state)
 {
     FrBuilder *b = n->b;
@@ -110,11 +118,7 @@ static void settle(const FrNest *n, FrRef *state)
     for (uint32_t i = 0; i < type->nparts && is_compensated(n); i++) {
         if (type->parts[i] != fr_float64)
             continue;
-        FrRef error = state[type->nparts + i];
-        FrRef size = FR_EMIT(b, MATH, fr_float64, .imm.i = FR_MATH_FABS, FR_ARGS(error));
-        FrRef is_finite =
-            fr_binary(b, FR_OP_LT, size, fr_float(b->fn, fr_float64, __builtin_inf()));
-        state[i] = fr_select(b, is_finite, fr_binary(b, FR_OP_ADD, state[i], error), state[i]);
+        state[i] = fr_add_error(b, state[i], state[type->nparts + i]);
     }
 }
 

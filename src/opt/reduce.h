@@ -3,6 +3,10 @@
 
 #include "opt/nest.h"
 
+/* Knuth's two-sum: exactly what was lost in `sum` = x + y. */
+FrRef fr_rounding_error(FrBuilder *b, FrRef x, FrRef y, FrRef sum);
+FrRef fr_add_error(FrBuilder *b, FrRef x, FrRef error);
+
 FrRef *fr_identity(const FrNest *n);
 /* An FrPoint: combines the state with the item. */
 void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);

@@ -1,4 +1,5 @@
 /* Value numbering down the dominator tree, in turn with the tidying of blocks. */
+#include "ir/levels.h"
 #include "opt/blocks.h"
 #include "opt/broadcasts.h"
 #include "opt/passes.h"
@@ -268,9 +269,12 @@ static void simplify_bodies(const FrFunc *fn, FrArena *scratch)
     FR_EACH (block, fn->blocks) {
         FR_EACH (ref, (*block)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
-            if (fr_has_body(inst)) {
-                fr_simplify(inst->imm.func, scratch);
-                fr_remove_dead(inst->imm.func, scratch);
+            FrWorkFuncs bodies = fr_is_work(inst)
+                                     ? fr_work_funcs(inst->imm.work)
+                                     : (FrWorkFuncs){{inst->imm.func}, fr_has_body(inst)};
+            for (uint32_t i = 0; i < bodies.n; i++) {
+                fr_simplify(bodies.at[i], scratch);
+                fr_remove_dead(bodies.at[i], scratch);
             }
         }
     }

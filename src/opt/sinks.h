@@ -3,6 +3,12 @@
 
 #include "ir/builder.h"
 #include "opt/alias.h"
+#include "opt/nest.h"
+
+/* bool: the FILL's sources may overlap its destination. */
+FrRef fr_needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases);
+/* Gives the destination the strides of a dense temporary, if that is needed. */
+void fr_redirect_strides(FrNest *n, FrRef needed);
 
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch);
 

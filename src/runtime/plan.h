@@ -34,10 +34,11 @@ typedef struct {
     const char *name; /* as "fold2.group_per_row" */
     FrSpan span;
     void *source; /* an FrKernel */
-    bool may_fail, is_virtualised;
+    bool may_fail;
+    bool needs_all_threads; /* smaller groups must be more */
     int64_t local_bytes_per_thread;
     FrDeviceProgram *_Atomic program; /* NULL until the first launch */
-    FrFault *failure;                 /* if it could not be compiled */
+    const char *problem;              /* if it could not be compiled */
     _Atomic int64_t launches;
 } FrPlannedKernel;
 

@@ -1,5 +1,6 @@
 #include "runtime/device.h"
 #include "runtime/items.h"
+#include "runtime/plan.h"
 
 const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_allocate),
@@ -33,5 +34,9 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_device_launch),
     FR_SYMBOL(fr_rt_device_synchronise),
     FR_SYMBOL(fr_rt_program_group_size),
+    FR_SYMBOL(fr_rt_tunable),
+    FR_SYMBOL(fr_rt_launch_planned),
+    FR_SYMBOL(fr_rt_transfer),
+    FR_SYMBOL(fr_rt_allocate_planned),
     {NULL, NULL},
 };

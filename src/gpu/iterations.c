@@ -1,0 +1,49 @@
+/* The versions of a prange loop whose iterations do array work of their own. */
+#include "gpu/work.h"
+#include "opt/streams.h"
+
+/* Segmenting changes a body, and each version needs its own. */
+static FrClosure copy_of(const FrSite *s, const FrWork *loop)
+{
+    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    const FrRef *item = fr_item_at(s, loop, body.params.at, body.params.at[0]);
+    return fr_end_body(&body, loop->name, item, loop->item->nparts, s->scratch);
+}
+
+/* Each iteration's item goes to memory, to be reduced by other kernels. */
+static FrWork without_reduction(const FrSite *s, FrWork *loop)
+{
+    FrCells items = fr_allocate_cells(s, loop->item, loop->extents[0], 0);
+    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    FrRef index = body.params.at[0];
+    fr_write_cell(s, &items, index, fr_item_at(s, loop, &index, index));
+    FrWork map = fr_end_map(s, &body, loop->name, loop->extents);
+
+    body = fr_begin_body(s->b, 1, fr_none);
+    loop->body = fr_end_body(&body, "item", fr_read_cell(s, FR_OP_LOAD, &items, body.params.at[0]),
+                             loop->item->nparts, s->scratch);
+    return map;
+}
+
+static void run_in_groups(const FrSite *s, const FrWork *map)
+{
+    fr_segment_body(s, map->body.fn, FR_IN_GROUP);
+    fr_launch_work(s, *map, FR_LEVEL_GROUP, NULL);
+}
+
+void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version)
+{
+    loop.name = fr_version_name(s, &loop, version);
+    loop.body = copy_of(s, &loop);
+    if (version == FR_THREAD_PER_ROW) {
+        fr_segment_body(s, loop.body.fn, FR_IN_THREAD);
+        fr_run_work(s, &loop);
+        return;
+    }
+    FrWork map = loop.combine ? without_reduction(s, &loop) : loop;
+    run_in_groups(s, &map);
+    if (loop.combine) {
+        loop.name = fr_format(s->offload->unit->lasting, "%s.total", loop.name);
+        fr_run_work(s, &loop);
+    }
+}
