@@ -31,11 +31,11 @@ static void publish(const Chain *c, FrRef tile, int64_t state, const FrRef *item
 }
 
 /* Ends a body that one thread runs for its group, and shares what it found. */
-static FrRef *share(const Chain *c, FrOpenBody *body, const FrCells *cell, const FrRef *found)
+static FrRef *share(const Chain *c, FrOpenClosure *body, const FrCells *cell, const FrRef *found)
 {
     FrRef zero = fr_i64(c->s->b, 0);
     fr_write_cell(c->s, cell, zero, found);
-    FrWork map = fr_end_map(c->s, body, c->scan->name, NULL);
+    FrWork map = fr_cut_map(c->s, body, c->scan->name, NULL);
     fr_run_nested(&c->inside, &map);
     return fr_read_cell(c->s, FR_OP_LOAD, cell, zero);
 }
@@ -43,7 +43,7 @@ static FrRef *share(const Chain *c, FrOpenBody *body, const FrCells *cell, const
 static FrRef take_tile(const Chain *c)
 {
     FrCells cell = fr_allocate_cells(&c->inside, fr_int64, fr_i64(c->s->b, 1), 0);
-    FrOpenBody body = fr_begin_body(c->s->b, 0, fr_none);
+    FrOpenClosure body = fr_open_closure(c->s->b, 0, fr_none);
     FrRef tile = update_state(c, c->ntiles, FR_ATOMIC_ADD, 1);
     return *share(c, &body, &cell, &tile);
 }
@@ -84,7 +84,7 @@ static FrRef *join_chain(const Chain *c, FrRef tile, FrRef piece, const FrRef *t
     FrBuilder *b = c->s->b;
     const FrType *item = c->scan->item;
     FrCells cell = fr_allocate_cells(&c->inside, item, fr_i64(b, 1), 0);
-    FrOpenBody body = fr_begin_body(b, 0, fr_none);
+    FrOpenClosure body = fr_open_closure(b, 0, fr_none);
     FrBlockId after = fr_begin_if(b, fr_binary_int(b, FR_OP_NE, piece, 0));
     publish(c, tile, TOTAL_KNOWN, total);
     const FrRef *found = look_back(c, tile);
@@ -120,8 +120,8 @@ void fr_chain_scan(const FrSite *s, const FrWork *scan)
     c.totals = fr_allocate_cells(s, scan->item, c.ntiles, 0);
     c.prefixes = fr_allocate_cells(s, scan->item, c.ntiles, 0);
 
-    FrOpenBody body = fr_begin_body(b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(b, 1, fr_none);
     scan_tile(&c);
     const char *name = fr_format(s->offload->unit->lasting, "%s.chain", scan->name);
-    fr_launch_work(s, fr_end_map(s, &body, name, &c.ntiles), FR_LEVEL_GROUP, scan);
+    fr_launch_work(s, fr_cut_map(s, &body, name, &c.ntiles), FR_LEVEL_GROUP, scan);
 }

@@ -28,15 +28,15 @@ FrRef fr_base_of(const FrFunc *fn, FrRef pointer)
     return pointer;
 }
 
-static void add_param(FrOpenBody *body, const FrType *type)
+static void add_param(FrOpenClosure *body, const FrType *type)
 {
     FrFunc *fn = body->b->fn;
     FR_PUSH(fn->arena, body->params, fr_new_inst(fn, &(FrInst){.op = FR_OP_PARAM, .type = type}));
 }
 
-FrOpenBody fr_begin_body(FrBuilder *b, uint32_t nindices, const FrType *item)
+FrOpenClosure fr_open_closure(FrBuilder *b, uint32_t nindices, const FrType *item)
 {
-    FrOpenBody body = {.b = b, .outside = b->block, .entry = fr_new_block(b->fn)};
+    FrOpenClosure body = {.b = b, .outside = b->block, .entry = fr_new_block(b->fn)};
     for (uint32_t i = 0; i < nindices; i++)
         add_param(&body, fr_int64);
     for (uint32_t i = 0; i < item->nparts; i++)
@@ -137,8 +137,8 @@ static void drop_unused_captures(FrClosure *closure, FrArena *scratch)
     closure->captures.n = kept;
 }
 
-FrClosure fr_end_body(FrOpenBody *body, const char *name, const FrRef *results, uint32_t nresults,
-                      FrArena *scratch)
+FrClosure fr_cut_closure(FrOpenClosure *body, const char *name, const FrRef *results,
+                         uint32_t nresults, FrArena *scratch)
 {
     FrFunc *fn = body->b->fn, *made = fr_new_func(fn->arena, name, fn->source);
     FR_EMIT(body->b, RETURN, fr_void, .args = (FrRef *)results, .nargs = nresults);

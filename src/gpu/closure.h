@@ -8,14 +8,14 @@ typedef struct {
     FrBuilder *b;
     FrBlockId outside, entry;
     FrRefs params; /* any value may be listed, even an instruction of the body */
-} FrOpenBody;
+} FrOpenClosure;
 
 /* Building goes on in a body that takes int64 indices, and then the parts of `item`. */
-FrOpenBody fr_begin_body(FrBuilder *b, uint32_t nindices, const FrType *item);
+FrOpenClosure fr_open_closure(FrBuilder *b, uint32_t nindices, const FrType *item);
 /* Building goes on outside. A value that comes from a FETCH is worked out again in the body, so
  * that the host need not read it. */
-FrClosure fr_end_body(FrOpenBody *body, const char *name, const FrRef *results, uint32_t nresults,
-                      FrArena *scratch);
+FrClosure fr_cut_closure(FrOpenClosure *body, const char *name, const FrRef *results,
+                         uint32_t nresults, FrArena *scratch);
 
 /* Runs it in place on indices, then `item`'s parts if it is given. Gives the parts of `result`. */
 typedef struct {

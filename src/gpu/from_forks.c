@@ -176,11 +176,11 @@ static FrRef *identities(const Prange *p)
 static void cut_operator(const Prange *p, FrWork *work)
 {
     const FrSite *s = p->s;
-    FrOpenBody body = fr_begin_body(s->b, 0, work->item);
+    FrOpenClosure body = fr_open_closure(s->b, 0, work->item);
     unroll_once(s, &p->fold, fr_i64(s->b, 0), body.params.at);
     FR_EACH (load, p->loads)
         FR_PUSH(s->b->fn->arena, body.params, *load);
-    work->combine = fr_end_body(&body, "combine", p->fold.carried.at, p->loads.n, s->scratch).fn;
+    work->combine = fr_cut_closure(&body, "combine", p->fold.carried.at, p->loads.n, s->scratch).fn;
 }
 
 static FrWork cut_loops(const Prange *p)
@@ -189,9 +189,9 @@ static FrWork cut_loops(const Prange *p)
     FrWork work = {.op = FR_OP_SEG_MAP, .rank = 1, .item = fr_none};
     work.name = fr_name_operation(s, "prange");
     work.extents = fr_copy(s->scratch, &p->count, sizeof p->count);
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
     unroll_once(s, &p->iterations, body.params.at[0], p->iterations.initial.at);
-    work.body = fr_end_body(&body, work.name, p->results.at, p->results.n, s->scratch);
+    work.body = fr_cut_closure(&body, work.name, p->results.at, p->results.n, s->scratch);
     *fr_block(s->b->fn, p->chunk) = *fr_block(s->b->fn, p->iterations.exit) = (FrBlock){0};
     if (p->results.n) {
         const FrType **types = FR_NEW(s->scratch, const FrType *, p->results.n);

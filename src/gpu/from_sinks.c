@@ -22,9 +22,9 @@ static void flatten(FrNest *n)
             n->b, n->is_flat, axis + 1 == n->rank ? n->count : fr_i64(n->b, 1), n->extents[axis]);
 }
 
-static void run_map(const FrSite *s, FrOpenBody *body, const char *kind, const FrNest *n)
+static void run_map(const FrSite *s, FrOpenClosure *body, const char *kind, const FrNest *n)
 {
-    FrWork map = fr_end_map(s, body, fr_name_operation(s, kind), n->extents);
+    FrWork map = fr_cut_map(s, body, fr_name_operation(s, kind), n->extents);
     fr_segment_body(s, map.body.fn, FR_IN_THREAD);
     fr_run_work(s, &map);
 }
@@ -49,7 +49,7 @@ static void copy_back(const FrSite *s, FrNest n, FrAccess destination, FrRef tem
     pair[1].owner = temporary;
     n.accesses.at = pair;
     n.accesses.n = FR_COUNT(pair);
-    FrOpenBody body = fr_begin_body(s->b, n.rank, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, n.rank, fr_none);
     FrNest to = nest_at(n, body.params.at, n.rank), from = to;
     from.accesses.at++;
     fr_store_outputs(&to, fr_load_outputs(&from, 0), 0, NULL);
@@ -66,7 +66,7 @@ static void segment_fill(const FrSite *s, FrRef fill, const FrAliases *aliases)
     FrNest unflattened = n;
     flatten(&n);
 
-    FrOpenBody body = fr_begin_body(b, n.rank, fr_none);
+    FrOpenClosure body = fr_open_closure(b, n.rank, fr_none);
     FrNest here = nest_at(n, body.params.at, n.rank);
     fr_store_outputs(&here, fr_evaluate_nest(&here, 0), 0, NULL);
     run_map(s, &body, "map", &n);
@@ -91,10 +91,10 @@ static FrWork combining_work(const FrSite *s, const FrNest *n, const char *kind)
         .identity = sink->args + 1,
         .initial = sink->args + 1,
     };
-    FrOpenBody body = fr_begin_body(s->b, n->rank, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, n->rank, fr_none);
     FrNest here = nest_at(*n, body.params.at, n->rank);
-    work.body = fr_end_body(&body, fr_format(s->b->fn->arena, "%s.item", work.name),
-                            fr_evaluate_nest(&here, 0), work.item->nparts, s->scratch);
+    work.body = fr_cut_closure(&body, fr_format(s->b->fn->arena, "%s.item", work.name),
+                               fr_evaluate_nest(&here, 0), work.item->nparts, s->scratch);
     fr_segment_body(s, work.body.fn, FR_IN_THREAD);
     return work;
 }
@@ -125,11 +125,11 @@ static void segment_along(const FrSite *s, const FrInst *sink)
         work.flags |= FR_ROWS_ADJACENT;
 
     uint32_t nindices = scans ? work.rank : work.rank - work.ninner;
-    FrOpenBody body = fr_begin_body(s->b, nindices, work.item);
+    FrOpenClosure body = fr_open_closure(s->b, nindices, work.item);
     FrNest here = nest_at(n, body.params.at, nindices);
     fr_store_outputs(&here, body.params.at + nindices, 0, NULL);
     const char *name = fr_format(s->b->fn->arena, "%s.store", work.name);
-    work.store = fr_end_body(&body, name, NULL, 0, s->scratch);
+    work.store = fr_cut_closure(&body, name, NULL, 0, s->scratch);
     fr_run_work(s, &work);
 }
 

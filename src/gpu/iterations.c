@@ -5,23 +5,24 @@
 /* Segmenting changes a body, and each version needs its own. */
 static FrClosure copy_of(const FrSite *s, const FrWork *loop)
 {
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
-    const FrRef *item = fr_item_at(s, loop, body.params.at, body.params.at[0]);
-    return fr_end_body(&body, loop->name, item, loop->item->nparts, s->scratch);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
+    const FrRef *item = fr_run_body_at(s, loop, body.params.at, body.params.at[0]);
+    return fr_cut_closure(&body, loop->name, item, loop->item->nparts, s->scratch);
 }
 
 /* Each iteration's item goes to memory, to be reduced by other kernels. */
 static FrWork without_reduction(const FrSite *s, FrWork *loop)
 {
     FrCells items = fr_allocate_cells(s, loop->item, loop->extents[0], 0);
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
     FrRef index = body.params.at[0];
-    fr_write_cell(s, &items, index, fr_item_at(s, loop, &index, index));
-    FrWork map = fr_end_map(s, &body, loop->name, loop->extents);
+    fr_write_cell(s, &items, index, fr_run_body_at(s, loop, &index, index));
+    FrWork map = fr_cut_map(s, &body, loop->name, loop->extents);
 
-    body = fr_begin_body(s->b, 1, fr_none);
-    loop->body = fr_end_body(&body, "item", fr_read_cell(s, FR_OP_LOAD, &items, body.params.at[0]),
-                             loop->item->nparts, s->scratch);
+    body = fr_open_closure(s->b, 1, fr_none);
+    loop->body =
+        fr_cut_closure(&body, "item", fr_read_cell(s, FR_OP_LOAD, &items, body.params.at[0]),
+                       loop->item->nparts, s->scratch);
     return map;
 }
 

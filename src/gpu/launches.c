@@ -28,16 +28,16 @@ static FrRef thread_in_grid(FrBuilder *b)
 static FrClosure code_of(const FrSite *s, const FrWork *work)
 {
     FrBuilder *b = s->b;
-    FrOpenBody body = fr_begin_body(b, 0, fr_none);
+    FrOpenClosure body = fr_open_closure(b, 0, fr_none);
     FrRef groups = fr_coordinate64(b, FR_GRID_SIZE_X);
     if (work->op == FR_OP_DEVICE_BODY)
-        fr_item_at(s, work, NULL, 0);
+        fr_run_body_at(s, work, NULL, 0);
     else if (work->level == FR_LEVEL_GROUP)
         fr_share_map(s, work, fr_coordinate64(b, FR_BLOCK_X), groups);
     else
         fr_share_map(s, work, thread_in_grid(b),
                      fr_exact(b, FR_OP_MUL, groups, fr_coordinate64(b, FR_BLOCK_SIZE_X)));
-    return fr_end_body(&body, work->name, NULL, 0, s->scratch);
+    return fr_cut_closure(&body, work->name, NULL, 0, s->scratch);
 }
 
 static FrRef pass_in(Launch *l, FrRef value)

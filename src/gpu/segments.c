@@ -141,14 +141,14 @@ static void move_run(Segmenter *g, const FrRef *run, uint32_t length, const bool
         cell = fr_allocate_cells(s, fr_tuple_type(types.at, types.n), fr_i64(s->b, 1), 0);
 
     FrRefs loaded = {0};
-    FrOpenBody body = fr_begin_body(s->b, 0, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, 0, fr_none);
     for (uint32_t i = 0; i < length; i++) {
         copies[i] = copy_inst(g, run[i], run, copies);
         if (fr_inst(g->fn, run[i])->op == FR_OP_LOAD)
             FR_PUSH(s->scratch, loaded, copies[i]);
     }
     fr_write_cell(s, &cell, zero, loaded.at);
-    FrWork work = fr_end_map(s, &body, fr_name_operation(s, "body"), NULL);
+    FrWork work = fr_cut_map(s, &body, fr_name_operation(s, "body"), NULL);
     fr_run_work(s, &work);
 
     const FrRef *fetched = fr_read_cell(s, FR_OP_FETCH, &cell, zero);
@@ -173,9 +173,9 @@ static void allocate_in_kernel(const FrSite *s, FrRef ref)
     FrRef bytes = fr_binary_int(b, FR_OP_MUL, inst->args[0], inst->imm.i);
     FrRef count = fr_ceiling(b, bytes, fr_i64(b, sizeof(FrSlot)));
     FrCells words = {fr_int64, ref, fr_offset_bytes(b, ref, FR_DATA_OFFSET)};
-    FrOpenBody body = fr_begin_body(b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(b, 1, fr_none);
     fr_write_cell(s, &words, body.params.at[0], &(FrRef){fr_i64(b, 0)});
-    FrWork clear = fr_end_map(s, &body, fr_name_operation(s, "clear"), &count);
+    FrWork clear = fr_cut_map(s, &body, fr_name_operation(s, "clear"), &count);
     fr_run_work(s, &clear);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 } Stages;
 
 typedef struct {
-    FrOpenBody body;
+    FrOpenClosure body;
     FrRef piece, slot;
     FrWork work;
 } Piece;
@@ -49,7 +49,7 @@ static FrRef slot_of(const Stages *t, FrRef row, FrRef piece)
 static Piece begin_pieces(const Stages *t)
 {
     FrBuilder *b = t->s->b;
-    Piece p = {.body = fr_begin_body(b, 2, fr_none)};
+    Piece p = {.body = fr_open_closure(b, 2, fr_none)};
     FrRef row = p.body.params.at[t->is_by_thread];
     p.piece = p.body.params.at[!t->is_by_thread];
     p.slot = slot_of(t, row, p.piece);
@@ -66,7 +66,7 @@ static void end_pieces(const Stages *t, Piece *p, const char *stage)
 {
     fr_run_nested(&t->inside, &p->work);
     FrRef extents[] = {t->rows, t->npieces, t->rows};
-    FrWork map = fr_end_map(t->s, &p->body, stage_name(t, stage), extents + t->is_by_thread);
+    FrWork map = fr_cut_map(t->s, &p->body, stage_name(t, stage), extents + t->is_by_thread);
     fr_launch_work(t->s, map, t->is_by_thread ? FR_LEVEL_THREAD : FR_LEVEL_GROUP, t->work);
 }
 
@@ -82,13 +82,13 @@ static FrWork work_on_partials(const Stages *t, FrRef row)
     const FrSite *s = t->s;
     FrWork work = fr_narrow_work(s, t->work, row, fr_whole_row(s->b, t->work));
     work.extents[0] = t->npieces;
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
     FrRef *item = fr_read_cell(s, FR_OP_LOAD, &t->partials, slot_of(t, row, body.params.at[0]));
-    work.body = fr_end_body(&body, "partial", item, work.item->nparts, s->scratch);
+    work.body = fr_cut_closure(&body, "partial", item, work.item->nparts, s->scratch);
     if (work.op == FR_OP_SEG_SCAN) {
-        body = fr_begin_body(s->b, 1, work.item);
+        body = fr_open_closure(s->b, 1, work.item);
         fr_write_cell(s, &t->partials, slot_of(t, row, body.params.at[0]), body.params.at + 1);
-        work.store = fr_end_body(&body, "prefix", NULL, 0, s->scratch);
+        work.store = fr_cut_closure(&body, "prefix", NULL, 0, s->scratch);
     }
     return work;
 }
@@ -102,10 +102,10 @@ static void combine_partials(const Stages *t)
     /* One group has the whole device to itself. */
     if (fr_equals_int(b->fn, t->rows, 1))
         grid.group_size = FR_EMIT(b, SIZE_LIMIT, fr_int64, .imm.i = FR_SIZE_GROUP);
-    FrOpenBody body = fr_begin_body(b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(b, 1, fr_none);
     FrWork work = work_on_partials(t, body.params.at[0]);
     fr_run_nested(&inside, &work);
-    fr_launch_work(t->s, fr_end_map(t->s, &body, stage_name(t, "combine"), &t->rows),
+    fr_launch_work(t->s, fr_cut_map(t->s, &body, stage_name(t, "combine"), &t->rows),
                    FR_LEVEL_GROUP, &grid);
 }
 

@@ -89,10 +89,10 @@ static void launch_version(const FrSite *s, const FrWork *work, FrVersion versio
     }
     FrSite inside = *s;
     inside.place = version == FR_GROUP_PER_ROW ? FR_IN_GROUP : FR_IN_THREAD;
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
     FrWork row = fr_narrow_work(s, work, body.params.at[0], fr_whole_row(s->b, work));
     fr_run_nested(&inside, &row);
-    fr_launch_work(s, fr_end_map(s, &body, named.name, &rows),
+    fr_launch_work(s, fr_cut_map(s, &body, named.name, &rows),
                    version == FR_GROUP_PER_ROW ? FR_LEVEL_GROUP : FR_LEVEL_THREAD, NULL);
 }
 

@@ -134,7 +134,7 @@ static void move_along(const FrSite *s, const FrWork *work, FrRef *indices, FrRe
     fr_unravel(s->b, position, work->extents + nouter, work->ninner, indices + nouter);
 }
 
-FrRef *fr_item_at(const FrSite *s, const FrWork *work, FrRef *indices, FrRef position)
+FrRef *fr_run_body_at(const FrSite *s, const FrWork *work, FrRef *indices, FrRef position)
 {
     move_along(s, work, indices, position);
     return fr_run_closure(s->b, &work->body, (FrBodyArguments){indices, work->rank, NULL},
@@ -171,18 +171,19 @@ FrWork fr_narrow_work(const FrSite *s, const FrWork *work, FrRef row, FrStretch 
     part.rank = part.ninner = 1;
     part.extents = fr_copy(s->scratch, &stretch.count, sizeof(FrRef));
 
-    FrOpenBody body = fr_begin_body(s->b, 1, fr_none);
-    FrRef *item = fr_item_at(s, work, indices, fr_position_in(s->b, stretch, body.params.at[0]));
-    part.body = fr_end_body(&body, work->body.fn->name, item, work->item->nparts, s->scratch);
+    FrOpenClosure body = fr_open_closure(s->b, 1, fr_none);
+    FrRef *item =
+        fr_run_body_at(s, work, indices, fr_position_in(s->b, stretch, body.params.at[0]));
+    part.body = fr_cut_closure(&body, work->body.fn->name, item, work->item->nparts, s->scratch);
     if (!work->store.fn)
         return part;
 
     bool scans = work->op == FR_OP_SEG_SCAN;
-    body = fr_begin_body(s->b, scans, work->item);
+    body = fr_open_closure(s->b, scans, work->item);
     if (scans)
         move_along(s, work, indices, fr_position_in(s->b, stretch, body.params.at[0]));
     fr_store_result(s, work, indices, body.params.at + scans);
-    part.store = fr_end_body(&body, work->store.fn->name, NULL, 0, s->scratch);
+    part.store = fr_cut_closure(&body, work->store.fn->name, NULL, 0, s->scratch);
     return part;
 }
 
@@ -197,7 +198,7 @@ static FrRef *sum_stretch(const FrSite *s, const FrWork *work, FrRef *indices, F
         state[nparts + i] = fr_zero(b->fn, work->item->parts[i]);
     }
     FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), stretch.count, state, 2 * nparts);
-    const FrRef *item = fr_item_at(s, work, indices, fr_position_in(b, stretch, loop.index));
+    const FrRef *item = fr_run_body_at(s, work, indices, fr_position_in(b, stretch, loop.index));
     /* Each error goes into the next term, so that errors never add up by themselves. */
     for (uint32_t i = 0; i < nparts; i++) {
         FrRef term = fr_add_error(b, item[i], loop.carried[nparts + i]);
@@ -216,7 +217,7 @@ FrRef *fr_run_stretch(const FrSite *s, const FrWork *work, FrRef *indices, FrStr
         return sum_stretch(s, work, indices, stretch);
     FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), stretch.count,
                                 scans ? work->initial : work->identity, work->item->nparts);
-    const FrRef *item = fr_item_at(s, work, indices, fr_position_in(b, stretch, loop.index));
+    const FrRef *item = fr_run_body_at(s, work, indices, fr_position_in(b, stretch, loop.index));
     const FrRef *next = fr_combine_items(s, work, loop.carried, item);
     if (scans)
         fr_store_result(s, work, indices, next);
@@ -228,7 +229,7 @@ static FrRef *run_row(const FrSite *s, const FrWork *work, FrRef row)
 {
     FrRef *indices = fr_row_indices(s, work, row);
     if (work->op == FR_OP_SEG_MAP)
-        return fr_item_at(s, work, indices, 0);
+        return fr_run_body_at(s, work, indices, 0);
     FrRef *result = fr_run_stretch(s, work, indices, fr_whole_row(s->b, work));
     if (work->op == FR_OP_SEG_REDUCE && work->store.fn)
         fr_store_result(s, work, indices, result);
@@ -261,7 +262,7 @@ FrRef *fr_run_nested(const FrSite *s, const FrWork *work)
     return parts;
 }
 
-FrWork fr_end_map(const FrSite *s, FrOpenBody *body, const char *name, const FrRef *extents)
+FrWork fr_cut_map(const FrSite *s, FrOpenClosure *body, const char *name, const FrRef *extents)
 {
     uint32_t rank = body->params.n;
     return (FrWork){.op = FR_OP_SEG_MAP,
@@ -269,7 +270,7 @@ FrWork fr_end_map(const FrSite *s, FrOpenBody *body, const char *name, const FrR
                     .rank = rank,
                     .extents = rank ? fr_copy(s->scratch, extents, rank * sizeof *extents) : NULL,
                     .item = fr_none,
-                    .body = fr_end_body(body, name, NULL, 0, s->scratch)};
+                    .body = fr_cut_closure(body, name, NULL, 0, s->scratch)};
 }
 
 void fr_rebuild(const FrSite *s, FrFunc *fn, FrRebuilder *rebuild, void *context)
@@ -317,7 +318,7 @@ static void run_sequential_axes(const FrSite *s, const FrWork *map, FrRef positi
             indices[axis] = loops[depth++].index;
         }
     }
-    fr_item_at(s, map, indices, 0);
+    fr_run_body_at(s, map, indices, 0);
     while (depth-- > 0)
         fr_end_loop(b, &loops[depth], NULL, FR_SCALAR_LOOP);
 }
@@ -361,10 +362,10 @@ FrWork fr_reduction_of(const FrWork *work)
 void fr_reduce_into(const FrSite *s, FrWork *work, const FrCells *cells, FrRef index)
 {
     *work = fr_reduction_of(work);
-    FrOpenBody body = fr_begin_body(s->b, 0, work->item);
+    FrOpenClosure body = fr_open_closure(s->b, 0, work->item);
     fr_write_cell(s, cells, index, body.params.at);
     const char *name = fr_format(s->b->fn->arena, "%s.store", work->name);
-    work->store = fr_end_body(&body, name, NULL, 0, s->scratch);
+    work->store = fr_cut_closure(&body, name, NULL, 0, s->scratch);
 }
 
 FrCells fr_store_in_cell(const FrSite *s, FrWork *work)

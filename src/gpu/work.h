@@ -60,8 +60,8 @@ FrRef *fr_select_items(const FrSite *s, const FrWork *work, FrRef condition, con
 
 /* A row's indices, with room for those along it. */
 FrRef *fr_row_indices(const FrSite *s, const FrWork *work, FrRef row);
-FrRef *fr_item_at(const FrSite *s, const FrWork *work, FrRef *indices, FrRef position);
-/* A scan's result goes where fr_item_at last left the indices. */
+FrRef *fr_run_body_at(const FrSite *s, const FrWork *work, FrRef *indices, FrRef position);
+/* A scan's result goes where fr_run_body_at last left the indices. */
 void fr_store_result(const FrSite *s, const FrWork *work, const FrRef *indices, const FrRef *item);
 
 /* `count` positions of a row. */
@@ -91,7 +91,7 @@ void fr_share_map(const FrSite *s, const FrWork *map, FrRef worker, FrRef nworke
 /* Runs work inside a kernel. Gives the result of a reduction that does not store it. */
 FrRef *fr_run_nested(const FrSite *s, const FrWork *work);
 /* Ends a body that returns nothing, and gives a map of it. */
-FrWork fr_end_map(const FrSite *s, FrOpenBody *body, const char *name, const FrRef *extents);
+FrWork fr_cut_map(const FrSite *s, FrOpenClosure *body, const char *name, const FrRef *extents);
 
 /* Whether it has an instruction with one of these effects, or a body that does. */
 bool fr_has_effect(const FrFunc *fn, unsigned effects);
