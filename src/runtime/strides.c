@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SHORT_ROW = 8, BAND = 128 };
+
 bool fr_read_axes(FrAxis *axes, const int64_t *layout, int64_t ndim, int narrays)
 {
     for (int64_t i = 0; i < ndim; i++) {
@@ -44,8 +46,14 @@ __attribute__((always_inline)) static inline void
 move_plane(char *to, const char *from, FrAxis outer, FrAxis inner, size_t size)
 {
     for (int64_t i = 0; i < outer.extent; i++, to += outer.strides[0], from += outer.strides[1])
+#pragma GCC unroll 4
         for (int64_t j = 0; j < inner.extent; j++)
             memcpy(to + j * inner.strides[0], from + j * inner.strides[1], size);
+}
+
+static void move_sized(char *to, const char *from, FrAxis rows, FrAxis row, int64_t size)
+{
+    FR_WITH_ITEM_SIZE(size, move_plane, to, from, rows, row);
 }
 
 static void move_axes(char *to, const char *from, const FrAxis *axes, int64_t count, int64_t size)
@@ -58,7 +66,16 @@ static void move_axes(char *to, const char *from, const FrAxis *axes, int64_t co
     }
     FrAxis once = {.extent = 1};
     FrAxis outer = count == 2 ? axes[0] : once, inner = count > 0 ? axes[count - 1] : once;
-    FR_WITH_ITEM_SIZE(size, move_plane, to, from, outer, inner);
+    if (inner.extent >= SHORT_ROW || outer.extent < SHORT_ROW) {
+        move_sized(to, from, outer, inner, size);
+        return;
+    }
+    /* Short rows go column by column, in bands that stay in the cache. */
+    for (int64_t row = 0; row < outer.extent; row += BAND) {
+        FrAxis band = outer;
+        band.extent = outer.extent - row < BAND ? outer.extent - row : BAND;
+        move_sized(to + row * outer.strides[0], from + row * outer.strides[1], inner, band, size);
+    }
 }
 
 void fr_rt_move(char *to, const char *from, const int64_t *layout, int64_t ndim, int64_t item_size)

@@ -76,6 +76,9 @@ def test_any_item(dtype):
         "[p for p in np.ndindex(2, n)], [p for p in np.ndindex(a[:0].shape)], [p for p in np.ndenumerate(a.T)]",
         "[x for x in a.T.flat], [p for p in enumerate(np.ndindex((2, 1, 2)))], a.T.flat[-2], a.T.flat[v], len(a.flat)",
         "[x.item() for x in np.nditer(a.T[::-1])], [x.item() + y.item() for x, y in np.nditer((v, a.T), order='F')]",
+        "np.where([True, False], (1, 2), 0.5), np.clip(v, max=2), a.mT, np.rollaxis(a[None], 2, 1), a.tolist()",
+        "np.zeros(1, np.result_type(v, np.float32)), np.repeat(a.ravel(), np.arange(24) % 7), np.arange(300).repeat(n), a.flat[:2:-5]",
+        "z = np.array([np.inf, 1], 'c8'); z.imag = np.nan; z.real = z.real[::-1]; return np.nan_to_num(z)",
         "v.dtype.kind, a.dtype.itemsize, np.zeros(1, np.dtype('i2')), 1 if a.dtype.kind == 'f' else 0",
         "x = np.arange(6); x.shape = 2, n; y = x + 1; x.shape = y.shape = -1; return x, y",
     ],
@@ -95,7 +98,7 @@ def test_expression(source):
         "a.put(v, [7, 8]); np.put(a.T, -30, 5, 'wrap'); np.put_along_axis(a, v[:, None], 9, 1)",
         "np.putmask(a, a > 5, -a); np.putmask(a, a < 0, v); np.place(a, a == 1, [7, 8]); np.putmask(a, a == 2, 0)",
         "np.copyto(a[1:], a[:-1]); np.copyto(a, a[0], where=a > 2); np.copyto(a, 1, where=a[0] > 2)",
-        "a[0, 0] = np.nan; np.nan_to_num(a, copy=False)",
+        "a.T.flat = v[:3]; a[0, 0] = np.nan; np.nan_to_num(a, copy=False)",
     ],
 )
 def test_effect(statements):

@@ -171,7 +171,7 @@ def test_raises_as_numpy_does(error, source):
         ("cannot cast", "c = a.astype(np.uint8); c += a; return c"),
         ("does not fit", "a += a.reshape(1, 4); return a"),
         ("must be an array", "np.add(a, a, 0)"),
-        ("three arguments", "np.where(a)"),
+        ("both or neither", "np.where(a, a)"),
     ],
 )
 def test_refused(reason, source):

@@ -93,11 +93,12 @@ _DEFINITIONS = {
     },
     "arranging": {
         "numpy": """transpose swapaxes moveaxis expand_dims squeeze atleast_1d atleast_2d atleast_3d
-        flip flipud fliplr rot90 broadcast_to broadcast_shapes broadcast_arrays""",
+        flip flipud fliplr rot90 broadcast_to broadcast_shapes broadcast_arrays rollaxis
+        matrix_transpose""",
         "numpy.lib.stride_tricks": "as_strided sliding_window_view",
-        "": "transpose swapaxes squeeze",
+        "": "transpose swapaxes squeeze mT",
     },
-    "traversal": {"numpy": "ndindex ndenumerate nditer", "": "flat"},
+    "traversal": {"numpy": "ndindex ndenumerate nditer", "builtins": "setattr", "": "flat"},
     "grids": {"numpy": "indices fromfunction meshgrid ix_ mgrid ogrid r_ c_"},
     "joining": {
         "numpy": """concatenate stack hstack vstack dstack column_stack block append insert delete
@@ -116,10 +117,10 @@ _DEFINITIONS = {
     },
     "error_state": {"numpy": "errstate"},
     "queries": {
-        "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype",
+        "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype result_type",
         "operator": "truth not_",
         "builtins": "bool",
-        "": "item nbytes kind char name itemsize",
+        "": "item tolist nbytes kind char name itemsize",
     },
     "selection": {"operator": "getitem setitem", "ferrule._intrinsics": "blend"},
     "masks": {"numpy": "nonzero flatnonzero argwhere", "": "nonzero"},

@@ -9,7 +9,7 @@ from numpy.lib import stride_tricks
 from ferrule import types
 from ferrule._intrinsics import each, fold, places, read_only, require, select
 from ferrule.errors import TypingError
-from ferrule.extending import overload, overload_method, register_jitable
+from ferrule.extending import overload, overload_attribute, overload_method, register_jitable
 from ferrule.prelude.common import Function, Impl, absent, as_shape, constant, implements, refuse
 from ferrule.prelude.strided import (
     checked_axes,
@@ -80,6 +80,19 @@ def _moveaxis(a: Any, source: Any, destination: Any) -> Any:
         refuse("`source` and `destination` must have the same number of elements")
     old_order, new_order = old + _other_axes(x.shape, old), new + _other_axes(x.shape, new)
     return permuted(x, fold(replaced, x.shape, new_order, old_order))
+
+
+@implements(np.rollaxis)
+def _rollaxis(a: Any, axis: Any, start: Any = 0) -> Any:
+    source = checked_axis(axis, a.ndim)
+    before = a.ndim if start == a.ndim else checked_axis(start, a.ndim)
+    return np.moveaxis(a, source, before - (source < before))
+
+
+@overload_attribute(types.Array, "mT")
+@overload(np.matrix_transpose)
+def _matrix_transpose(x: Any) -> Impl:
+    return lambda x: np.swapaxes(x, -1, -2)
 
 
 @implements(np.expand_dims)
@@ -181,6 +194,8 @@ def _broadcast_arrays(*args: Any) -> Any:
 @overload(stride_tricks.as_strided, prefer_literal=True)
 def _as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: Any = True) -> Impl:
     can_store = bool(constant(writeable, "writeable"))
+    if absent(strides) and not absent(shape):
+        raise TypingError("as_strided needs the strides of a new shape")
 
     def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: Any = True) -> Any:
         extents = x.shape if shape is None else _checked_shape(shape)

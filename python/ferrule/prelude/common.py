@@ -102,6 +102,14 @@ def promote(*operands: Any) -> np.dtype:
     return UINT64 if all(dtype.kind == "u" for dtype in dtypes) else INT64
 
 
+def weak_result(*values: Any) -> np.dtype:
+    """Promote as NumPy does, with each scalar counting only by its kind, as Python's numbers do."""
+    kinds = [dtype_of(x).type().item() if is_scalar(x) else nested_dtype(x) for x in values]
+    if any(kind is None for kind in kinds):
+        raise TypingError(f"expected arrays or numbers, not {', '.join(map(str, values))}")
+    return np.result_type(*kinds)
+
+
 def widened(dtype: np.dtype) -> np.dtype:
     return {"b": INT64, "i": INT64, "u": UINT64}.get(dtype.kind, dtype)
 

@@ -29,9 +29,9 @@ from ferrule.prelude.common import (
     chosen_dtype,
     constant,
     implements,
-    is_scalar,
     nested_dtype,
     nested_rank,
+    weak_result,
 )
 from ferrule.prelude.strided import move, replaced, spread
 
@@ -196,13 +196,10 @@ def _piece_by_type(item: Any) -> Impl:
     return counted if _is_range(item) else lambda item: np.atleast_1d(item)
 
 
-def _piece_kind(item: Any) -> Any:
-    if _is_range(item):
-        return FLOAT64 if _is_wide_slice(item) else INT64
-    if (dtype := nested_dtype(item)) is None:
-        raise TypingError(f"np.r_ and np.c_ take arrays, numbers and slices, not {item}")
-    # A scalar counts only by its kind, as a Python number does in NumPy.
-    return dtype.type().item() if is_scalar(item) else dtype
+def _piece_type(item: Any) -> Any:
+    if not _is_range(item):
+        return item
+    return types.Array(types.float64 if _is_wide_slice(item) else types.int64, 1, "C")
 
 
 @register_jitable
@@ -211,11 +208,11 @@ def _typed_piece(dtype: Any, item: Any) -> Any:
 
 
 def _joiner(items: tuple[Any, ...], is_tuple: bool, join: Function) -> Function:
-    dtype = np.result_type(*map(_piece_kind, items))
+    dtype = weak_result(*map(_piece_type, items))
     return lambda maker, index: join(each(_typed_piece, (dtype,), index if is_tuple else (index,)))
 
 
-_MAKERS = {
+_MAKERS: dict[Any, tuple[Function, Any]] = {
     types.typeof(np.mgrid): (_grid_maker, False),
     types.typeof(np.ogrid): (_grid_maker, True),
     types.typeof(np.r_): (_joiner, np.concatenate),

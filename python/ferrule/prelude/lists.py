@@ -36,8 +36,7 @@ def _clamped(index: Any, length: int, low: int = 0) -> int:
 
 
 @register_jitable
-def _positions(items: Any, part: Any) -> range:
-    length = len(items)
+def slice_positions(length: int, part: Any) -> range:
     step = 1 if part.step is None else part.step
     require(step != 0, ValueError, "slice step cannot be zero")
     low = -1 if step < 0 else 0
@@ -262,14 +261,14 @@ def _ne(a: Any, b: Any) -> Impl:
 def _getitem(items: Any, part: Any) -> Impl:
     if not _is_list(items) or not isinstance(part, types.SliceType):
         return None
-    return lambda items, part: _gathered(items, _positions(items, part))
+    return lambda items, part: _gathered(items, slice_positions(len(items), part))
 
 
 def _store_slice(items: Any, part: Any, values: Any) -> None:
     # Converting may fail, and `values` may be the list itself, so they are copied first.
     new = items[:0]
     new.extend(values)
-    positions = _positions(items, part)
+    positions = slice_positions(len(items), part)
     if positions.step == 1:
         splice(items, positions.start, len(positions), len(new))
     else:
@@ -290,7 +289,7 @@ def _delete_item(items: Any, index: Any) -> None:
 
 
 def _delete_slice(items: Any, index: Any) -> None:
-    doomed, kept = _positions(items, index), 0
+    doomed, kept = slice_positions(len(items), index), 0
     for i in range(len(items)):
         if i not in doomed:
             items[kept] = items[i]

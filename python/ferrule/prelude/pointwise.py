@@ -22,9 +22,15 @@ from ferrule.prelude.common import (
     is_scalar,
     jitable,
     like,
+    nested_dtype,
+    weak_result,
 )
 from ferrule.prelude.rounding import round_integer
 from ferrule.prelude.ufunc import check_output, common, deliver
+
+
+def _where_of_sequences(condition: Any, x: Any = None, y: Any = None) -> Any:
+    return np.where(np.asarray(condition), np.asarray(x), np.asarray(y))
 
 
 @overload(np.where)
@@ -34,21 +40,13 @@ def _where(condition: Any, x: Any = None, y: Any = None) -> Impl:
     if absent(x) or absent(y):
         raise TypingError("either both or neither of x and y should be given")
     if not are_operands(condition, x, y):
-        return None
+        takes = all(nested_dtype(operand) is not None for operand in (condition, x, y))
+        return _where_of_sequences if takes else None
     dtype = common(x, y)
     if dtype.kind not in INTEGRAL:
         dtype = np.result_type(dtype_of(x), dtype_of(y))
     choose = jitable(lambda c, x, y: select(c != 0, cast(x, dtype), cast(y, dtype)))
     return lambda condition, x=None, y=None: elementwise(choose, condition, x, y)
-
-
-def _clipped_dtype(a: Any, limits: list[Any]) -> np.dtype:
-    """A scalar limit counts only by its kind, as a Python number does in NumPy."""
-    weak = {"b": False, "i": 0, "u": 0, "f": 0.0, "c": 0j}
-    return np.result_type(
-        dtype_of(a),
-        *(dtype_of(limit) if is_array(limit) else weak[dtype_of(limit).kind] for limit in limits),
-    )
 
 
 @jitable
@@ -74,7 +72,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None) -> Impl
         return None
     if any(dtype_of(operand).kind not in "biufc" for operand in (a, *limits)):
         return _clip_by_ufuncs
-    dtype = _clipped_dtype(a, limits)
+    dtype = weak_result(a if is_array(a) else types.Array(types.unliteral(a), 0, "C"), *limits)
     if dtype.kind == "c":
         raise TypingError("np.clip is not supported for complex numbers")
     if not absent(out):
@@ -88,8 +86,11 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None) -> Impl
 
 
 @overload_method(types.Array, "clip")
+@overload(np.clip)
 def _clip_method(a: Any, min: Any = None, max: Any = None, out: Any = None) -> Impl:
-    return lambda a, min=None, max=None, out=None: np.clip(a, min, max, out)
+    if not are_operands(a, *(limit for limit in (min, max) if not absent(limit))):
+        return None
+    return lambda a, min=None, max=None, out=None: np.clip(a, a_min=min, a_max=max, out=out)
 
 
 @jitable
@@ -143,9 +144,9 @@ def _allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: A
 
 @jitable
 def _finite(x: Any, nan: Any, high: Any, low: Any) -> Any:
-    if isinstance(x, (complex, np.complexfloating)):
+    if x.dtype.kind == "c":
         return like(complex(_finite(x.real, nan, high, low), _finite(x.imag, nan, high, low)), x)
-    if not isinstance(x, (float, np.floating)):
+    if x.dtype.kind != "f":
         return x
     largest = np.finfo(x.dtype).max
     above, below = largest if high is None else high, -largest if low is None else low

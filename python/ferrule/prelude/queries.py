@@ -12,8 +12,10 @@ from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import (
     ANY_ITEM,
+    NUMERIC,
     Function,
     Impl,
+    are_operands,
     chosen_dtype,
     dtype_of,
     implements,
@@ -79,6 +81,22 @@ def _isscalar(element: Any) -> Impl:
 def _dtype(dtype: Any) -> Impl:
     chosen = chosen_dtype(dtype)
     return lambda dtype: chosen
+
+
+@overload(np.result_type, prefer_literal=True)
+def _result_type(*arrays_and_dtypes: Any) -> Impl:
+    dtypes = (dtype_of(x) if are_operands(x) else chosen_dtype(x) for x in arrays_and_dtypes)
+    chosen = np.result_type(*dtypes)
+    return lambda *arrays_and_dtypes: chosen
+
+
+@overload_method(types.Array, "tolist")
+def _tolist(a: Any) -> Impl:
+    if dtype_of(a).kind not in NUMERIC:
+        return None
+    if a.ndim == 0:
+        return lambda a: a[()]
+    return (lambda a: list(a)) if a.ndim == 1 else lambda a: [row.tolist() for row in a]
 
 
 def _define_fact(name: str) -> None:

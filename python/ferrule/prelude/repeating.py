@@ -32,6 +32,7 @@ from ferrule.prelude.strided import (
 )
 
 _LIMIT = 2**56
+_FEW = 4
 
 
 @register_jitable
@@ -71,7 +72,11 @@ def _repeat(a: Any, repeats: Any, axis: Any = None) -> Impl:
         out, done = allocate(replaced(x.shape, at, total), x.dtype, "C", False), 0
         for i in range(len(counts)):
             times = cast(counts[i], INT64)
-            if x.ndim == 1:
+            if x.ndim == 1 and times <= _FEW and done + _FEW <= total:
+                # Later items overwrite the surplus, so no branch depends on a small count.
+                for k in range(_FEW):
+                    out[done + k] = x[i]
+            elif x.ndim == 1:
                 for k in range(done, done + times):
                     out[k] = x[i]
             else:

@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import allocate, cast, each, elementwise, fold, places, require, select
+from ferrule._intrinsics import (
+    allocate,
+    blend,
+    cast,
+    each,
+    elementwise,
+    fold,
+    is_alone,
+    places,
+    require,
+    select,
+)
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.axes import delivered
@@ -26,6 +37,7 @@ from ferrule.prelude.common import (
     nested_dtype,
     nested_rank,
     refuse,
+    weak_result,
 )
 from ferrule.prelude.selection import checked_position
 from ferrule.prelude.strided import (
@@ -238,7 +250,12 @@ def _copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -
 
     def masked(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
         mask = spread(dst.shape, np.asarray(where, BOOL))
-        dst[mask] = spread(dst.shape, np.asarray(src))[mask] if np.ndim(src) else src
+        if np.ndim(src) == 0:
+            dst[mask] = src
+        elif item.kind != "V" and is_alone():
+            blend(dst, mask, spread(dst.shape, np.asarray(src)))
+        else:
+            dst[mask] = spread(dst.shape, np.asarray(src))[mask]
 
     return whole if where is True else masked
 
@@ -292,10 +309,7 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Impl:
     if nested_dtype(condlist) != BOOL:
         raise TypingError("the conditions of np.select must be boolean")
     options = [*choicelist] if isinstance(choicelist, types.BaseTuple) else [choicelist.dtype]
-    # A scalar counts only by its kind, as a Python number does in NumPy.
-    kinds = [dtype_of(x).type().item() if is_scalar(x) else nested_dtype(x) for x in options]
-    kinds.append(dtype_of(default).type().item() if is_scalar(default) else nested_dtype(default))
-    item = np.result_type(*(0 if kind is None else kind for kind in kinds))
+    item = weak_result(*options, default if isinstance(default, types.Type) else types.int64)
 
     def select_from(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
         count = len(condlist)

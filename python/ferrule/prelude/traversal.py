@@ -25,11 +25,13 @@ from ferrule.prelude.common import (
     Impl,
     as_shape,
     constant,
+    dtype_of,
     implements,
     is_array,
     nested_dtype,
     nested_rank,
 )
+from ferrule.prelude.lists import slice_positions
 from ferrule.prelude.selection import checked_position
 from ferrule.prelude.strided import by_stride, offset_of, unravelled
 
@@ -142,7 +144,13 @@ def _positions(size: int, key: Any) -> Any:
 
 @overload(_positions)
 def _positions_by_type(size: Any, key: Any) -> Impl:
-    if nested_dtype(key) in (None, np.bool_):
+    def of_slice(size: int, key: slice) -> Any:
+        span = slice_positions(size, key)
+        return np.arange(span.start, span.stop, span.step)
+
+    if isinstance(key, types.SliceType):
+        return of_slice
+    if nested_dtype(key) == np.bool_:
         return lambda size, key: indices(size)[key]
     return lambda size, key: np.asarray(key)
 
@@ -171,3 +179,20 @@ def _flat_store(flat: Any, key: Any, value: Any) -> Impl:
         np.put(context_of(flat), _positions(len(flat), key), value)
 
     return (one if _is_position(key) else many) if _is_flat(flat) else None
+
+
+@overload(setattr, prefer_literal=True)
+def _store_attribute(a: Any, name: Any, value: Any) -> Impl:
+    def flat(a: Any, name: str, value: Any) -> None:
+        a.flat[:] = value
+
+    def real(a: Any, name: str, value: Any) -> None:
+        a.real[...] = value
+
+    def imag(a: Any, name: str, value: Any) -> None:
+        a.imag[...] = value
+
+    if not is_array(a) or dtype_of(a).kind == "V":
+        return None
+    setters = {"flat": flat, "real": real} | ({"imag": imag} if dtype_of(a).kind == "c" else {})
+    return setters.get(constant(name, "name"))

@@ -148,7 +148,7 @@ def _ravel(a: Any, order: Any = "C") -> Impl:
     letter = constant(order, "order")
     if letter == "K" and is_array(a) and a.layout == "A":
         return lambda a, order="C": np.ravel(by_stride(a))
-    layout = _known_order(a) if letter in ("A", "K") else chosen_layout(order)
+    layout: Any = _known_order(a) if letter in ("A", "K") else chosen_layout(order)
 
     def ravel(a: Any, order: Any = "C") -> Any:
         dense = np.asarray(a, None, layout)
