@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import cuda, gpu, measure, plain_numpy
+from bench import cuda, gpu, measure, offload, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -61,7 +61,7 @@ def main() -> int:
     )
     wanted = set(parser.parse_args().names)
     if wanted == {gpu.GROUP}:
-        return 0 if gpu.report(PAIR_HEADING, format_pair) else 1
+        return 0 if gpu.report(PAIR_HEADING, format_pair) & offload.report() else 1
     programs = measure.list_programs()
     known = [*programs, cuda.GROUP, SMALL, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):

@@ -31,6 +31,11 @@ def list_programs(group: str) -> list[str]:
     return list(_programs(group))
 
 
+def load_program(group: str, name: str) -> tuple[Any, ...]:
+    """Give the function, followed by its arguments."""
+    return tuple(_programs(group)[name](np.random.default_rng(0)))
+
+
 def _warm_up(parallel: bool) -> None:
     """Pay for what a JIT sets up once in a process, so that no program is charged for it."""
     numba = importlib.import_module("numba")
@@ -48,7 +53,7 @@ def _warm_up(parallel: bool) -> None:
 def compile_program(group: str, name: str) -> float:
     """Give the seconds that it takes to compile the program and its callees."""
     global _call
-    function, *arguments = _programs(group)[name](np.random.default_rng(0))
+    function, *arguments = load_program(group, name)
     _call = lambda: function(*arguments)
     _warm_up(parallel=group == "parallel")
     signature = tuple(map(importlib.import_module("numba").typeof, arguments))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ferrule import config, errors, extending, types
 from ferrule._threads import get_num_threads, get_thread_id, prange, set_num_threads
-from ferrule.decorators import jit, njit
+from ferrule.decorators import dpjit, jit, njit
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -31,6 +31,7 @@ __all__ = [
     "TypingError",
     "config",
     "devices",
+    "dpjit",
     "errors",
     "extending",
     "from_dtype",
@@ -41,6 +42,7 @@ __all__ = [
     "prange",
     "set_num_threads",
     "to_device",
+    "tune",
     "typeof",
     "types",
 ]
@@ -62,3 +64,13 @@ def to_device(array: object, device: object) -> "_DeviceNDArray":
     from ferrule import _devices
 
     return _devices.move(array, device)
+
+
+def tune(function: object, /, *args: object, **kwargs: object) -> dict[str, int]:
+    """Time a `dpjit` function's sizes and versions on these arguments, and keep the fastest.
+
+    The result is also saved in the tuning file, which later runs load. Arrays are left as they were.
+    """
+    from ferrule import _tuning
+
+    return _tuning.tune(function, args, kwargs)

@@ -128,6 +128,8 @@ def classify(value: Any) -> _core.NativeType:
     hint = "use an array or a tuple"
     if hasattr(type(value), "__array__"):
         hint = "use np.asarray(...) of it"
+    if hasattr(type(value), "copy_to_host"):
+        hint = "pass it to a dpjit function as an argument, or use copy_to_host()"
     refuse(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
 
 
@@ -172,6 +174,13 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
         f"'{name}' is a plain Python function, which compiled code cannot call",
         f"decorate '{name}' with @njit",
     )
+
+
+def resolve_offloaded(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
+    from ferrule.prelude.offloaded import form_of
+
+    form = form_of(callee.object)
+    return form and resolve_object(_core.object_type(form, callee.text), args, keywords)
 
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:

@@ -90,19 +90,23 @@ class Template:
     ) -> _core.Specialization:
         """Give the specialisation for exactly these types. It is inferred when first needed."""
         if params not in self.specializations:
-            if self.function.__code__.co_flags & _CO_VARKEYWORDS:
-                from ferrule._host import refuse_keyword_collector
-
-                refuse_keyword_collector(self.function)
-            options = self.options
-            if config.BOUNDSCHECK is not None and not options["is_library"]:
-                options = options | {"boundscheck": config.BOUNDSCHECK}
-            made = _core.Specialization(self.function, params, result, **options)
-            if not options["is_library"]:
-                _dump_as_configured(self.function, params, made)
-            self.specializations[params] = made
+            self.specializations[params] = self.instantiate(params, result)
             compiling.made.append((self, params))
         return self.specializations[params]
+
+    def instantiate(self, params: Params, result: _core.NativeType | None) -> _core.Specialization:
+        """Give a new specialisation, which compiled callers do not see."""
+        if self.function.__code__.co_flags & _CO_VARKEYWORDS:
+            from ferrule._host import refuse_keyword_collector
+
+            refuse_keyword_collector(self.function)
+        options = self.options
+        if config.BOUNDSCHECK is not None and not options["is_library"]:
+            options = options | {"boundscheck": config.BOUNDSCHECK}
+        made = _core.Specialization(self.function, params, result, **options)
+        if not options["is_library"]:
+            _dump_as_configured(self.function, params, made)
+        return made
 
     def select(self, args: Params) -> _core.Specialization:
         """Give the specialisation that takes these types, by conversion if no more may be made."""

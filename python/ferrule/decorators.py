@@ -7,7 +7,7 @@ from ferrule import config, types
 from ferrule._options import compiler_options
 from ferrule.dispatcher import Dispatcher, _make
 
-__all__ = ["jit", "njit"]
+__all__ = ["dpjit", "jit", "njit"]
 
 
 def njit(signature_or_function: Any = None, **options: Any) -> Any:
@@ -26,12 +26,7 @@ def njit(signature_or_function: Any = None, **options: Any) -> Any:
         inline: "always" or "never", for calls from compiled code.
         locals: a dict that gives the types of local variables.
     """
-    compiler_options(options)  # A bad option is reported even if nothing is compiled.
-    first = signature_or_function
-    if callable(first) and not isinstance(first, types.Type):
-        return _decorate(first, options, None)
-    signatures = first if first is None or isinstance(first, list) else [first]
-    return lambda function: _decorate(function, options, signatures)
+    return _decorator(_make, signature_or_function, options)
 
 
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
@@ -39,9 +34,28 @@ def jit(signature_or_function: Any = None, **options: Any) -> Any:
     return njit(signature_or_function, **options)
 
 
-def _decorate(
-    function: Callable[..., Any], options: dict[str, Any], signatures: list[Any] | None
-) -> Any:
-    if isinstance(function, Dispatcher):
-        raise TypeError(f"{function.__name__}() is compiled already; its `py_func` is the original")
-    return function if config.DISABLE_JIT else _make(function, options, signatures)
+def dpjit(signature_or_function: Any = None, **options: Any) -> Any:
+    """Compile a function whose array work runs on the device that its arrays are on.
+
+    It takes `njit`'s signatures and options. With host arrays, or none, it is `parallel=True`.
+    """
+    from ferrule._offload import make
+
+    if not options.setdefault("parallel", True):
+        raise ValueError("dpjit is always parallel; use njit for one thread")
+    return _decorator(make, signature_or_function, options)
+
+
+def _decorator(make: Callable[..., Dispatcher], first: Any, options: dict[str, Any]) -> Any:
+    compiler_options(options)  # A bad option is reported even if nothing is compiled.
+
+    def decorate(function: Any, signatures: list[Any] | None) -> Any:
+        if isinstance(function, Dispatcher):
+            name = function.__name__
+            raise TypeError(f"{name}() is compiled already; its `py_func` is the original")
+        return function if config.DISABLE_JIT else make(function, options, signatures)
+
+    if callable(first) and not isinstance(first, types.Type):
+        return decorate(first, None)
+    signatures = first if first is None or isinstance(first, list) else [first]
+    return lambda function: decorate(function, signatures)

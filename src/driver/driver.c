@@ -1,6 +1,8 @@
 #include "driver/driver.h"
 
 #include "codegen/codegen.h"
+#include "driver/device_plan.h"
+#include "gpu/plan_notes.h"
 #include "infer/infer.h"
 #include "ir/print.h"
 #include "ir/verify.h"
@@ -17,6 +19,7 @@ struct FrProgram {
     int64_t references;
     FrArena lasting;
     FrCode *code;
+    FrDevicePlan *plan;
     FR_VEC(FrProgram *) callees;
 };
 
@@ -86,6 +89,41 @@ static void run_passes(Job *job, const Pass *passes, size_t count)
     }
 }
 
+static const Pass tidying_passes[] = {{"simplify", fr_simplify}, {"remove_dead", fr_remove_dead}};
+
+static void run_device_pass(Job *job, FrOffload *offload, const char *name,
+                            void (*run)(FrOffload *, FrFunc *, FrArena *))
+{
+    if (job->error)
+        return;
+    run(offload, job->unit.funcs.at[0], &job->scratch);
+    if (offload->obstacle) {
+        FrDiag *error =
+            fr_diag(&job->typed->arena, FR_TYPING_ERROR, "a device cannot %s", offload->obstacle);
+        fr_label(error, offload->where, NULL);
+        job->error = error;
+    }
+    verify(job, job->unit.funcs.at[0], name);
+    run_passes(job, tidying_passes, FR_COUNT(tidying_passes));
+}
+
+/* Only the entry can reach the device's memory, since all but recursive callees are inlined. */
+static void offload(Job *job, FrStage last)
+{
+    const FrPlacement *placement = job->typed->placement;
+    FrFunc *entry = job->unit.funcs.at[0];
+    job->program->plan = fr_new_device_plan(job->unit.lasting, placement->device);
+    FrOffload offload = {.unit = &job->unit, .plan = job->program->plan};
+    job->error = fr_infer_residence(&offload, entry, placement->arguments, &job->typed->arena,
+                                    &job->scratch);
+    verify(job, entry, "infer_residence");
+    run_device_pass(job, &offload, "make_segments", fr_make_segments);
+    if (last > FR_STAGE_GPU)
+        run_device_pass(job, &offload, "extract_kernels", fr_extract_kernels);
+    if (job->notes && !job->error)
+        fr_note_plan(offload.plan, job->notes);
+}
+
 static void make_explicit(Job *job)
 {
     FrUnit *unit = &job->unit;
@@ -146,6 +184,8 @@ static void translate(Job *job, FrStage last)
     if (last >= FR_STAGE_FUSED)
         run_passes(job, array_passes, FR_COUNT(array_passes));
     survey(job, fr_survey_fusion);
+    if (last >= FR_STAGE_GPU && job->typed->placement && !job->error)
+        offload(job, last);
     if (last >= FR_STAGE_SCALAR) {
         run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
         survey(job, fr_survey_memory);
@@ -191,6 +231,7 @@ static void compile_job(void *context)
         .warnings = job->unit.warnings.at,
         .nwarnings = job->unit.warnings.n,
         .program = job->program,
+        .plan = job->program->plan,
     };
     fr_lap(&job->watch, FR_PHASE_LINKING);
     job->compiled->watch = job->watch;
@@ -322,6 +363,7 @@ void fr_free_program(FrProgram *program)
         return;
     if (program->code)
         fr_codegen_unload(program->code);
+    fr_free_device_plan(program->plan);
     FR_EACH (callee, program->callees)
         fr_free_program(*callee);
     fr_arena_free(&program->lasting);

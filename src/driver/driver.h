@@ -1,10 +1,17 @@
 /* From a specialisation to code that can be called. Each function sets its own fr_guarded. */
 #pragma once
 
+#include "gpu/residence.h"
 #include "ir/kernel.h"
 #include "lower/typed.h"
 
 typedef struct FrProgram FrProgram;
+
+/* Where the arguments of an offloaded specialisation live. */
+typedef struct FrPlacement {
+    FrDevice *device;
+    const FrArgumentPart *arguments;
+} FrPlacement;
 
 typedef struct {
     FrEntry *entry;
@@ -12,6 +19,7 @@ typedef struct {
     FrDiag *const *warnings;
     uint32_t nwarnings;
     FrProgram *program;
+    FrDevicePlan *plan; /* the program's, if it is offloaded */
     FrStopwatch watch;
 } FrCompiled;
 
@@ -29,6 +37,7 @@ void fr_free_typed(FrTyped *typed);
 typedef enum {
     FR_STAGE_LOWERED,
     FR_STAGE_FUSED,
+    FR_STAGE_GPU,
     FR_STAGE_SCALAR,
     FR_STAGE_LLVM,
     FR_STAGE_ASSEMBLY,

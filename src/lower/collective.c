@@ -65,7 +65,8 @@ static FrValue atomic(FrLowering *l, const FrCall *call)
                          item->name);
     if (array->is_readonly || array->is_unaligned)
         return fr_refuse(l, "an atomic operation cannot change %s", array->name);
-    FrValue target = fr_is_on_device(l) ? locate(l, call->args[0], call->args[1]) : FR_NO_VALUE;
+    bool is_allowed = (l->is_offloaded && l->typed->fn->source->is_library) || fr_is_on_device(l);
+    FrValue target = is_allowed ? locate(l, call->args[0], call->args[1]) : FR_NO_VALUE;
     if (!target.type)
         return FR_NO_VALUE;
 

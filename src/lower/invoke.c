@@ -67,7 +67,7 @@ FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
         l->error = fr_diag_at_call(&l->typed->arena, callee->error, l->b.span);
         return FR_NO_VALUE;
     }
-    if (l->device ? !callee->is_recursive : fr_is_inlined(callee))
+    if (l->device || l->is_offloaded ? !callee->is_recursive : fr_is_inlined(callee))
         return fr_lower_body(l, callee, args);
     return fr_call_out_of_line(l, callee, args);
 }
@@ -121,6 +121,31 @@ static FrValue bind(FrLowering *l, const FrBinding *binding, const FrCall *call)
     }
 }
 
+static FrValue call_target(FrLowering *l, const FrTarget *target, const FrCall *call)
+{
+    FrTyped *callee = target->callee;
+    FrValue *args = FR_NEW(l->arena, FrValue, callee->fn->params.n);
+    for (uint32_t i = 0; i < callee->fn->params.n; i++) {
+        args[i] = fr_cast(l, bind(l, &target->bindings[i], call), callee->params[i]);
+        if (!args[i].type)
+            return FR_NO_VALUE;
+    }
+    return fr_call_typed(l, callee, args);
+}
+
+/* Declines unless the prelude has another form of `usual` for devices. */
+static FrValue call_offloaded(FrLowering *l, FrRequest request, const FrTyped *usual,
+                              const FrCall *call)
+{
+    if (!l->is_offloaded || l->typing || request.kind != FR_CALL_OBJECT ||
+        !usual->fn->source->is_library)
+        return FR_NO_VALUE;
+    request.kind = FR_CALL_OFFLOADED;
+    const FrTarget *target = resolve(l, &request);
+    FrValue result = target && target->callee ? call_target(l, target, call) : FR_NO_VALUE;
+    return result.type && usual->state == FR_TYPED ? fr_cast(l, result, usual->result) : result;
+}
+
 FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
 {
     const FrType **types = FR_NEW(l->arena, const FrType *, call->nargs);
@@ -137,14 +162,10 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
     if (!target || !target->callee)
         return FR_NO_VALUE;
 
-    FrTyped *callee = target->callee;
-    FrValue *args = FR_NEW(l->arena, FrValue, callee->fn->params.n);
-    for (uint32_t i = 0; i < callee->fn->params.n; i++) {
-        args[i] = fr_cast(l, bind(l, &target->bindings[i], call), callee->params[i]);
-        if (!args[i].type)
-            return FR_NO_VALUE;
-    }
-    FrValue result = fr_call_typed(l, callee, args);
+    const FrTyped *callee = target->callee;
+    FrValue result = call_offloaded(l, request, callee, call);
+    if (!result.type && !l->error)
+        result = call_target(l, target, call);
     bool loses_weakness = callee->options.weak_scalars && !l->typed->options.weak_scalars;
     return loses_weakness ? fr_strong_value(result) : result;
 }

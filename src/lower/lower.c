@@ -57,7 +57,9 @@ FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCalle
         return l.error;
     }
     l.is_alone = !typed->options.nogil;
+    l.is_offloaded = typed->placement;
     lower_entry(&l, typed);
+    l.is_offloaded = false;
     l.is_alone = false;
     for (uint32_t i = 0; i < callees->n && !l.error; i++)
         if (!fr_existing_code(unit, callees->at[i].typed))

@@ -56,6 +56,7 @@ struct FrLowering {
     FrInferrer inferrer;
     FrCallees *callees;    /* the unit's functions that are called, not inlined */
     bool is_threaded;      /* the user's function has parallel=True */
+    bool is_offloaded;     /* some arrays may be on a device */
     bool in_task;          /* inside something that threads may already share */
     bool is_alone;         /* Python's call, with the GIL: outside tasks, no other thread runs */
     bool is_pending;       /* waiting for the result type of a recursive call */

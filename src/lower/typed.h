@@ -36,6 +36,7 @@ typedef enum {
     FR_CALL_BUILTIN,   /* `name` is canonical, as "operator.add" */
     FR_CALL_METHOD,    /* `name` of the first argument */
     FR_CALL_ATTRIBUTE, /* `name` of the only argument */
+    FR_CALL_OFFLOADED, /* the form of the prelude's `callee` that a device can run */
 } FrCallKind;
 
 /* A call that no built-in rule takes. Literals are still in the types. */
@@ -88,8 +89,9 @@ struct FrTyped {
     const FrFunc *fn; /* untyped SSA, which is never changed */
     FrOptions options;
     const FrType *const *params;
-    const FrType *declared_result;   /* or NULL */
-    void (*trace)(const char *line); /* or NULL; is told each change of a type */
+    const FrType *declared_result;       /* or NULL */
+    const struct FrPlacement *placement; /* NULL unless some arguments are on a device */
+    void (*trace)(const char *line);     /* or NULL; is told each change of a type */
 
     /* From inference. */
     FrTypingState state;

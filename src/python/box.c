@@ -1,4 +1,5 @@
 /* Parts to Python's values. */
+#include "python/shadow.h"
 #include "python/values.h"
 
 static const char owner_capsule[] = "ferrule.owner";
@@ -81,6 +82,13 @@ static PyObject *detach(PyArrayObject *view)
     return copy;
 }
 
+static bool is_on_device(const FrOwner *owner)
+{
+    if (owner && owner->kind == FR_OWNS_NOTHING)
+        return Py_IS_TYPE((PyObject *)owner->base, &fr_shadow_class);
+    return owner && owner->kind == FR_OWNS_DEVICE_MEMORY;
+}
+
 static PyObject *box_array(const FrType *type, const FrSlot *parts)
 {
     FrOwner *owner = parts[0].pointer;
@@ -93,8 +101,9 @@ static PyObject *box_array(const FrType *type, const FrSlot *parts)
     PyArray_Descr *dtype = dtype_of(type->item);
     if (!dtype)
         return NULL;
+    PyTypeObject *class = is_on_device(owner) ? &fr_shadow_class : &PyArray_Type;
     PyObject *array =
-        PyArray_NewFromDescr(&PyArray_Type, dtype, type->ndim, layout, layout + type->ndim,
+        PyArray_NewFromDescr(class, dtype, type->ndim, layout, layout + type->ndim,
                              parts[1].pointer, type->is_readonly ? 0 : NPY_ARRAY_WRITEABLE, NULL);
     if (!array)
         return NULL;

@@ -10,6 +10,7 @@
 #include "python/inspection.h"
 #include "python/kernel.h"
 #include "python/native_type.h"
+#include "python/offload.h"
 #include "python/services.h"
 #include "python/shadow.h"
 #include "python/specialization.h"
@@ -147,7 +148,7 @@ static bool add_constants(PyObject *module)
         X(FROM_DEFAULT),   X(FROM_REST),    X(PROMOTES),
         X(SAFE),           X(UNSAFE),       X(STAGE_LOWERED),
         X(STAGE_FUSED),    X(STAGE_SCALAR), X(STAGE_LLVM),
-        X(STAGE_ASSEMBLY), X(MAX_RANK),
+        X(STAGE_ASSEMBLY), X(MAX_RANK),     X(STAGE_GPU),
 #undef X
     };
     for (size_t i = 0; i < FR_COUNT(constants); i++)
@@ -168,6 +169,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddType(module, &fr_ptx_class) < 0 ||
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
                    PyModule_AddFunctions(module, fr_native_type_functions) < 0 ||
+                   PyModule_AddFunctions(module, fr_offload_functions) < 0 ||
                    !fr_add_devices(module) || !add_constants(module)))
         Py_CLEAR(module);
     return module;

@@ -49,12 +49,16 @@ def load_selected(a: Any, mask: Any) -> Any:
 
 
 @register_jitable
+def require_count(values: Any, count: int) -> None:
+    require(len(values) == count, ValueError, _WRONG_COUNT, len(values), count)
+
+
+@register_jitable
 def store_selected(a: Any, mask: Any, values: Any) -> None:
     """Do a[mask] = values, for a mask of the same shape and a 0-d or 1-d array of a's dtype."""
     items, stride = detached(a, values), 0
     if values.ndim == 1 and len(values) != 1:
-        count = _count_true(mask)
-        require(len(values) == count, ValueError, _WRONG_COUNT, len(values), count)
+        require_count(values, _count_true(mask))
         stride = items.strides[0]
     _move_selected(a, detached(a, mask), items, stride, 1)
 

@@ -34,12 +34,25 @@ def _product_dtype(a: Any, b: Any) -> np.dtype:
     return np.result_type(*dtypes)
 
 
+def multiply_stacks(a: Any, b: Any, product: Any) -> None:
+    """Store the products of stacks of matrices, all of one dtype."""
+
+
+@overload(multiply_stacks)
+def _multiply_stacks(a: Any, b: Any, product: Any) -> Impl:
+    run = runner(np.matmul, dtype_of(a), dtype_of(a))
+
+    def multiply(a: Any, b: Any, product: Any) -> None:
+        run(a, b, product)
+
+    return multiply
+
+
 @overload(np.matmul)
 def _matmul(x1: Any, x2: Any, out: Any = None) -> Impl:
     dtype = _product_dtype(x1, x2)
     if rank_of(x1) == 0 or rank_of(x2) == 0:
         raise TypingError("a matrix product takes arrays of 1 or more dimensions")
-    run = runner(np.matmul, dtype, dtype)
 
     def matmul(x1: Any, x2: Any, out: Any = None) -> Any:
         inner = x2.shape[0] if x2.ndim == 1 else x2.shape[-2]
@@ -51,11 +64,11 @@ def _matmul(x1: Any, x2: Any, out: Any = None) -> Impl:
         rows, columns = a.shape[-2:-1], b.shape[-1:] if b.ndim > 1 else ()
         product = blank(joint_stack(a.shape[:-2], b.shape[:-2]) + rows + columns, dtype)
         if a.ndim == 1:
-            run(a[None, :], b, product[..., None, :])
+            multiply_stacks(a[None, :], b, product[..., None, :])
         elif b.ndim == 1:
-            run(a, b[:, None], product[..., None])
+            multiply_stacks(a, b[:, None], product[..., None])
         else:
-            run(a, b, product)
+            multiply_stacks(a, b, product)
         return deliver(product, out)
 
     return matmul

@@ -161,6 +161,21 @@ def _digitize(x: Any, bins: Any, right: Any = False) -> Impl:
     return digitize
 
 
+@register_jitable
+def _largest_and_signs(items: Any) -> Any:
+    largest, signs = -1, 0
+    for item in items:
+        largest = max(largest, cast(item, INT64))
+        signs |= cast(item, INT64)
+    return largest, signs
+
+
+@register_jitable
+def _count_into(out: Any, items: Any, amounts: Any) -> None:
+    for i, item in enumerate(items):
+        out[cast(item, UINT64)] += 1 if amounts is None else amounts[i]
+
+
 @overload(np.bincount)
 def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Impl:
     checked_dtype(x, INTEGRAL)
@@ -171,16 +186,13 @@ def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Impl:
     total = INT64 if absent(weights) else FLOAT64
 
     def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
-        items, largest, signs = np.asarray(x), -1, 0
+        items = np.asarray(x)
         require(minlength >= 0, ValueError, "'minlength' must not be negative")
-        for item in items:
-            largest = max(largest, cast(item, INT64))
-            signs |= cast(item, INT64)
+        largest, signs = _largest_and_signs(items)
         require(signs >= 0, ValueError, "'list' argument must have no negative elements")
         amounts = _amounts(weights, items)
         out = allocate((max(min(largest, 2**62) + 1, cast(minlength, INT64)),), total, "C", True)
-        for i, item in enumerate(items):
-            out[cast(item, UINT64)] += 1 if weights is None else amounts[i]
+        _count_into(out, items, amounts)
         return out
 
     return bincount

@@ -6,6 +6,7 @@ of their axes. A store checks everything first, and copies whatever shares memor
 """
 
 import operator
+from functools import cache
 from operator import getitem
 from typing import Any
 
@@ -49,6 +50,7 @@ from ferrule.prelude.strided import (
     offset_of,
     permuted,
     spread,
+    visit_all,
     walk,
 )
 
@@ -189,28 +191,48 @@ def _check_point(point: Any, selectors: Any, extents: Any, named: Any) -> None:
     each(checked_position, (), each(_at, (point,), selectors), extents, named)
 
 
-@register_jitable(prefer_literal=True)
-def _chosen(point: Any, selectors: Any, start: int) -> Any:
-    return point[:start] + each(_at, (point[start:],), selectors)
+@cache
+def _chooser(start: int) -> Function:
+    """Give a function from a point of the result's leading axes to the index that it stands for."""
+    return register_jitable(
+        lambda point, selectors: point[:start] + each(_at, (point[start:],), selectors)
+    )
+
+
+@register_jitable
+def _load(point: Any, choose: Any, out: Any, source: Any, selectors: Any) -> None:
+    out[point] = source[choose(point, selectors)]
+
+
+@register_jitable
+def gather_into(choose: Any, out: Any, source: Any, selectors: Any, leading: Any) -> None:
+    walk(_load, (choose, out, source, selectors), leading)
+
+
+@register_jitable
+def _store(point: Any, choose: Any, target: Any, selectors: Any, values: Any) -> None:
+    target[choose(point, selectors)] = _at(point, values)
+
+
+@register_jitable
+def scatter_into(choose: Any, target: Any, selectors: Any, values: Any, leading: Any) -> None:
+    walk(_store, (choose, target, selectors, values), leading)
 
 
 def _gatherer(plan: _Plan) -> Function:
     split, start, stop, named = plan.splitter(), plan.start, plan.stop, plan.named
+    choose = _chooser(start)
 
     def pointwise(a: Any, index: Any) -> Any:
         source, selectors, _ = split(a, index)
         return elementwise(_item_at, (source, named), *selectors)
 
-    @register_jitable
-    def load(point: Any, out: Any, source: Any, selectors: Any) -> None:
-        out[point] = source[_chosen(point, selectors, start)]
-
     def in_parts(a: Any, index: Any) -> Any:
         source, given, joint = split(a, index)
         selectors, leading = each(_spread_array, (joint,), given), source.shape[:start] + joint
-        walk(_check_point, (selectors, source.shape[start:stop], named), joint)
+        visit_all(_check_point, (selectors, source.shape[start:stop], named), joint)
         out = allocate(leading + source.shape[stop:], a.dtype, "C", False)
-        walk(load, (out, source, selectors), leading)
+        gather_into(choose, out, source, selectors, leading)
         return out
 
     return pointwise if plan.is_pointwise else in_parts
@@ -219,10 +241,7 @@ def _gatherer(plan: _Plan) -> Function:
 def _scatterer(plan: _Plan, value: Any) -> Function:
     split, start, stop, named = plan.splitter(), plan.start, plan.stop, plan.named
     is_sequence = is_array(value) or item_types(value) is not None
-
-    @register_jitable
-    def store(point: Any, target: Any, selectors: Any, values: Any) -> None:
-        target[_chosen(point, selectors, start)] = _at(point, values)
+    choose = _chooser(start)
 
     def scatter(a: Any, index: Any, value: Any) -> None:
         target, given, joint = split(a, index)
@@ -232,8 +251,8 @@ def _scatterer(plan: _Plan, value: Any) -> Function:
             values = spread(leading + target.shape[stop:], detached(a, np.asarray(value)))
         else:
             values = value
-        walk(_check_point, (selectors, target.shape[start:stop], named), joint)
-        walk(store, (target, selectors, values), leading)
+        visit_all(_check_point, (selectors, target.shape[start:stop], named), joint)
+        scatter_into(choose, target, selectors, values, leading)
 
     return scatter
 

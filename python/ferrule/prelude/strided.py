@@ -218,6 +218,12 @@ def walk(visit: Any, context: Any, shape: Any, point: Any = ()) -> None:
 
 
 @register_jitable
+def visit_all(visit: Any, context: Any, shape: Any) -> None:
+    """Like `walk`, where the order does not matter."""
+    walk(visit, context, shape)
+
+
+@register_jitable
 def flattened(tuples: Any) -> Any:
     return fold(add, (), tuples)
 

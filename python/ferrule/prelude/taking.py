@@ -49,6 +49,7 @@ from ferrule.prelude.strided import (
     replaced,
     spread,
     unravelled,
+    visit_all,
     walk,
 )
 
@@ -178,7 +179,7 @@ def _store_along(point: Any, values: Any, a: Any, positions: Any, axis: int) -> 
 def _take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
     a, positions, at = _aligned(arr, indices, axis)
     out = allocate(positions.shape, a.dtype, "C", False)
-    walk(_load_along, (out, a, positions, at), out.shape)
+    visit_all(_load_along, (out, a, positions, at), out.shape)
     return out
 
 

@@ -1,0 +1,104 @@
+"""The array programs on a real GPU, under CuPy and under `dpjit`, beside a copy on the device."""
+
+import importlib
+import importlib.util
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bench import measure, worker
+
+DEVICE = "cuda:0"
+# The programs that take arrays and use only what a device can run.
+PROGRAMS = {
+    "arrays": "heat haversine softmax fit_line game_of_life coulomb",
+    "plain": """diffuse_3d maxwell gray_scott shallow_water boltzmann gravity cg lu gram_schmidt
+    shortest_paths sparse_product page_rank correlation radial_profile drawdowns asian_option
+    kernel_density softmax layer_norm attention convolution max_pool k_means logistic""",
+}
+ITEMS = 1 << 26
+# Each with the number of times that it moves the array's bytes.
+STREAMS: dict[str, tuple[Callable[[Any], Any], int]] = {
+    "map": (lambda x: x * x + x, 2),
+    "reduction": (lambda x: x.sum(), 1),
+}
+
+
+def _best_time(work: Callable[[], object], wait: Callable[[], None]) -> float:
+    times = []
+    for _ in range(measure.RUNS):
+        wait()
+        began = time.perf_counter()
+        work()
+        wait()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def _measure(function: Any, args: list[Any], move: Any, fetch: Any, wait: Any) -> tuple[float, Any]:
+    moved = [move(arg) if isinstance(arg, np.ndarray) else arg for arg in args]
+    result = function(*moved)
+    fetched = tuple(map(fetch, result)) if isinstance(result, tuple) else fetch(result)
+    return _best_time(lambda: function(*moved), wait), fetched
+
+
+def under_cupy(group: str, name: str) -> tuple[float, Any]:
+    """Needs the process in which functions are left as they are."""
+    cupy = importlib.import_module("cupy")
+    function, *args = worker.load_program(group, name)
+    vars(sys.modules[function.__module__])["np"] = cupy
+    return _measure(function, args, cupy.asarray, cupy.asnumpy, cupy.cuda.Device().synchronize)
+
+
+def under_dpjit(group: str, name: str) -> tuple[float, Any]:
+    import ferrule
+
+    function, *args = worker.load_program(group, name)
+    return _on_device(ferrule.dpjit(function.py_func), args)
+
+
+def _on_device(function: Any, args: list[Any]) -> tuple[float, Any]:
+    from ferrule import cuda, to_device
+
+    return _measure(function, args, lambda x: to_device(x, DEVICE), np.asarray, cuda.synchronize)
+
+
+def measure_bandwidths() -> dict[str, float]:
+    """Give bytes per second."""
+    from ferrule import cuda, dpjit, to_device
+
+    x = np.ones(ITEMS, np.float32)
+    source, target = to_device(x, DEVICE), to_device(x, DEVICE)
+    copy_time = _best_time(lambda: target.copy_to_device(source), cuda.synchronize)
+    rates = {"copy": 2 * x.nbytes / copy_time}
+    for name, (function, passes) in STREAMS.items():
+        rates[name] = passes * x.nbytes / _on_device(dpjit(function), [x])[0]
+    return rates
+
+
+def _compare(group: str, name: str) -> bool:
+    with measure.child("numpy") as child:
+        theirs, expected = child.submit(under_cupy, group, name).result()
+    with measure.child("ferrule") as child:
+        ours, result = child.submit(under_dpjit, group, name).result()
+    agrees = measure.agree(expected, result)
+    figures = f"{theirs * 1e3:9.2f}{ours * 1e3:9.2f}{theirs / ours:7.2f}x"
+    print(f"{f'{group}.{name}':24}{figures}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
+    return agrees
+
+
+def report() -> bool:
+    """Say whether the results agree."""
+    with measure.child("ferrule") as child:
+        rates = child.submit(measure_bandwidths).result()
+    print(f"\n{'dpjit':24}{'GB/s':>9}{'of copy':>9}")
+    for name, rate in rates.items():
+        print(f"{name:24}{rate / 1e9:9.0f}{rate / rates['copy']:9.0%}")
+    if not importlib.util.find_spec("cupy"):
+        raise SystemExit("CuPy is missing: pip install -r requirements/gpu.txt")
+    print(f"\n{'array programs (ms)':24}{'CuPy':>9}{'dpjit':>9}{'ratio':>8}")
+    verdicts = [_compare(group, name) for group in PROGRAMS for name in PROGRAMS[group].split()]
+    return all(verdicts)

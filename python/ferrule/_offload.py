@@ -1,0 +1,194 @@
+"""The object that `dpjit` puts in a function's place."""
+
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ferrule import _core, _tuning_file
+from ferrule._device_arrays import DeviceArray
+from ferrule._template import Params, compiling, heading
+from ferrule.dispatcher import Dispatcher, _read_signature, _with_signatures
+from ferrule.errors import TypingError
+
+if TYPE_CHECKING:
+    from ferrule._report import Explanation, Report
+
+
+class Offloaded(NamedTuple):
+    """A specialisation for arguments of which some are on `device`."""
+
+    native: _core.Specialization
+    params: Params
+    device: Any
+    resident: tuple[str, ...]  # the parameters that are there
+
+    def title(self, function: FunctionType) -> str:
+        return f"{heading(function, self.params)} with {', '.join(self.resident)} on {self.device}"
+
+
+def _rebuilt(items: Any, convert: Callable[..., Any], *context: Any) -> Any:
+    converted = [convert(item, *context) for item in items]
+    return converted if type(items) is list else tuple.__new__(type(items), converted)
+
+
+def _shadowed(value: Any, place: tuple[int, ...], found: dict[tuple[int, ...], DeviceArray]) -> Any:
+    """Put its shadow in place of each device array, which is noted in `found`."""
+    if isinstance(value, DeviceArray):
+        found[place] = value
+        return value._shadow
+    if isinstance(value, tuple) and _holds_device_array(value):
+        items = [_shadowed(item, (*place, i), found) for i, item in enumerate(value)]
+        return tuple.__new__(type(value), items)
+    return value
+
+
+def _holds_device_array(values: Any, depth: int = 0) -> bool:
+    for value in values:
+        if isinstance(value, DeviceArray):
+            return True
+        # Deeper tuples are refused when they are typed.
+        if isinstance(value, tuple) and depth < 32 and _holds_device_array(value, depth + 1):
+            return True
+    return False
+
+
+def _unshadowed(value: Any, given: list[DeviceArray]) -> Any:
+    if type(value) is _core.Shadow:
+        same = (array for array in given if array._shadow is value)
+        found = next(same, None)
+        return given[0]._view(value) if found is None else found
+    return _rebuilt(value, _unshadowed, given) if isinstance(value, (tuple, list)) else value
+
+
+class OffloadDispatcher(Dispatcher):
+    """A function that is compiled for each list of argument types, and for where they live."""
+
+    def __init__(self, py_func: FunctionType, options: Mapping[str, Any] | None = None) -> None:
+        super().__init__(py_func, options)
+        self._offloaded: dict[tuple[Any, ...], Offloaded] = {}
+
+    def __repr__(self) -> str:
+        return f"OffloadDispatcher({self.py_func!r})"
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not _holds_device_array((*args, *kwargs.values(), *(self.py_func.__defaults__ or ()))):
+            return super().__call__(*args, **kwargs)
+        made, values, arrays = self._prepare(args, kwargs)
+        if made is None:
+            return super().__call__(*args, **kwargs)
+        return _unshadowed(_core.call_placed(made.native, values), arrays)
+
+    def inspect_gpu(self, signature: Any = None, file: Any = None) -> None:
+        """Print the GPU-level IR of each specialisation that runs on a device."""
+        with compiling:
+            chosen = self._on_devices(signature)
+            if not chosen:
+                raise ValueError(f"call {self.__name__}() with a device array before inspecting it")
+            for made in chosen:
+                listing = made.native.listing(_core.STAGE_GPU)
+                print(made.title(self.py_func), listing, sep="\n", file=file)
+
+    def explain(self, signature: Any = None) -> "Report":
+        """Say what the compiler did by source line, with the kernels and transfers on a device."""
+        from ferrule._report import Report
+
+        with compiling:
+            offloaded = self._on_devices(signature)
+            if not offloaded:
+                return super().explain(signature)
+            on_host = self._inspected(signature).items()
+            return Report([*self._explain_compiled(on_host), *map(self._explain, offloaded)])
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        reduced = super().__reduce__()
+        return reduced if isinstance(reduced, str) else (make, reduced[1])
+
+    def _explain_compiled(self, specializations: Any) -> list["Explanation"]:
+        from ferrule._report import explain
+
+        explanations = (explain(self.py_func, *each) for each in specializations)
+        return [explanation for explanation in explanations if explanation.times]
+
+    def _explain(self, made: Offloaded) -> "Explanation":
+        from ferrule._report import Explanation, Section
+
+        kernels, transfers = _core.launches(made.native), _core.transfers(made.native)
+        counts = {"kernels": str(len(kernels)), "transfers": str(len(transfers))}
+        sections = [Section(f"on {made.device}", counts)]
+        explanation = Explanation(self.py_func, made.params, *made.native.explain(), sections)
+        explanation.title = made.title(self.py_func)
+        return explanation
+
+    def _on_devices(self, signature: Any = None) -> list[Offloaded]:
+        wanted = None if signature is None else _read_signature(signature)[0]
+        return [made for made in self._offloaded.values() if wanted in (None, made.params)]
+
+    def _forget_routes(self) -> None:
+        super()._forget_routes()
+        self._offloaded.clear()
+
+    def _prepare(
+        self, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+    ) -> tuple[Offloaded | None, tuple[Any, ...], list[DeviceArray]]:
+        """Give the specialisation for a call, the values that it takes, and the device arrays."""
+        found: dict[tuple[int, ...], DeviceArray] = {}
+        values = _shadowed(_core.bind(self.py_func, self.__name__, *args, **kwargs), (), found)
+        if not found:
+            return None, values, []
+        device = self._only_device(found)
+        try:
+            given = _core.typeof(values, False, self._has_weak_scalars)
+        except TypingError as error:
+            raise TypingError(f"an argument of {self.__name__}(): {error}") from None
+        key = given, device, *found
+        if key not in self._offloaded:
+            self._compile_on_device(key, values, found)
+        return self._offloaded[key], values, list(found.values())
+
+    def _name_at(self, place: tuple[int, ...]) -> str:
+        code = self.py_func.__code__
+        names = code.co_varnames[place[0]]
+        return names + "".join(f"[{index}]" for index in place[1:])
+
+    def _only_device(self, found: Mapping[tuple[int, ...], DeviceArray]) -> Any:
+        (first, model), *others = found.items()
+        for place, array in others:
+            if array.device is not model.device:
+                raise ValueError(
+                    f"{self.__name__}(): argument '{self._name_at(first)}' is on {model.device}, "
+                    f"but argument '{self._name_at(place)}' is on {array.device}; "
+                    "move one of them with ferrule.to_device()"
+                )
+        return model.device
+
+    def _compile_on_device(
+        self, key: tuple[Any, ...], values: tuple[Any, ...], found: Mapping[Any, DeviceArray]
+    ) -> None:
+        from ferrule._diagnostics import warn
+
+        given, device = key[:2]
+        for place, array in found.items():
+            if array.dtype.fields:
+                where = f"argument '{self._name_at(place)}' of {self.__name__}()"
+                raise TypingError(f"{where}: records on a device are not supported")
+        with compiling:
+            if key in self._offloaded:
+                return
+            on_host = self._template.select(given.items)
+            on_host.infer()
+            params = next(
+                p for p, made in self._template.specializations.items() if made is on_host
+            )
+            native = self._template.instantiate(params, self._declared_results.get(params))
+            _core.place(native, str(device), values)
+            warnings = native.compile()
+            made = Offloaded(native, params, device, tuple(map(self._name_at, found)))
+            self._offloaded[key] = made
+        for name, value in _tuning_file.load(self.py_func, made).items():
+            _core.set_tunable(native, name, value)
+        if warnings:
+            warn(warnings)
+
+
+def make(function: Any, options: Mapping[str, Any], signatures: list[Any] | None) -> Dispatcher:
+    return _with_signatures(OffloadDispatcher(function, options), signatures)

@@ -1,0 +1,185 @@
+"""Forms of the prelude's routines that are made of parallel operations, for `dpjit` on a device.
+
+Each takes the place of its routine when a call is lowered, so it must give the same type.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ferrule._intrinsics import allocate, cast, each, places
+from ferrule._threads import prange
+from ferrule.cuda._language import atomic
+from ferrule.extending import register_jitable
+from ferrule.prelude import masks, products, searching, selection, strided
+from ferrule.prelude.common import BOOL, INT64, Function
+from ferrule.prelude.strided import detached, product, unravelled
+
+_forms: dict[int, Function] = {}
+
+
+def form_of(routine: object) -> Function | None:
+    return _forms.get(id(routine))
+
+
+def _replaces(routine: object) -> Callable[[Function], Function]:
+    return lambda form: _forms.setdefault(id(routine), register_jitable(form, parallel=True))
+
+
+@_replaces(strided.visit_all)
+def _visit_all(visit: Any, context: Any, shape: Any) -> None:
+    for position in prange(product(shape)):
+        visit(unravelled(position, shape), *context)
+
+
+@_replaces(strided.move)
+def _move(to: Any, source: Any) -> None:
+    to[...] = source
+
+
+@_replaces(products.multiply_stacks)
+def _multiply_stacks(a: Any, b: Any, result: Any) -> None:
+    result[...] = np.sum(a[..., None] * b[..., None, :, :], -2, result.dtype)
+
+
+# Masks
+
+
+@register_jitable
+def _ranks(mask: Any) -> Any:
+    """Give, for each item, how many are true up to and with it; and how many are in all."""
+    ends = np.cumsum(mask)
+    return ends.reshape(mask.shape), ends[-1] if ends.size else 0
+
+
+@register_jitable
+def _pack(point: Any, out: Any, a: Any, mask: Any, ranks: Any) -> None:
+    if mask[point]:
+        out[ranks[point] - 1] = a[point]
+
+
+@_replaces(masks.load_selected)
+def _load_selected(a: Any, mask: Any) -> Any:
+    ranks, count = _ranks(mask)
+    out = allocate((count,), a.dtype, "C", False)
+    _visit_all(_pack, (out, a, mask, ranks), a.shape)
+    return out
+
+
+@register_jitable
+def _unpack(point: Any, a: Any, mask: Any, items: Any, ranks: Any) -> None:
+    if mask[point]:
+        a[point] = items if ranks is None else items[ranks[point] - 1]
+
+
+@_replaces(masks.store_selected)
+def _store_selected(a: Any, mask: Any, values: Any) -> None:
+    flags = detached(a, mask)
+    if values.ndim == 1 and len(values) != 1:
+        ranks, count = _ranks(mask)
+        masks.require_count(values, count)
+        _visit_all(_unpack, (a, flags, detached(a, values), ranks), a.shape)
+    else:
+        _visit_all(_unpack, (a, flags, values[(0,) * values.ndim], None), a.shape)
+
+
+@register_jitable
+def _store_coordinate(column: Any, axis: int, coordinate: int) -> None:
+    column[axis] = coordinate
+
+
+@register_jitable
+def _pack_point(point: Any, rows: Any, mask: Any, ranks: Any) -> None:
+    if mask[point]:
+        each(_store_coordinate, (rows[:, ranks[point] - 1],), places(point), point)
+
+
+@_replaces(masks._coordinates)
+def _coordinates(a: Any) -> Any:
+    mask = np.asarray(a, BOOL)
+    ranks, count = _ranks(mask)
+    rows = allocate((mask.ndim, count), INT64, "C", False)
+    _visit_all(_pack_point, (rows, mask, ranks), mask.shape)
+    return rows
+
+
+# Gathers and scatters
+
+
+@register_jitable
+def _load(point: Any, choose: Any, out: Any, source: Any, selectors: Any, leading: Any) -> None:
+    out[point] = source[choose(point[: len(leading)], selectors) + point[len(leading) :]]
+
+
+@_replaces(selection.gather_into)
+def _gather_into(choose: Any, out: Any, source: Any, selectors: Any, leading: Any) -> None:
+    _visit_all(_load, (choose, out, source, selectors, leading), out.shape)
+
+
+@register_jitable
+def _clear_claim(point: Any, choose: Any, claims: Any, selectors: Any) -> None:
+    claims[choose(point, selectors)] = -1
+
+
+@register_jitable
+def _claim(point: Any, choose: Any, claims: Any, selectors: Any, order: Any) -> None:
+    atomic.max(claims, choose(point, selectors), strided.offset_of(point, order))
+
+
+@register_jitable
+def _store(point: Any, choose: Any, target: Any, selectors: Any, values: Any, rivals: Any) -> None:
+    claims, order = rivals
+    head = point[: len(order)]
+    chosen = choose(head, selectors)
+    if claims is None:
+        target[chosen + point[len(order) :]] = values
+    elif claims[chosen] == strided.offset_of(head, order):
+        target[chosen + point[len(order) :]] = values[point]
+
+
+@register_jitable
+def _c_order(shape: Any) -> Any:
+    """Give the strides, in items, of a dense array."""
+    return () if len(shape) == 0 else (product(shape[1:]), *_c_order(shape[1:]))
+
+
+@_replaces(selection.scatter_into)
+def _scatter_into(choose: Any, target: Any, selectors: Any, values: Any, leading: Any) -> None:
+    """Where several points choose one place, the last of them wins, as it does in NumPy."""
+    order, nchosen = _c_order(leading), len(choose(leading, (0,) * len(selectors)))
+    claims = None
+    if isinstance(values, np.ndarray):
+        claims = allocate(target.shape[:nchosen], INT64, "C", False)
+        _visit_all(_clear_claim, (choose, claims, selectors), leading)
+        _visit_all(_claim, (choose, claims, selectors, order), leading)
+    shape = leading + target.shape[nchosen:]
+    _visit_all(_store, (choose, target, selectors, values, (claims, order)), shape)
+
+
+# Histograms
+
+
+@_replaces(searching._largest_and_signs)
+def _largest_and_signs(items: Any) -> Any:
+    if items.size == 0:
+        return -1, 0
+    return items.astype(INT64).max(), items.astype(INT64).min()
+
+
+@_replaces(searching._count_into)
+def _count_into(out: Any, items: Any, amounts: Any) -> None:
+    for i in prange(items.size):
+        atomic.add(out, cast(items[i], INT64), 1 if amounts is None else amounts[i])
+
+
+@_replaces(searching._tally_even)
+@_replaces(searching._tally_uneven)
+def _tally(counts: Any, edges: Any, items: Any, amounts: Any) -> None:
+    for i in prange(items.size if counts.size else 0):
+        if (items[i] >= edges[0]) & (items[i] <= edges[-1]):
+            low, high = 0, counts.size
+            while high - low > 1:
+                middle = (low + high) >> 1
+                low, high = (middle, high) if items[i] >= edges[middle] else (low, middle)
+            atomic.add(counts, low, 1 if amounts is None else amounts[i])

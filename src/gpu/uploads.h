@@ -1,0 +1,16 @@
+/* Gives work on a device its own copy of the host's arrays that it reads. */
+#pragma once
+
+#include "gpu/memories.h"
+
+/* A sink in host code, or a FORK with its region. */
+typedef struct {
+    FrRef ref;
+    FrBlockIds region;
+} FrWork;
+
+/* Is the size of the memory that this pointer leads into known? */
+bool fr_can_upload(const FrFunc *fn, FrRef pointer);
+
+/* Puts the copies just before the work. The function keeps its blocks. */
+void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories, FrWork work);

@@ -1,0 +1,6 @@
+/* Specialisations whose arguments are on a device. */
+#pragma once
+
+#include "python/core.h"
+
+extern PyMethodDef fr_offload_functions[];
