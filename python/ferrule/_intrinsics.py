@@ -114,6 +114,21 @@ def with_shape(shape: Any, array: Any) -> Any:
     raise _compiled_only()
 
 
+def closure(holder: Any, cells: tuple[Any, ...], defaults: tuple[Any, ...]) -> Any:
+    """Give the function that has `holder`'s code and these values. The prelude defines it."""
+    raise _compiled_only()
+
+
+def call_closure(function: Any, arguments: tuple[Any, ...]) -> Any:
+    """Do what a call of a `closure` means. The prelude defines it."""
+    raise _compiled_only()
+
+
+def result_like(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Give zeros of the type that the call would give, without making the call."""
+    raise _compiled_only()
+
+
 def indices(count: int) -> Any:
     """Give the int64 array 0, 1, ... `count` - 1, which fuses like any elementwise result."""
     raise _compiled_only()

@@ -126,6 +126,7 @@ void fr_run_display(FrMachine *m, const FrStep *step);
 FrFrame *fr_new_frame(FrMachine *m, PyCodeObject *code);
 void fr_assign(FrMachine *m, FrSymbol *symbol, const FrOperand *operand);
 void fr_load_global(FrMachine *m, PyObject *name);
+void fr_load_symbol(FrMachine *m, FrSymbol *symbol);
 void fr_run_variable(FrMachine *m, const FrStep *step);
 
 static inline uint32_t fr_first_free(const PyCodeObject *code)
@@ -158,6 +159,10 @@ void fr_run_call(FrMachine *m, const FrStep *step);
  * any, which is to be applied to the call's result. */
 const FrInner *fr_adapt_numpy_call(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef grids);
+
+/* operators.c */
+
+void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 
 /* inner.c */
 

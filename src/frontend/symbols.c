@@ -85,7 +85,7 @@ void fr_load_global(FrMachine *m, PyObject *name)
     push_frozen(m, object, text);
 }
 
-static void load(FrMachine *m, FrSymbol *symbol)
+void fr_load_symbol(FrMachine *m, FrSymbol *symbol)
 {
     if (symbol->cell) {
         push_frozen(m, PyCell_Get(symbol->cell), symbol->variable.name);
@@ -175,7 +175,7 @@ void fr_run_variable(FrMachine *m, const FrStep *step)
     FrSymbol *symbol = symbol_of(m->frame, step->arg);
     switch (step->op) {
     case FR_STEP_LOAD:
-        load(m, symbol);
+        fr_load_symbol(m, symbol);
         break;
     case FR_STEP_STORE:
         store(m, step->arg);

@@ -158,7 +158,7 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
     l->typed = typed;
     /* The prelude works on its caller's behalf. */
     l->b.fastmath = typed->options.fastmath | (source->source->is_library ? l->b.fastmath : 0);
-    if (!source->source->is_library)
+    if (!source->source->is_library || typed->options.parallel)
         l->is_threaded = typed->options.parallel;
     if (!typed->options.parallel)
         fr_remember(l->unit->notes, source->source, "not threaded: it lacks `parallel=True`");

@@ -159,9 +159,17 @@ static FrValue call_object(FrLowering *l, const FrType *object, FrCall call)
     return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
 }
 
+static bool is_closure(const FrType *type)
+{
+    return type->kind == FR_TUPLE && type->text && strcmp(type->text, "_Closure") == 0;
+}
+
 FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
 {
     callee = fr_unwrap(l, callee);
+    if (is_closure(callee.type) && call.nkeywords == 0)
+        return FR_BUILTIN(l, "ferrule._intrinsics.call_closure", callee,
+                          fr_tuple(l, call.args, call.nargs));
     switch (callee.type->kind) {
     case FR_OBJECT:
         return call_object(l, callee.type, call);

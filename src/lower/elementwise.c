@@ -185,6 +185,17 @@ static FrValue elementwise(FrLowering *l, const FrCall *call)
     return stream ? materialise(l, &space, stream) : FR_NO_VALUE;
 }
 
+static FrValue result_like(FrLowering *l, const FrCall *call)
+{
+    FrOpenBody unused = fr_begin_body(l);
+    FrValue *inner = FR_NEW(l->arena, FrValue, call->nargs);
+    for (uint32_t i = 0; i < call->nargs; i++)
+        inner[i] = fr_take_whole(l, &unused, call->args[i]);
+    FrValue result = fr_call(l, inner[0], (FrCall){.args = inner + 1, .nargs = call->nargs - 1});
+    fr_end_body(l, &unused, result);
+    return result.type ? fr_zeros(l, result.type->plain) : FR_NO_VALUE;
+}
+
 static FrValue indices(FrLowering *l, const FrCall *call)
 {
     if (!fr_is_integral(call->args[0].type))
@@ -198,6 +209,7 @@ static FrValue indices(FrLowering *l, const FrCall *call)
 
 const FrRule fr_elementwise_rules[] = {
     {"ferrule._intrinsics.elementwise", elementwise, 1, FR_ANY_COUNT, 0, 0},
+    {"ferrule._intrinsics.result_like", result_like, 1, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.indices", indices, 1, 1, 0, 0},
     {0},
 };

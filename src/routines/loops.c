@@ -26,6 +26,7 @@ const FrLoops *fr_loops_for(int64_t dtype)
 const FrSymbol fr_routine_symbols[] = {
     SYMBOL(fr_host_sort),
     SYMBOL(fr_host_argsort),
+    SYMBOL(fr_host_radix_sort),
     SYMBOL(fr_host_quantiles),
     SYMBOL(fr_host_correlate),
     SYMBOL(fr_host_interpolate),

@@ -18,6 +18,13 @@ int64_t fr_host_argsort(char *data, const int64_t *layout, int64_t ndim, int64_t
                         int64_t dtype, int64_t is_stable, const int64_t *ranks, int64_t nranks,
                         int64_t *order, int64_t refines);
 
+/* Sorts dense keys of `size` bytes stably, on threads. They are in the order of their bits, or if
+ * floats of their values, once `flip` has inverted some bits. `spare` may be `keys`. If it
+ * `has_order`, each key's position goes with it. */
+int64_t fr_host_radix_sort(char *keys, int64_t count, int64_t size, int64_t is_float, uint64_t flip,
+                           char *sorted, char *spare, int64_t has_order, int64_t *order,
+                           int64_t *spare_order);
+
 /* As the prelude's table has them. The first three choose an item. */
 typedef enum {
     FR_LOWER,

@@ -115,6 +115,7 @@ _DEFINITIONS = {
         choose select unravel_index ravel_multi_index""",
         "": "take compress put choose",
     },
+    "closures": {"ferrule._intrinsics": "closure call_closure"},
     "error_state": {"numpy": "errstate"},
     "queries": {
         "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype result_type",

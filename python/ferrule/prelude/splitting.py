@@ -1,0 +1,93 @@
+"""Partition and filter. Each block counts its true items, a scan places it, and then it moves them."""
+
+from typing import Any
+
+from ferrule._intrinsics import allocate, cast, each, elementwise, scan, select
+from ferrule._threads import prange
+from ferrule.extending import register_jitable
+from ferrule.prelude.columns import (
+    check_columns,
+    check_out,
+    columns_of,
+    destinations,
+    load,
+    new_like,
+    safe_from,
+    shaped_as,
+    store,
+)
+from ferrule.prelude.common import INT64, UINT64, Impl, jitable
+from ferrule.prelude.mapping import mapped
+
+plus = jitable(lambda x, y: x + y)
+_truth = jitable(lambda x: bool(x))
+_unsigned = jitable(lambda x: cast(x, UINT64))
+
+
+@register_jitable
+def block_size() -> int:
+    return 1 << 14
+
+
+@register_jitable(parallel=True)
+def _judge(pred: Any, a: Any) -> Any:
+    """Give each item's verdict, how many are true before each block, and how many in all."""
+    flags, size = elementwise(_truth, mapped(pred, (a,))), block_size()
+    counts = allocate(((len(flags) + size - 1) // size + 1,), INT64, "C", True)
+    for block in prange(len(counts) - 1):
+        count = 0
+        for i in range(block * size, min(block * size + size, len(flags))):
+            count += flags[_unsigned(i)]
+        counts[block + 1] = count
+    starts = scan(plus, counts, 0, 0)
+    return flags, starts, starts[-1]
+
+
+@register_jitable(parallel=True)
+def _move_all(flags: Any, starts: Any, total: int, columns: Any, targets: Any) -> None:
+    size = block_size()
+    for block in prange(len(starts) - 1):
+        ntrue = starts[block]
+        for i in range(block * size, min(block * size + size, len(flags))):
+            flag = flags[_unsigned(i)]
+            at = select(flag, ntrue, total + i - ntrue)
+            each(store, (_unsigned(at),), targets, each(load, (_unsigned(i),), columns))
+            ntrue += flag
+
+
+@register_jitable(parallel=True)
+def _move_true(flags: Any, starts: Any, columns: Any, targets: Any) -> None:
+    size = block_size()
+    for block in prange(len(starts) - 1):
+        i, at, stop = block * size, starts[block], starts[block + 1]
+        while at < stop:  # A false item is written over, which is quicker than a branch.
+            each(store, (_unsigned(at),), targets, each(load, (_unsigned(i),), columns))
+            at += flags[_unsigned(i)]
+            i += 1
+
+
+def type_partition(pred: Any, a: Any, out: Any = None) -> Impl:
+    check_columns(a, "a", 1)
+    check_out(out, a)
+
+    def partition(pred: Any, a: Any, out: Any = None) -> Any:
+        columns = columns_of(a)
+        targets = destinations(out, columns, columns[0].shape)
+        flags, starts, total = _judge(pred, a)
+        sources = columns if out is None else each(safe_from, (targets,), columns)
+        _move_all(flags, starts, total, sources, targets)
+        return shaped_as(a, targets), total
+
+    return partition
+
+
+def type_filter(pred: Any, a: Any) -> Impl:
+    check_columns(a, "a", 1)
+
+    def filter_items(pred: Any, a: Any) -> Any:
+        flags, starts, total = _judge(pred, a)
+        targets = each(new_like, ((total,),), columns_of(a))
+        _move_true(flags, starts, columns_of(a), targets)
+        return shaped_as(a, targets)
+
+    return filter_items

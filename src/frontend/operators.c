@@ -1,0 +1,99 @@
+/* An inner function that is passed to a primitive of ferrule.algorithms becomes a closure: its code
+ * and the values that its variables have now. That is right only because a primitive neither keeps
+ * the function nor runs other code of the caller's. */
+#include "frontend/machine.h"
+
+enum { DEEPEST_CLOSURE = 8 };
+
+/* The constant, or the member of a constant module, that the value is; else NULL. */
+static PyObject *known_object(const FrMachine *m, FrRef ref)
+{
+    if (!ref || fr_ssa_is_stand_in(ref))
+        return NULL;
+    const FrInst *inst = fr_inst(m->fn, ref);
+    if (inst->op == FR_OP_PY_CONST)
+        return inst->imm.object;
+    PyObject *owner = inst->op == FR_OP_PY_GETATTR ? known_object(m, inst->args[0]) : NULL;
+    if (!owner || !PyModule_Check(owner))
+        return NULL;
+    return PyDict_GetItemString(PyModule_GetDict(owner), inst->imm.text);
+}
+
+static bool is_primitive(const FrMachine *m, const FrOperand *callee)
+{
+    PyObject *function = callee->kind == FR_OPERAND_CONSTANT ? callee->object
+                         : callee->kind == FR_OPERAND_VALUE  ? known_object(m, callee->ref)
+                                                             : NULL;
+    PyObject *home =
+        function && PyFunction_Check(function) ? PyFunction_GET_MODULE(function) : NULL;
+    return home && PyUnicode_Check(home) &&
+           PyUnicode_CompareWithASCIIString(home, "ferrule.algorithms") == 0;
+}
+
+static FrRef closure_of(FrMachine *m, const FrInner *inner, int depth);
+
+static FrRef captured_values(FrMachine *m, const FrInner *inner, int depth)
+{
+    FrRefs values = {0};
+    for (int i = 0; i < inner->code->co_nfreevars && fr_is_running(m); i++) {
+        if (!inner->captures[i]) {
+            fr_refuse_malformed(m);
+            break;
+        }
+        fr_load_symbol(m, inner->captures[i]);
+        const FrOperand *operand = fr_pop(m);
+        FrRef value = operand->kind == FR_OPERAND_INNER ? closure_of(m, operand->inner, depth + 1)
+                                                        : fr_force(m, operand);
+        FR_PUSH(&m->scratch, values, value);
+    }
+    return FR_PUT(m, PY_TUPLE, .args = values.at, .nargs = values.n);
+}
+
+static FrRef default_values(FrMachine *m, const FrInner *inner)
+{
+    FrRefs values = {0};
+    for (int i = 0; i < inner->code->co_argcount && fr_is_running(m); i++)
+        if (inner->defaults[i])
+            FR_PUSH(&m->scratch, values,
+                    fr_ssa_read(m->ssa, m->block, inner->defaults[i], m->span));
+    return FR_PUT(m, PY_TUPLE, .args = values.at, .nargs = values.n);
+}
+
+/* A function object that only holds the code and the globals. Its cells are empty. */
+static PyObject *new_holder(FrMachine *m, PyCodeObject *code)
+{
+    PyObject *cells = fr_keep_object(m, PyTuple_New(code->co_nfreevars));
+    for (int i = 0; i < code->co_nfreevars && !m->failed; i++)
+        PyTuple_SET_ITEM(cells, i, Py_NewRef(fr_keep_object(m, PyCell_New(NULL))));
+    return m->failed ? NULL
+                     : PyObject_CallFunction((PyObject *)&PyFunction_Type, "OOOOO", code,
+                                             m->function->func_globals, Py_None, Py_None, cells);
+}
+
+static FrRef closure_of(FrMachine *m, const FrInner *inner, int depth)
+{
+    if (depth > DEEPEST_CLOSURE)
+        fr_put_refusal(m, "an inner function cannot be recursive; define it at the top level");
+    if (!fr_is_running(m))
+        return 0;
+    FrRef parts[3];
+    PyObject *holder = fr_keep_object(m, new_holder(m, inner->code));
+    parts[0] = fr_force(m, fr_constant_operand(m, holder, NULL));
+    parts[1] = captured_values(m, inner, depth);
+    parts[2] = default_values(m, inner);
+    return FR_PUT(m, PY_BUILTIN, .imm.text = "ferrule._intrinsics.closure", .args = parts,
+                  .nargs = 3);
+}
+
+static void close_each(FrMachine *m, const FrOperand *callee, FrOperands *operands)
+{
+    FR_EACH (operand, *operands)
+        if ((*operand)->kind == FR_OPERAND_INNER && is_primitive(m, callee))
+            *operand = fr_value_operand(m, closure_of(m, (*operand)->inner, 0));
+}
+
+void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments)
+{
+    close_each(m, callee, &arguments->positional);
+    close_each(m, callee, &arguments->by_name);
+}
