@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import cuda, gpu, measure, offload, plain_numpy
+from bench import algorithms, cuda, gpu, measure, offload, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -63,7 +63,8 @@ def main() -> int:
     if wanted == {gpu.GROUP}:
         return 0 if gpu.report(PAIR_HEADING, format_pair) & offload.report() else 1
     programs = measure.list_programs()
-    known = [*programs, cuda.GROUP, SMALL, *(name for names in programs.values() for name in names)]
+    groups = [*programs, cuda.GROUP, algorithms.GROUP, SMALL]
+    known = [*groups, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
         parser.error(f"no such program: {', '.join(sorted(unknown))}. Try: {', '.join(known)}")
     wanted = wanted or set(known)
@@ -79,6 +80,8 @@ def main() -> int:
             all_agree &= all(row.agrees for row in report_group(group, chosen))
     if cuda.GROUP in wanted:
         all_agree &= cuda.report(PAIR_HEADING, format_pair)
+    if algorithms.GROUP in wanted:
+        all_agree &= algorithms.report()
     if SMALL in wanted:
         report_small_function()
     report_machine()
