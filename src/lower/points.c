@@ -61,18 +61,44 @@ FrValue fr_first_cursor(FrLowering *l, FrValue iterable)
     return fr_zeros(l, rank ? fr_unituple_type(fr_int64, 1 + rank) : fr_int64);
 }
 
+/* The last axis has run out. */
+static void start_row(FrLowering *l, FrValue shape, FrRef *point)
+{
+    FrBuilder *b = &l->b;
+    FrRef carry = fr_i64(b, 1);
+    point[shape.type->count - 1] = fr_i64(b, 0);
+    for (uint32_t axis = shape.type->count - 1; axis-- > 0;) {
+        FrRef moved = fr_exact(b, FR_OP_ADD, point[axis], carry);
+        FrRef wraps = fr_binary(b, FR_OP_EQ, moved, shape.parts[axis]);
+        point[axis] = axis == 0 ? moved : fr_select(b, wraps, fr_i64(b, 0), moved);
+        carry = fr_convert(b, wraps, fr_int64);
+    }
+}
+
 FrValue fr_next_cursor(FrLowering *l, FrValue iterable, FrValue cursor)
 {
     FrBuilder *b = &l->b;
-    FrRef next[1 + FR_MAX_RANK] = {fr_exact(b, FR_OP_ADD, cursor.parts[0], fr_i64(b, 1))};
-    FrRef carry = fr_i64(b, 1);
-    for (uint32_t axis = carried_axes(iterable); axis-- > 0;) {
-        FrRef moved = fr_exact(b, FR_OP_ADD, cursor.parts[1 + axis], carry);
-        FrRef wraps = fr_binary(b, FR_OP_EQ, moved, source(iterable, SHAPE).parts[axis]);
-        next[1 + axis] = axis == 0 ? moved : fr_select(b, wraps, fr_i64(b, 0), moved);
-        carry = fr_convert(b, wraps, fr_int64);
-    }
-    return fr_value(l, cursor.type->plain, next);
+    const FrType *type = cursor.type->plain;
+    uint32_t rank = carried_axes(iterable);
+    FrRef *next = fr_copy(l->arena, cursor.parts, type->nparts * sizeof *next);
+    next[0] = fr_exact(b, FR_OP_ADD, next[0], fr_i64(b, 1));
+    if (rank == 0 || l->typing)
+        return fr_value(l, type, next);
+
+    /* A branch, unlike a select, keeps the test off the path from one iteration to the next. */
+    FrValue shape = source(iterable, SHAPE);
+    FrBlockId row_end = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    FrValue merged = fr_phi(l, after, type);
+    next[rank] = fr_exact(b, FR_OP_ADD, next[rank], fr_i64(b, 1));
+    fr_add_incoming(l, merged, fr_value(l, type, next));
+    FrRef is_inside = fr_binary(b, FR_OP_LT, next[rank], shape.parts[rank - 1]);
+    fr_inst(b->fn, fr_branch(b, is_inside, after, row_end))->flags |= FR_LIKELY;
+    b->block = row_end;
+    start_row(l, shape, next + 1);
+    fr_add_incoming(l, merged, fr_value(l, type, next));
+    fr_jump(b, after);
+    b->block = after;
+    return merged;
 }
 
 FrValue fr_item_at_cursor(FrLowering *l, FrValue iterable, FrValue cursor)

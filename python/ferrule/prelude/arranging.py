@@ -1,6 +1,6 @@
 """Views with their axes reordered, added, dropped, reversed or broadcast."""
 
-from operator import getitem, or_
+from operator import getitem, mul, or_
 from typing import Any
 
 import numpy as np
@@ -170,6 +170,7 @@ def _rot90(m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
 def _checked_shape(extents: Any) -> Any:
     shape = as_shape(extents)
     require(fold(or_, 0, shape) >= 0, ValueError, "negative dimensions are not allowed")
+    require(fold(mul, 1.0, shape) <= 2.0**56, ValueError, "array is too big")
     return shape
 
 

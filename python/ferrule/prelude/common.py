@@ -51,12 +51,19 @@ def dtype_of(operand: Any) -> np.dtype:
     return as_dtype(operand.dtype if is_array(operand) else operand)
 
 
+def is_flat(argument: Any) -> bool:
+    """Whether it is the `flat` of an array."""
+    return isinstance(argument, types.IterableType) and argument.name.startswith("flat(")
+
+
 def item_types(container: Any) -> tuple[Any, ...] | None:
     """Give the types that iterating over a tuple, list, range or array can yield."""
     if isinstance(container, types.BaseTuple):
         return tuple(container.types)
     if isinstance(container, types.List | types.RangeType):
         return (container.dtype,)
+    if is_flat(container):
+        return (types._wrap(container._native.item)[-1].dtype,)
     if is_array(container) and container.ndim > 0:
         rank = container.ndim - 1
         return (container.copy(ndim=rank) if rank else container.dtype,)

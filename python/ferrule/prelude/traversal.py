@@ -28,6 +28,7 @@ from ferrule.prelude.common import (
     dtype_of,
     implements,
     is_array,
+    is_flat,
     nested_dtype,
     nested_rank,
 )
@@ -111,13 +112,9 @@ def _flat(a: Any) -> Impl:
     return lambda a: over_points("flat", _item, a.shape, a)
 
 
-def _is_flat(argument: Any) -> bool:
-    return isinstance(argument, types.IterableType) and argument.name.startswith("flat(")
-
-
 @overload(len)
 def _flat_length(flat: Any) -> Impl:
-    return (lambda flat: context_of(flat).size) if _is_flat(flat) else None
+    return (lambda flat: context_of(flat).size) if is_flat(flat) else None
 
 
 def _cell_at(a: Any, position: Any) -> Any:
@@ -161,7 +158,7 @@ def _is_position(key: Any) -> bool:
 
 @overload(operator.getitem)
 def _flat_load(flat: Any, key: Any) -> Impl:
-    if not _is_flat(flat):
+    if not is_flat(flat):
         return None
     if _is_position(key):
         return lambda flat, key: _cell_at(context_of(flat), key)[()]
@@ -178,7 +175,7 @@ def _flat_store(flat: Any, key: Any, value: Any) -> Impl:
     def many(flat: Any, key: Any, value: Any) -> None:
         np.put(context_of(flat), _positions(len(flat), key), value)
 
-    return (one if _is_position(key) else many) if _is_flat(flat) else None
+    return (one if _is_position(key) else many) if is_flat(flat) else None
 
 
 @overload(setattr, prefer_literal=True)
