@@ -43,17 +43,27 @@ static FrRef redirect(const FrSite *s, FrNest *n, FrRef needed)
     return temporary.owner;
 }
 
-static void copy_back(const FrSite *s, FrNest n, FrAccess destination, FrRef temporary)
+/* A group asks inside the map whether the copy is needed, so that its own code has no branch. */
+static void copy_back(const FrSite *s, FrNest n, FrAccess destination, FrRef temporary,
+                      FrRef needed)
 {
+    FrBuilder *b = s->b;
+    FrRef always = fr_int(b->fn, fr_bool, true);
+    bool asks_inside = s->place == FR_IN_GROUP;
     FrAccess pair[] = {destination, n.accesses.at[0]};
     pair[1].owner = temporary;
     n.accesses.at = pair;
     n.accesses.n = FR_COUNT(pair);
-    FrOpenClosure body = fr_open_closure(s->b, n.rank, fr_none);
+
+    FrBlockId after = fr_begin_if(b, asks_inside ? always : needed);
+    FrOpenClosure body = fr_open_closure(b, n.rank, fr_none);
+    FrBlockId copied = fr_begin_if(b, asks_inside ? needed : always);
     FrNest to = nest_at(n, body.params.at, n.rank), from = to;
     from.accesses.at++;
     fr_store_outputs(&to, fr_load_outputs(&from, 0), 0, NULL);
+    fr_end_if(b, copied);
     run_map(s, &body, "copy", &n);
+    fr_end_if(b, after);
 }
 
 static void segment_fill(const FrSite *s, FrRef fill, const FrAliases *aliases)
@@ -70,11 +80,8 @@ static void segment_fill(const FrSite *s, FrRef fill, const FrAliases *aliases)
     FrNest here = nest_at(n, body.params.at, n.rank);
     fr_store_outputs(&here, fr_evaluate_nest(&here, 0), 0, NULL);
     run_map(s, &body, "map", &n);
-    if (temporary) {
-        FrBlockId after = fr_begin_if(b, needed);
-        copy_back(s, unflattened, destination, temporary);
-        fr_end_if(b, after);
-    }
+    if (temporary)
+        copy_back(s, unflattened, destination, temporary, needed);
 }
 
 static FrWork combining_work(const FrSite *s, const FrNest *n, const char *kind)

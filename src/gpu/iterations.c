@@ -1,6 +1,6 @@
 /* The versions of a prange loop whose iterations do array work of their own. */
 #include "gpu/work.h"
-#include "opt/streams.h"
+#include "opt/passes.h"
 
 /* Segmenting changes a body, and each version needs its own. */
 static FrClosure copy_of(const FrSite *s, const FrWork *loop)
@@ -26,12 +26,6 @@ static FrWork without_reduction(const FrSite *s, FrWork *loop)
     return map;
 }
 
-static void run_in_groups(const FrSite *s, const FrWork *map)
-{
-    fr_segment_body(s, map->body.fn, FR_IN_GROUP);
-    fr_launch_work(s, *map, FR_LEVEL_GROUP, NULL);
-}
-
 void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version)
 {
     loop.name = fr_version_name(s, &loop, version);
@@ -42,7 +36,10 @@ void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version)
         return;
     }
     FrWork map = loop.combine ? without_reduction(s, &loop) : loop;
-    run_in_groups(s, &map);
+    fr_segment_body(s, map.body.fn, FR_IN_GROUP);
+    fr_simplify(map.body.fn, s->scratch);
+    if (version == FR_GROUP_PER_ROW || !fr_distribute(s, &map))
+        fr_launch_work(s, map, FR_LEVEL_GROUP, NULL);
     if (loop.combine) {
         loop.name = fr_format(s->offload->unit->lasting, "%s.total", loop.name);
         fr_run_work(s, &loop);

@@ -3,8 +3,6 @@
 #include "opt/clone.h"
 #include "opt/passes.h"
 
-enum { SCRATCH_ALIGNMENT = 16 };
-
 typedef struct {
     const FrSite *host;
     const FrWork *work;
@@ -67,20 +65,14 @@ static FrRef set_aside(Launch *l, FrBuilder *inside, const FrInst *allocation)
                           "make an array whose size changes from one iteration to the next");
         return fr_zero(inside->fn, fr_pointer);
     }
-    FrRef bytes =
-        FR_EMIT(b, MUL_SATURATE, fr_int64,
-                FR_ARGS(fr_binary_int(b, FR_OP_MAX, count, 0), fr_i64(b, allocation->imm.i)));
-    bytes = fr_binary_int(b, FR_OP_MIN, bytes, FR_MAX_EXTENT);
-    bytes = fr_binary_int(b, FR_OP_AND, fr_binary_int(b, FR_OP_ADD, bytes, SCRATCH_ALIGNMENT),
-                          -SCRATCH_ALIGNMENT);
     bool is_shared = allocation->flags & FR_THREADED;
-    FrRef total = FR_EMIT(b, MUL_SATURATE, fr_int64, FR_ARGS(bytes, count_workers(l, is_shared)));
-    FrCells memory = fr_allocate_cells(l->host, fr_int64, total, 0);
-    fr_inst(b->fn, memory.owner)->imm.i = 1;
+    FrRef stride = 0;
+    FrCells memory =
+        fr_allocate_parts(l->host, count, allocation->imm.i, count_workers(l, is_shared), &stride);
     pass_in(l, memory.owner);
-    FrRef data = pass_in(l, memory.data), stride = pass_in(l, bytes);
+    FrRef data = pass_in(l, memory.data);
     FrRef worker = is_shared ? fr_coordinate64(inside, FR_BLOCK_X) : thread_in_grid(inside);
-    return fr_offset_bytes(inside, fr_offset(inside, data, worker, stride), -FR_DATA_OFFSET);
+    return fr_part_of_memory(inside, data, worker, pass_in(l, stride));
 }
 
 typedef struct {

@@ -73,7 +73,9 @@ static void split_back_edges(FrFunc *fn, FrArena *scratch)
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FR_EACH (id, cfg.order) {
         const FrBlock *block = fr_block(fn, *id);
-        if (block->nsuccs == 1 && block->insts.n > 1 && fr_dominates(&cfg, block->succs[0], *id))
+        /* A branch cannot lead straight to a cut. */
+        bool is_bare = block->insts.n == 1 && *id && fr_block(fn, block->preds.at[0])->nsuccs == 1;
+        if (block->nsuccs == 1 && !is_bare && fr_dominates(&cfg, block->succs[0], *id))
             fr_jump(&(FrBuilder){.fn = fn, .block = *id},
                     fr_split_block(fn, *id, block->insts.n - 1));
     }

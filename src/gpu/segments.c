@@ -90,7 +90,7 @@ static bool is_for_one_thread(const Segmenter *g, FrRef ref)
 {
     const FrInst *inst = fr_inst(g->fn, ref);
     if (g->site.place == FR_IN_GROUP)
-        return inst->op == FR_OP_STORE &&
+        return (inst->op == FR_OP_STORE || inst->op == FR_OP_ATOMIC) &&
                fr_inst(g->fn, fr_base_of(g->fn, inst->args[1]))->op != FR_OP_STACK;
     if (inst->op == FR_OP_LOAD)
         return g->stays_on_device[ref];
@@ -125,6 +125,11 @@ static FrRef copy_inst(Segmenter *g, FrRef ref, const FrRef *run, const FrRef *c
     return fr_emit(g->site.b, inst);
 }
 
+static bool reads_a_value(const FrInst *inst)
+{
+    return inst->op == FR_OP_LOAD || inst->op == FR_OP_ATOMIC;
+}
+
 /* What the run loads is left in a cell. Its pure instructions stay outside as well. */
 static void move_run(Segmenter *g, const FrRef *run, uint32_t length, const bool *is_taken)
 {
@@ -132,7 +137,7 @@ static void move_run(Segmenter *g, const FrRef *run, uint32_t length, const bool
     FR_VEC(const FrType *) types = {0};
     for (uint32_t i = 0; i < length; i++) {
         fr_resolve_operands(&g->replacements, fr_inst(g->fn, run[i]));
-        if (fr_inst(g->fn, run[i])->op == FR_OP_LOAD)
+        if (reads_a_value(fr_inst(g->fn, run[i])))
             FR_PUSH(s->scratch, types, fr_type_of(g->fn, run[i]));
     }
     FrRef zero = fr_i64(s->b, 0), *copies = FR_NEW(s->scratch, FrRef, length);
@@ -144,19 +149,20 @@ static void move_run(Segmenter *g, const FrRef *run, uint32_t length, const bool
     FrOpenClosure body = fr_open_closure(s->b, 0, fr_none);
     for (uint32_t i = 0; i < length; i++) {
         copies[i] = copy_inst(g, run[i], run, copies);
-        if (fr_inst(g->fn, run[i])->op == FR_OP_LOAD)
+        if (reads_a_value(fr_inst(g->fn, run[i])))
             FR_PUSH(s->scratch, loaded, copies[i]);
     }
     fr_write_cell(s, &cell, zero, loaded.at);
     FrWork work = fr_cut_map(s, &body, fr_name_operation(s, "body"), NULL);
     fr_run_work(s, &work);
 
-    const FrRef *fetched = fr_read_cell(s, FR_OP_FETCH, &cell, zero);
+    const FrRef *fetched =
+        fr_read_cell(s, s->place == FR_ON_HOST ? FR_OP_FETCH : FR_OP_LOAD, &cell, zero);
     for (uint32_t i = 0; i < length; i++) {
         fr_resolve_operands(&g->replacements, fr_inst(g->fn, run[i]));
         if (!is_taken[i])
             fr_append_inst(g->fn, s->b->block, run[i]);
-        else if (fr_inst(g->fn, run[i])->op == FR_OP_LOAD)
+        else if (reads_a_value(fr_inst(g->fn, run[i])))
             g->replacements.by[run[i]] = *fetched++;
     }
 }

@@ -81,6 +81,23 @@ FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, uint
     return (FrCells){item, owner, fr_offset_bytes(s->b, owner, FR_DATA_OFFSET)};
 }
 
+FrCells fr_allocate_parts(const FrSite *s, FrRef count, int64_t item_size, FrRef nparts,
+                          FrRef *stride)
+{
+    FrBuilder *b = s->b;
+    count = fr_binary_int(b, FR_OP_MAX, count, 0);
+    FrRef bytes = fr_binary_int(b, FR_OP_MUL_SATURATE, count, item_size);
+    FrRef words =
+        fr_ceiling(b, fr_binary_int(b, FR_OP_MIN, bytes, FR_MAX_EXTENT), fr_i64(b, sizeof(FrSlot)));
+    *stride = fr_binary_int(b, FR_OP_MUL, words, sizeof(FrSlot));
+    return fr_allocate_cells(s, fr_int64, fr_binary(b, FR_OP_MUL_SATURATE, words, nparts), 0);
+}
+
+FrRef fr_part_of_memory(FrBuilder *b, FrRef data, FrRef index, FrRef stride)
+{
+    return fr_offset_bytes(b, fr_offset(b, data, index, stride), -FR_DATA_OFFSET);
+}
+
 FrRef fr_cell(FrBuilder *b, const FrCells *cells, FrRef index, uint32_t part)
 {
     int64_t slot = sizeof(FrSlot);

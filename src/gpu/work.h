@@ -49,6 +49,11 @@ typedef struct {
 
 /* In the device's memory; inside a kernel, they belong to the group or the thread. */
 FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, uint32_t flags);
+/* Room for an ALLOCATE in each of `nparts` workers or iterations, `*stride` bytes apart. */
+FrCells fr_allocate_parts(const FrSite *s, FrRef count, int64_t item_size, FrRef nparts,
+                          FrRef *stride);
+/* What stands for that ALLOCATE as the base of an OFFSET. */
+FrRef fr_part_of_memory(FrBuilder *b, FrRef data, FrRef index, FrRef stride);
 FrRef fr_cell(FrBuilder *b, const FrCells *cells, FrRef index, uint32_t part);
 /* `op` is LOAD or FETCH. */
 FrRef *fr_read_cell(const FrSite *s, FrOp op, const FrCells *cells, FrRef index);
@@ -125,6 +130,9 @@ const FrRef *fr_segment_sink(const FrSite *s, FrRef sink, const FrAliases *alias
 
 /* from_forks.c. The builder's block ends in the FORK. Values that are replaced go in `by`. */
 void fr_segment_fork(const FrSite *s, FrRef *by);
+
+/* distribute.c. False if the body branches, or its shapes differ between iterations. */
+bool fr_distribute(const FrSite *s, const FrWork *map);
 
 /* iterations.c */
 void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version);
