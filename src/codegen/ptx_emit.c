@@ -229,6 +229,8 @@ LLVMValueRef fr_emit_on_gpu(FrEmitter *e, const FrInst *inst)
         return coordinate(e, (FrCoordinate)inst->imm.i);
     case FR_OP_FENCE:
         return fence(e, (FrScope)inst->imm.i);
+    case FR_OP_SLEEP:
+        return nvvm(e, "nanosleep", fr_void, fr_llvm_operands(e, inst), 1);
     case FR_OP_BARRIER:
         return barrier(e, inst);
     case FR_OP_WARP:

@@ -59,6 +59,14 @@ static void add_item(Line *line, const FrType *type, const FrRef *parts)
     case FR_STRING:
         add_text(line, type->text);
         break;
+    case FR_TUPLE:
+        add_text(line, "(");
+        for (uint32_t i = 0; i < type->count; parts += type->items[i++]->nparts) {
+            add_text(line, i ? ", " : "");
+            add_item(line, type->items[i], parts);
+        }
+        add_text(line, type->count == 1 ? ",)" : ")");
+        break;
     case FR_BOOL:
         add_value(line, "%s",
                   LLVMBuildSelect(e->b, fr_llvm_value(e, parts[0]), string(e->module, "True"),

@@ -125,6 +125,8 @@ FrRef fr_emit_in_thread(FrThreadEmitter *t, const FrInst *original, FrInst copy)
     case FR_OP_FENCE:
         watch_handover(t, true, true);
         break;
+    case FR_OP_SLEEP: /* a GPU, too, may sleep for no time at all */
+        return 0;
     case FR_OP_PRINT:
         emit_print(t, &copy);
         return 0;

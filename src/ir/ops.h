@@ -121,6 +121,7 @@ enum { FR_VARIADIC = -1 };
      * FrAtomic. The ordering is relaxed. */ \
     X(ATOMIC,       "atomic",      FR_VARIADIC, FR_READS | FR_WRITES) \
     X(FENCE,        "fence",       0,           FR_READS | FR_WRITES) /* imm.i: an FrScope */ \
+    X(SLEEP,        "sleep",       1,           FR_READS | FR_WRITES) /* uint32 nanoseconds */ \
     X(BARRIER,      "barrier",     FR_VARIADIC, FR_READS | FR_WRITES | FR_SYNCS) /* FrBarrier */ \
     X(WARP,         "warp",        FR_VARIADIC, FR_READS | FR_WRITES | FR_SYNCS) /* FrWarp */ \
     /* The parts of imm.fault's arguments: numbers and literal strings, then sep and end. */ \

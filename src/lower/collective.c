@@ -52,6 +52,16 @@ static FrValue locate(FrLowering *l, FrValue array, FrValue index)
     return FR_BUILTIN(l, "operator.getitem", array, fr_tuple(l, key, count + 1));
 }
 
+/* A view with wider items than its base is usually aligned, but its type cannot promise that. */
+static void require_alignment(FrLowering *l, FrRef pointer, const FrType *item)
+{
+    FrBuilder *b = &l->b;
+    FrRef excess =
+        fr_binary_int(b, FR_OP_AND, fr_convert(b, pointer, fr_int64), fr_size_of(item) - 1);
+    fr_require(l, fr_binary_int(b, FR_OP_EQ, excess, 0), "ValueError",
+               "an atomic operation needs an item that is aligned");
+}
+
 static FrValue atomic(FrLowering *l, const FrCall *call)
 {
     const FrType *array = call->args[0].type;
@@ -63,12 +73,14 @@ static FrValue atomic(FrLowering *l, const FrCall *call)
     if (need)
         return fr_refuse(l, "this atomic operation needs %s of 32 or 64 bits, not %s", need,
                          item->name);
-    if (array->is_readonly || array->is_unaligned)
+    if (array->is_readonly)
         return fr_refuse(l, "an atomic operation cannot change %s", array->name);
     bool is_allowed = (l->is_offloaded && l->typed->fn->source->is_library) || fr_is_on_device(l);
     FrValue target = is_allowed ? locate(l, call->args[0], call->args[1]) : FR_NO_VALUE;
     if (!target.type)
         return FR_NO_VALUE;
+    if (array->is_unaligned)
+        require_alignment(l, target.parts[1], item);
 
     FrRef args[4] = {target.parts[0], target.parts[1]};
     for (uint32_t i = 2; i < call->nargs; i++)
@@ -98,6 +110,14 @@ static FrValue fence(FrLowering *l, const FrCall *call)
     if (!fr_is_on_device(l))
         return FR_NO_VALUE;
     FR_EMIT(&l->b, FENCE, fr_void, .imm.i = call->variant);
+    return fr_partless(fr_none);
+}
+
+static FrValue nanosleep_for(FrLowering *l, const FrCall *call)
+{
+    if (call->args[0].type->kind != FR_INT || !fr_has_threads(l))
+        return FR_NO_VALUE;
+    FR_EMIT(&l->b, SLEEP, fr_void, FR_ARGS(fr_as(l, call->args[0], fr_uint32)));
     return fr_partless(fr_none);
 }
 
@@ -204,6 +224,7 @@ const FrRule fr_collective_rules[] = {
     {"cuda.threadfence_block", fence, 0, 0, FR_SCOPE_BLOCK, 0},
     {"cuda.threadfence", fence, 0, 0, FR_SCOPE_DEVICE, 0},
     {"cuda.threadfence_system", fence, 0, 0, FR_SCOPE_SYSTEM, 0},
+    {"cuda.nanosleep", nanosleep_for, 1, 1, 0, 0},
     {"cuda.syncthreads", barrier, 0, 0, FR_BARRIER_BLOCK, 0},
     {"cuda.syncthreads_count", barrier, 1, 1, FR_BARRIER_COUNT, 0},
     {"cuda.syncthreads_and", barrier, 1, 1, FR_BARRIER_ALL, 0},

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* CUDA's limit for one thread; a device states its own for shared memory. */
-enum { MAX_LOCAL_BYTES = 512 << 10, MAX_SHARED_BYTES = 1 << 30, DYNAMIC_ALIGNMENT = 16 };
+enum { MAX_LOCAL_BYTES = 512 << 10, MAX_SHARED_BYTES = 1 << 30, WIDEST_ACCESS = 16 };
 
 /* Where code may run */
 
@@ -61,7 +61,8 @@ static bool can_pass(const FrType *type)
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
         if (!can_pass(type->items[i]))
             return false;
-    return type->kind == FR_TUPLE || type->kind == FR_ARRAY || type->nowners == 0;
+    return type->kind == FR_TUPLE || type->kind == FR_ARRAY || type->kind == FR_RECORD ||
+           type->nowners == 0;
 }
 
 static FrValue parameter(FrLowering *l, const FrType *type)
@@ -190,13 +191,20 @@ static bool bind_declaration(const FrCall *call, FrValue *bound)
     return bound[SHAPE].type && bound[DTYPE].type;
 }
 
-static const FrType *named_item(const FrType *dtype)
+/* As "float32" or "f4". */
+static bool spells(FrLowering *l, const char *text, const FrType *number)
+{
+    const char *code = fr_format(l->arena, "%c%d", number->name[0], (int)fr_size_of(number));
+    return strcmp(text, number->name) == 0 || strcmp(text, code) == 0;
+}
+
+static const FrType *named_item(FrLowering *l, const FrType *dtype)
 {
     const FrType *numbers[] = {fr_bool,    fr_int8,      fr_int16,     fr_int32,  fr_int64,
                                fr_uint8,   fr_uint16,    fr_uint32,    fr_uint64, fr_float32,
                                fr_float64, fr_complex64, fr_complex128};
     for (size_t i = 0; dtype->kind == FR_STRING && dtype->is_literal && i < FR_COUNT(numbers); i++)
-        if (strcmp(dtype->text, numbers[i]->name) == 0)
+        if (spells(l, dtype->text, numbers[i]))
             return numbers[i];
     return fr_named_number(dtype);
 }
@@ -205,7 +213,7 @@ static const FrType *named_item(const FrType *dtype)
 static bool declare(FrLowering *l, const FrValue *bound, FrArray *array)
 {
     FrValue shape = bound[SHAPE].type->kind == FR_TUPLE ? bound[SHAPE] : fr_tuple(l, bound, 1);
-    const FrType *item = named_item(bound[DTYPE].type);
+    const FrType *item = named_item(l, bound[DTYPE].type);
     if (!item || shape.type->count > FR_MAX_RANK)
         return false;
     for (uint32_t axis = 0; axis < shape.type->count; axis++) {
@@ -267,7 +275,8 @@ static void place_shared(FrLowering *l, FrArray *array, FrValue wanted_alignment
     int64_t size, item_size = fr_size_of(array->type->item);
     if (!fr_has_threads(l) || !count_bytes(l, array, MAX_SHARED_BYTES, &size))
         return;
-    int64_t alignment = size > 0 ? item_size : DYNAMIC_ALIGNMENT;
+    int64_t sizes = size > 0 ? item_size | WIDEST_ACCESS : WIDEST_ACCESS;
+    int64_t alignment = sizes & -sizes; /* a record's size need not be a power of two */
     if (size == 0 && array->type->ndim != 1)
         fr_refuse(l, "dynamic shared memory has one dimension: give 0 as the shape");
     if (l->error || !read_alignment(l, wanted_alignment, &alignment))
@@ -314,12 +323,22 @@ static FrValue make_array(FrLowering *l, const FrCall *call)
 
 /* Printing */
 
+static bool can_print(const FrType *type)
+{
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (type->items[i]->kind == FR_STRING || !can_print(type->items[i]))
+            return false;
+    return type->kind == FR_TUPLE || fr_is_number(type) ||
+           (type->kind == FR_STRING && type->is_literal);
+}
+
 FrValue fr_print_on_device(FrLowering *l, FrValue items)
 {
     for (uint32_t i = 0; i < items.type->count; i++) {
         const FrType *type = items.type->items[i];
-        if (!fr_is_number(type) && !(type->kind == FR_STRING && type->is_literal))
-            return fr_refuse(l, "a kernel prints numbers and constant strings, not %s",
+        if (!can_print(type))
+            return fr_refuse(l,
+                             "a kernel prints numbers, their tuples and constant strings, not %s",
                              type->plain->name);
     }
     FR_EMIT(&l->b, PRINT, fr_void, .args = (FrRef *)items.parts, .nargs = items.type->nparts,

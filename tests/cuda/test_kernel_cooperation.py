@@ -271,3 +271,32 @@ def test_random_streams_are_numbas():
         [-0.07176644550098753, 0.5607251878960422, -0.20693436087171554],
     ]
     assert_same(out[2:], np.array(normals), rtol=1e-6)
+
+
+def test_atomics_on_a_view_of_narrower_items():
+    @cuda.jit
+    def count(raw, start):
+        cuda.atomic.add(raw[start : start + 8].view(np.int32), 1, 1)
+
+    raw = cuda.to_device(np.zeros(16, np.uint8))
+    count[2, 32](raw, 4)
+    assert raw.copy_to_host().view(np.int32).tolist() == [0, 0, 64, 0]
+    with pytest.raises(ValueError, match="needs an item that is aligned"):
+        count[1, 1](raw, 1)
+        cuda.synchronize()
+
+
+def test_a_lock_that_backs_off():
+    @cuda.jit
+    def count(lock, total):
+        while cuda.atomic.cas(lock, 0, 0, 1):
+            cuda.nanosleep(20)
+        cuda.threadfence()
+        total[0] += 1
+        cuda.threadfence()
+        cuda.atomic.exch(lock, 0, 0)
+
+    total = np.zeros(1, int)
+    count[3, 40](np.zeros(1, np.int32), total)
+    assert total[0] == 120
+    assert "nanosleep.u32" in count.inspect_asm(count.signatures[0])

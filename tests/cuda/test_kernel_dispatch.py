@@ -184,7 +184,7 @@ def test_low_occupancy_warning(monkeypatch):
         ("cuda.atomic.add(a, (0, 0), 1)", "needs 1 index, not 2"),
         ("cuda.atomic.add(TABLE, 0, 1)", "cannot change"),
         ("cuda.const.array_like(a)", "not supported"),
-        ("print(a)", "prints numbers and constant strings"),
+        ("print(a)", "prints numbers, their tuples and constant strings"),
     ],
 )
 def test_refusals_name_the_line(line, message):

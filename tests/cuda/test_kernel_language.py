@@ -372,3 +372,33 @@ def test_promotion(promotion, width):
     x = np.ones(1, "f4")
     kernel[1, 1](x, 0.5)
     assert x[0] == width
+
+
+def test_tuples_are_printed(capfd):
+    @cuda.jit
+    def show(x):
+        print(cuda.grid(2), (x.shape, True))
+
+    show[1, 1](np.zeros(3))
+    cuda.synchronize()
+    assert capfd.readouterr().out == "(0, 0) ((3,), True)\n"
+    text = ", ".join(map(str, b"(%lld, %lld) ((%lld,), %s)\n"))
+    assert text in show.inspect_asm(show.signatures[0])
+
+
+def test_a_dtype_may_be_a_code():
+    @cuda.jit
+    def narrow(out):
+        single, byte = cuda.local.array(1, "f4"), cuda.shared.array(1, "u1")
+        single[0], byte[0] = 0.1, 200
+        out[0], out[1] = single[0], byte[0]
+
+    out = np.zeros(2)
+    narrow[1, 1](out)
+    assert out.tolist() == [float(np.float32(0.1)), 200]
+
+
+def test_a_device_function_shows_its_code():
+    add = cuda.jit("float32(float32, float32)", device=True)(lambda a, b: a + b)
+    assert "add.rn.f32" in add.inspect_asm((float32, float32))
+    assert "fadd float" in add.inspect_llvm()[float32, float32]

@@ -91,20 +91,35 @@ class _Overload:
         return _device.current().max_cooperative_blocks(self._kernel, threads, dynsmemsize)
 
 
+def _by_signature(answers: dict[Params, Any], is_single: bool) -> Any:
+    if is_single:
+        return answers.popitem()[1]
+    return {tuple(map(types._wrap, params)): answer for params, answer in answers.items()}
+
+
 class GpuInspectable(Dispatcher):
+    _is_device_function: bool
+    _settings: dict[str, Any]
     _compiled_kernels: Callable[..., dict[Params, CompiledKernel]]
     specialized: Any
 
     def _each(self, ask: Callable[[CompiledKernel], Any], signature: Any, is_single: bool) -> Any:
-        answers = {
-            tuple(map(types._wrap, params)): ask(kernel)
-            for params, kernel in self._compiled_kernels(signature).items()
-        }
-        return answers.popitem()[1] if is_single or signature is not None else answers
+        answers = {params: ask(k) for params, k in self._compiled_kernels(signature).items()}
+        return _by_signature(answers, is_single or signature is not None)
 
     def _listings(self, stage: int, signature: Any) -> Any:
         target, as_llvm = _target(), stage == _core.STAGE_LLVM
-        return self._each(lambda each: target.compile(each.native, as_llvm).text, signature, False)
+        if not self._is_device_function:
+            return self._each(lambda k: target.compile(k.native, as_llvm).text, signature, False)
+        texts = {
+            params: target.compile(self._as_callee(made), as_llvm).text
+            for params, made in self._inspected(signature).items()
+        }
+        return _by_signature(texts, signature is not None)
+
+    def _as_callee(self, made: _core.Specialization) -> _core.Kernel:
+        with compiling:
+            return _core.Kernel(made, is_callee=True, **self._settings)
 
     def _count(self, field: str, signature: Any) -> Any:
         return self._each(lambda k: getattr(_resources(k), field), signature, self.specialized)

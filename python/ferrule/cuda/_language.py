@@ -163,6 +163,11 @@ def threadfence_system() -> None:
     raise _kernel_only()
 
 
+def nanosleep(ns: int, /) -> None:
+    """Pause this thread for up to twice that many nanoseconds. On the CPU it does not pause."""
+    raise _kernel_only()
+
+
 # Barriers
 
 
