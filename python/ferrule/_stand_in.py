@@ -24,6 +24,7 @@ _TARGETS = {
     "numba.cpython.unsafe": None,
     "numba.cpython.unsafe.tuple": "ferrule.tuples",
     "numba.cuda": "ferrule.cuda",
+    "numba.cuda.config": "ferrule.config",
     "numba.cuda.cudadrv": "ferrule.cuda.cudadrv",
     "numba.cuda.cudadrv.devicearray": "ferrule.cuda.cudadrv.devicearray",
     "numba.cuda.cudadrv.driver": "ferrule.cuda.cudadrv.driver",

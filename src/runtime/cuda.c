@@ -44,6 +44,8 @@ typedef struct {
     X(cuMemGetInfo,         "_v2", 1, TWO_WORDS, 0, (Word *, Word *), \
       (&out->word, &out->second_word)) \
     X(cuMemAlloc,           "_v2", 1, WORD,      1, (Word *, size_t), (&out->word, x[0])) \
+    X(cuMemAllocManaged,    "",    1, WORD,      2, (Word *, size_t, unsigned), \
+      (&out->word, x[0], x[1])) \
     X(cuMemFree,            "_v2", 1, NOTHING,   1, (Word), (x[0])) \
     X(cuMemHostAlloc,       "",    1, WORD,      2, (Word *, size_t, unsigned), \
       (&out->word, x[0], x[1])) \

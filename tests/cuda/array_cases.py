@@ -190,3 +190,21 @@ def test_dlpack_shares_memory(is_versioned):
     gc.collect()
     assert_array_equal(shared.copy_to_host(), expected)
     assert_array_equal(np.from_dlpack(shared, device="cpu"), expected)
+
+
+def test_records_and_fields_are_views():
+    device = cuda.to_device(np.zeros(3, [("a", "i1"), ("b", "f8")]))
+    device[1]["b"] = 2.5
+    device["a"][2] = 7
+    device[0] = device[1]
+    assert device[1]["b"] == 2.5
+    assert device.copy_to_host().tolist() == [(0, 2.5), (0, 2.5), (7, 0.0)]
+
+
+def test_a_managed_array_is_on_both_sides():
+    array = cuda.managed_array((2, 3), np.int32, order="F")
+    array[...] = 4
+    device = cuda.as_cuda_array(array)
+    device[1, 2] = 9
+    assert array.flags.f_contiguous and array.tolist() == [[4, 4, 4], [4, 4, 9]]
+    assert device.device_ctypes_pointer.value == array.ctypes.data

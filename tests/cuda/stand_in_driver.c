@@ -157,6 +157,7 @@ CUresult cuCtxPopCurrent(CUcontext *popped)
 typedef struct {
     char *address, *bytes;
     size_t size;
+    bool is_managed;
 } Block;
 
 static Block blocks[4096];
@@ -201,11 +202,11 @@ static CUresult remove_block(uintptr_t address, bool is_on_device)
 {
     Block *block = block_at(address);
     REQUIRE(block && (uintptr_t)block->address == address && !npending);
-    REQUIRE((block->address != block->bytes) == is_on_device);
-    if (is_on_device) {
+    REQUIRE((block->address != block->bytes || block->is_managed) == is_on_device);
+    if (is_on_device && !block->is_managed)
         munmap(block->address, block->size);
+    if (is_on_device)
         free(block->bytes);
-    }
     *block = (Block){0};
     live_handles--;
     return CUDA_SUCCESS;
@@ -245,6 +246,15 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size)
     char *start = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *address = (CUdeviceptr)start;
     return add_block((Block){start, malloc(size), size});
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags)
+{
+    BEGIN("%zu %s", size, flags == CU_MEM_ATTACH_GLOBAL ? "global" : "host");
+    REQUIRE(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST);
+    char *start = malloc(size);
+    *address = (CUdeviceptr)start;
+    return add_block((Block){start, start, size, true});
 }
 
 CUresult cuMemFree(CUdeviceptr address)

@@ -329,3 +329,38 @@ def test_other_libraries_wait_and_are_waited_for(driver):
         np.from_dlpack(device)
     with pytest.raises(BufferError, match=r"device \(1, 0\) is not on"):
         cuda.from_dlpack(CUBE)
+
+
+def test_a_host_record_is_copied_in_and_back(driver):
+    records = np.ones(2, [("a", "f8"), ("b", "i8")])
+    cuda.jit(lambda record: None)[1, 1](records[1])
+    calls = [call.split()[0] for call in driver.take_calls("cuMemcpy|cuLaunch")]
+    assert calls == ["cuMemcpyAsync", "cuLaunchKernel", "cuMemcpyAsync"]
+    assert records.tolist() == [(1, 1)] * 2
+
+
+def test_managed_memory_is_attached_as_asked(driver):
+    cuda.managed_array(1), cuda.managed_array(2, attach_global=False)
+    assert driver.take_calls("cuMemAlloc") == [
+        "cuMemAllocManaged 8 global",
+        "cuMemAllocManaged 16 host",
+    ]
+
+
+def test_cleanup_can_be_deferred(driver):
+    gc.collect()
+    driver.take_calls()
+    with cuda.defer_cleanup():
+        with cuda.defer_cleanup():
+            cuda.device_array(1)
+        assert not driver.take_calls("cuMemFree|cuCtxSynchronize")
+    assert driver.take_calls("cuMemFree") == ["cuMemFree_v2"]
+
+
+def test_closing_waits_and_keeps_arrays(driver, gpus):
+    with gpus[1]:
+        array = cuda.to_device([1])
+        driver.take_calls()
+        cuda.close()
+        assert driver.take_calls("cuCtxSynchronize") and cuda.get_current_device() is not gpus[1]
+    assert array[0] == 1

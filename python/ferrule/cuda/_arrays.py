@@ -1,10 +1,11 @@
 """Making device arrays, sharing them with other libraries, and passing arrays to kernels."""
 
 import contextlib
+import ctypes
 import functools
 import operator
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -34,6 +35,23 @@ class DeviceNDArray(DeviceArray):
     @property
     def __cuda_ndarray__(self) -> bool:
         return isinstance(self.device, Device)
+
+    def _select(self, key: Any) -> tuple[Self, bool]:
+        """A record stays on the device as a 0-d array, so that kernels can change it."""
+        if isinstance(key, str) and self.dtype.names:
+            view = self._view(self._shadow[key])
+            is_item = view.ndim == 0
+        else:
+            view, is_item = super()._select(key)
+        return view, is_item and not view.dtype.names
+
+    def _as_argument(self) -> Any:
+        shadow = self._shadow
+        return shadow[()] if not shadow.ndim and shadow.dtype.names else shadow
+
+    @property
+    def device_ctypes_pointer(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(address_of(self._shadow))
 
     @property
     def alloc_size(self) -> int:
@@ -138,9 +156,26 @@ def mapped_array(
 ) -> MappedNDArray:
     """Give a host array that kernels use in place. It is portable whether or not that is asked."""
     allocate = functools.partial(_device_for(stream).allocate_pinned, write_combined=wc)
-    array = lay_out(allocate, shape, dtype, strides, order).view(MappedNDArray)
-    array._is_mapped = True
-    return array
+    return _as_mapped(lay_out(allocate, shape, dtype, strides, order))
+
+
+def _as_mapped(array: Array) -> MappedNDArray:
+    mapped = array.view(MappedNDArray)
+    mapped._is_mapped = True
+    return mapped
+
+
+def managed_array(
+    shape: Any,
+    dtype: Any = np.float64,
+    strides: Any = None,
+    order: str = "C",
+    stream: Any = 0,
+    attach_global: bool = True,
+) -> MappedNDArray:
+    """Give an array that the host and kernels both use, and that moves to whichever touches it."""
+    allocate = functools.partial(_device_for(stream).allocate_managed, is_global=attach_global)
+    return _as_mapped(lay_out(allocate, shape, dtype, strides, order))
 
 
 def mapped_array_like(
@@ -248,7 +283,7 @@ class staged:
 
     def _stage(self, value: Any) -> Any:
         if type(value) is DeviceNDArray and value.device is self._device:
-            return value._shadow
+            return value._as_argument()
         if type(value) in _SCALARS:
             return value
         if isinstance(value, DeviceArray):
@@ -261,6 +296,8 @@ class staged:
             return as_cuda_array(value)._shadow
         if isinstance(value, np.ndarray):
             return self._stage_host_array(_as_array(value))
+        if isinstance(value, np.void) and value.dtype.names:
+            return self._stage_host_array(np.asarray(value))[()]
         if hasattr(value, "__dlpack__"):
             shadow = from_dlpack(value)._shadow
             self._device.hand_over(0, handle_of(self._stream, self._device) or None)

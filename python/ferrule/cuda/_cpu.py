@@ -73,6 +73,9 @@ class Cpu(Device):
     def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
         return self.allocate(nbytes)
 
+    def allocate_managed(self, nbytes: int, is_global: bool) -> Array:
+        return self.allocate(nbytes)
+
     def pin(self, array: Array) -> None:
         """Kernels reach all of the host's memory."""
 

@@ -1,5 +1,6 @@
 """What a device offers, and which one is in use."""
 
+import contextlib
 import functools
 import math
 import os
@@ -104,6 +105,13 @@ class Device(ABC):
     @abstractmethod
     def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
         """Give host memory that kernels, too, can reach at its address."""
+
+    @abstractmethod
+    def allocate_managed(self, nbytes: int, is_global: bool) -> Array: ...
+
+    @contextlib.contextmanager
+    def defer_cleanup(self) -> Iterator[None]:
+        yield
 
     @abstractmethod
     def pin(self, array: Array) -> None: ...
@@ -242,6 +250,18 @@ def is_available() -> bool:
 def synchronize() -> None:
     """Wait for all work on the current device, and raise what a kernel raised."""
     current().synchronize()
+
+
+def defer_cleanup() -> contextlib.AbstractContextManager[None]:
+    """Free nothing until the block ends, since freeing waits for the device."""
+    return current().defer_cleanup()
+
+
+def close() -> None:
+    """Wait for this thread's device, and forget which it was. Arrays last until they are dropped."""
+    device, _thread.device = _thread.device, None
+    if device:
+        device.synchronize()
 
 
 def detect() -> bool:

@@ -1,8 +1,10 @@
 """A GPU, through the CUDA driver."""
 
+import contextlib
 import functools
 import os
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,7 @@ _ATTRIBUTES = {
     "MAX_SHARED_MEMORY_PER_BLOCK_OPTIN": 97,
 }
 _PORTABLE_AND_MAPPED, _WRITE_COMBINED = 1 | 2, 4
+_ATTACHED_GLOBALLY, _ATTACHED_TO_HOST = 1, 2
 _WITHOUT_TIMING = 2
 _DLPACK_CUDA, _DLPACK_NO_WAIT = 2, -1
 
@@ -90,6 +93,8 @@ class Gpu(Device):
         self._pinned: dict[int, int] = {}  # end by start
         self._unchecked: dict[tuple[LoadedKernel, int], None] = {}  # kernels that may yet fail
         self._release_errors: set[int] = set()
+        self._deferrals: list[None] = []  # one for each open defer_cleanup()
+        self._deferred: list[tuple[str, int, bool]] = []
 
     def _attribute(self, name: str) -> int:
         return self.call("cuDeviceGetAttribute", _ATTRIBUTES[name])
@@ -106,7 +111,24 @@ class Gpu(Device):
 
     def release_with(self, owner: object, call: str, handle: int, when_idle: bool = False) -> None:
         # At exit the driver frees everything itself.
-        weakref.finalize(owner, self._release, call, handle, when_idle).atexit = False
+        weakref.finalize(owner, self._discard, call, handle, when_idle).atexit = False
+
+    def _discard(self, call: str, handle: int, when_idle: bool) -> None:
+        if self._deferrals:
+            self._deferred.append((call, handle, when_idle))
+        else:
+            self._release(call, handle, when_idle)
+
+    @contextlib.contextmanager
+    def defer_cleanup(self) -> Iterator[None]:
+        self._deferrals.append(None)
+        try:
+            yield
+        finally:
+            self._deferrals.pop()
+            waiting, self._deferred = self._deferred, []
+            for release in waiting:
+                self._discard(*release)
 
     def _release(self, call: str, handle: int, when_idle: bool) -> None:
         if os.getpid() != self._process:  # A forked child cannot use the driver.
@@ -201,6 +223,10 @@ class Gpu(Device):
         start, end = byte_bounds(array)
         self._pinned[start] = end
         return array
+
+    def allocate_managed(self, nbytes: int, is_global: bool) -> Array:
+        flags = _ATTACHED_GLOBALLY if is_global else _ATTACHED_TO_HOST
+        return np.asarray(self._allocate("cuMemAllocManaged", "cuMemFree", nbytes, flags))
 
     def pin(self, array: Array) -> None:
         start, end = byte_bounds(array)

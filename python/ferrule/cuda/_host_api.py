@@ -1,5 +1,6 @@
 """The names of `ferrule.cuda` that host code uses."""
 
+from ferrule import config
 from ferrule.cuda import cudadrv
 from ferrule.cuda._arrays import (
     as_cuda_array,
@@ -8,6 +9,7 @@ from ferrule.cuda._arrays import (
     from_cuda_array_interface,
     from_dlpack,
     is_cuda_array,
+    managed_array,
     mapped_array,
     mapped_array_like,
     pinned,
@@ -15,9 +17,9 @@ from ferrule.cuda._arrays import (
     pinned_array_like,
     to_device,
 )
-from ferrule.cuda._device import current as current_context
-from ferrule.cuda._device import current as get_current_device
 from ferrule.cuda._device import (
+    close,
+    defer_cleanup,
     detect,
     gpus,
     is_available,
@@ -25,6 +27,8 @@ from ferrule.cuda._device import (
     select_device,
     synchronize,
 )
+from ferrule.cuda._device import current as current_context
+from ferrule.cuda._device import current as get_current_device
 from ferrule.cuda._errors import CudaSupportError
 from ferrule.cuda._inspection import compile_ptx, compile_ptx_for_current_device
 from ferrule.cuda._streams import (
@@ -41,11 +45,14 @@ from ferrule.cuda.cudadrv import devicearray, driver
 __all__ = [
     "CudaSupportError",
     "as_cuda_array",
+    "close",
     "compile_ptx",
     "compile_ptx_for_current_device",
+    "config",
     "cudadrv",
     "current_context",
     "default_stream",
+    "defer_cleanup",
     "detect",
     "device_array",
     "device_array_like",
@@ -62,6 +69,7 @@ __all__ = [
     "is_cuda_array",
     "legacy_default_stream",
     "list_devices",
+    "managed_array",
     "mapped_array",
     "mapped_array_like",
     "per_thread_default_stream",
