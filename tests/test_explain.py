@@ -271,7 +271,7 @@ def test_why_something_is_not_fused(explain, rest, reason):
     f, [note] = explain("fusion", f"t = np.sin(a)\n{rest}", f"{F8}, {F8}")
     assert note.line == 2
     assert re.match(rf"`np.sin\(a\)` is not fused.*{reason}", note.text)
-    assert f._listing("fused").count("allocate") == 2
+    assert len(re.findall(r" (fill|also) ", f._listing("fused"))) == 2
 
 
 def test_allocations_say_whether_they_repeat(explain):

@@ -36,7 +36,7 @@ def count(f, stage, *operations):
 
 
 def sinks(f):
-    return count(f, "fused", "fill", "reduce")
+    return count(f, "fused", "fill", "reduce", "fold", "scan")
 
 
 def allocations(f):

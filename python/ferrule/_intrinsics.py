@@ -164,6 +164,11 @@ def add_up(items: Any, axes: tuple[int, ...] | None = None, keepdims: bool = Fal
     raise _compiled_only()
 
 
+def selected(array: Any, mask: Any) -> Any:
+    """Give array[mask] for a mask of the same shape. A reduction of it skips the other items."""
+    raise _compiled_only()
+
+
 def scan(function: Callable[..., Any], items: Any, identity: Any, axis: int) -> Any:
     """Give what an ordered `reduce` would for each prefix along the axis."""
     raise _compiled_only()

@@ -56,7 +56,8 @@ static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
     case FR_OP_PHI:
     case FR_OP_SELECT:
         for (uint32_t i = inst->op == FR_OP_SELECT; i < inst->nargs; i++)
-            origin = join(origin, trace(fn, inst->args[i], seen));
+            if (!(inst->flags & FR_OR_STACK) || !fr_equals_int(fn, inst->args[i], 0))
+                origin = join(origin, trace(fn, inst->args[i], seen));
         return origin;
     default:
         return ANYWHERE;

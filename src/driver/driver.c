@@ -70,6 +70,11 @@ static const Pass array_passes[] = {
     {"remove_dead", fr_remove_dead},
 };
 
+static const Pass host_array_passes[] = {
+    {"reuse_buffers", fr_reuse_buffers},
+    {"merge_siblings", fr_merge_siblings},
+};
+
 static const Pass scalar_passes[] = {
     {"expand_parallel_ops", fr_expand_parallel_ops},
     {"simplify", fr_simplify},
@@ -186,8 +191,12 @@ static void translate(Job *job, FrStage last)
     survey(job, fr_survey_fusion);
     if (last >= FR_STAGE_GPU && job->typed->placement && !job->error)
         offload(job, last);
+    if (last >= FR_STAGE_FUSED && !job->typed->placement)
+        run_passes(job, host_array_passes, FR_COUNT(host_array_passes));
     if (last >= FR_STAGE_SCALAR) {
         run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
+        if (!job->typed->placement)
+            run_passes(job, &(Pass){"place_on_stack", fr_place_on_stack}, 1);
         survey(job, fr_survey_memory);
         survey(job, fr_survey_threads);
         make_explicit(job);

@@ -151,7 +151,7 @@ static FrRef begin_phi(FrBuilder *b, FrRef initial)
 
 FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial, uint32_t count)
 {
-    FrLoop loop = {.header = fr_new_block(b->fn), .ncarried = count};
+    FrLoop loop = {.header = fr_new_block(b->fn), .ncarried = count, .step = fr_i64(b, 1)};
     FrBlockId body = fr_new_block(b->fn);
     loop.exit = fr_new_block(b->fn);
     loop.carried = FR_NEW(b->fn->arena, FrRef, count);
@@ -170,7 +170,7 @@ FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial
 
 void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, uint32_t flags)
 {
-    fr_add_operand(b->fn, loop->cursor, fr_exact(b, FR_OP_ADD, loop->cursor, fr_i64(b, 1)));
+    fr_add_operand(b->fn, loop->cursor, fr_exact(b, FR_OP_ADD, loop->cursor, loop->step));
     for (uint32_t i = 0; i < loop->ncarried; i++)
         fr_add_operand(b->fn, loop->carried[i], next[i]);
     fr_inst(b->fn, fr_jump(b, loop->header))->flags |= flags;

@@ -61,6 +61,7 @@ typedef struct {
     FrRef *carried; /* at the top of an iteration, and after the loop */
     uint32_t ncarried;
     FrRef cursor;
+    FrRef step; /* 1, unless it is changed before the loop ends */
 } FrLoop;
 
 FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial, uint32_t count);

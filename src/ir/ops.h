@@ -135,6 +135,11 @@ enum { FR_VARIADIC = -1 };
     /* imm.func takes the parts of each stream's item, and any other operand as it is, and \
      * returns the parts of one item. It may check, but it writes nothing. */ \
     X(MAP,          "map",         FR_VARIADIC, 0) \
+    /* VIEW, VIEW of bools of that shape: the items where it is true. Only a FILL takes it. */ \
+    X(SELECTED,     "selected",    2,           0) \
+    /* VIEW of a new array, a stream to store in it, and the stream to give. Only the expansion \
+     * into loops may follow the pass that makes these. */ \
+    X(ALSO,         "also",        3,           0) \
     /* VIEW, stream of the same item type. The view's shape is the space. Behaves as if the whole \
      * stream were read before anything is written. On a device, where no temporary can make it \
      * so, imm.fault is raised if no order of the points does. */ \
@@ -224,18 +229,20 @@ enum {
     /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches
      * memory that another writes. */
     FR_INDEPENDENT = 1 << 12,
-    FR_SCALAR_LOOP = 1 << 13,  /* a back edge: not worth vectorising or unrolling */
-    FR_LIKELY = 1 << 14,       /* a BRANCH that nearly always takes its first successor */
-    FR_THREADED = 1 << 15,     /* a sink: share the space among threads */
-    FR_COMPENSATED = 1 << 16,  /* a sink: each part is a float sum, at least as good as pairwise */
-    FR_MEMORY_ORDER = 1 << 17, /* a sink: the first axis varies fastest in memory */
-    FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
-    FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
-    FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
-    FR_ROWS_ADJACENT =
-        1 << 25,             /* work with rows: rows lie side by side in memory, not end to end */
-    FR_ON_DEVICE = 1 << 24,  /* see gpu/segments.h */
-    FR_BRANCHLESS = 1 << 25, /* a SELECT that must not become a branch */
+    FR_SCALAR_LOOP = 1 << 13,   /* a back edge: not worth vectorising or unrolling */
+    FR_LIKELY = 1 << 14,        /* a BRANCH that nearly always takes its first successor */
+    FR_THREADED = 1 << 15,      /* a sink: share the space among threads */
+    FR_COMPENSATED = 1 << 16,   /* a sink: each part is a float sum, at least as good as pairwise */
+    FR_MEMORY_ORDER = 1 << 17,  /* a sink: the first axis varies fastest in memory */
+    FR_SHORT_LOOP = 1 << 18,    /* a back edge: several vectors at a time may be too many */
+    FR_UNROLLED = 1 << 19,      /* a back edge: its body is to become part of the loop around it */
+    FR_ORDERED = 1 << 20,       /* a sink: items are combined in C order */
+    FR_ROWS_ADJACENT = 1 << 26, /* work with rows: they lie side by side, not end to end */
+    FR_ON_DEVICE = 1 << 24,     /* see gpu/segments.h */
+    FR_BRANCHLESS = 1 << 25,    /* a SELECT that must not become a branch */
+    FR_NO_RUNTIME = 1 << 28,    /* a sink in a kernel: its loops may call nothing */
+    FR_COUNTS = 1 << 29,        /* REDUCE: of a MAP from a mask, it counts the true items */
+    FR_OR_STACK = 1 << 30,      /* a PHI of a new owner, or of null for stack memory in its place */
 };
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

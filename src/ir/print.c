@@ -45,6 +45,9 @@ static const struct {
     {FR_COMPENSATED, "compensated"},
     {FR_MEMORY_ORDER, "memory_order"},
     {FR_ORDERED, "ordered"},
+    {FR_NO_RUNTIME, "no_runtime"},
+    {FR_COUNTS, "counts"},
+    {FR_OR_STACK, "or_stack"},
 };
 
 static void put_flags(Printer *p, uint32_t flags)

@@ -58,6 +58,39 @@ static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operand
     return args;
 }
 
+/* The one instruction that uses the value, or 0. */
+static FrRef only_user(const FrFunc *fn, FrRef ref)
+{
+    FrRef user = 0;
+    FR_EACH (block, fn->blocks) {
+        FR_EACH (other, (*block)->insts) {
+            const FrInst *inst = fr_inst(fn, *other);
+            for (uint32_t i = 0; i < inst->nargs; i++) {
+                if (inst->args[i] == ref && user)
+                    return 0;
+                user = inst->args[i] == ref ? *other : user;
+            }
+        }
+    }
+    return user;
+}
+
+/* A short list that is written in a call of np.array can be a tuple, which needs no memory. */
+static bool only_becomes_an_array(const FrTyped *typed, FrRef list)
+{
+    enum { LONGEST = 16 };
+    uint32_t length = fr_inst(typed->fn, list)->nargs;
+    FrRef user = length > 0 && length <= LONGEST ? only_user(typed->fn, list) : 0;
+    if (!user)
+        return false;
+    const FrInst *inst = fr_inst(typed->fn, user);
+    if (inst->op == FR_OP_PY_LIST)
+        return only_becomes_an_array(typed, user);
+    const FrType *callee = inst->op == FR_OP_PY_CALL ? typed->types[inst->args[0]] : NULL;
+    return callee && callee->kind == FR_OBJECT &&
+           (!strcmp(callee->text, "numpy.array") || !strcmp(callee->text, "numpy.asarray"));
+}
+
 static FrValue call(FrLowering *l, const FrInst *inst, const FrValue *args)
 {
     static const FrCallShape positional = {0};
@@ -175,7 +208,8 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
     case FR_OP_PY_TUPLE:
         return fr_tuple(l, args, inst->nargs);
     case FR_OP_PY_LIST:
-        return fr_list_of(l, args, inst->nargs);
+        return only_becomes_an_array(l->typed, ref) ? fr_tuple(l, args, inst->nargs)
+                                                    : fr_list_of(l, args, inst->nargs);
     case FR_OP_PY_UNPACK:
         return fr_unpack(l, args[0], (uint32_t)inst->imm.i);
     case FR_OP_PY_ITEM:

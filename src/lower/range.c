@@ -166,6 +166,20 @@ static int64_t items_trimmed(const FrFunc *fn, const FrRef *parts, FrRef step)
     return is_small && fr_equals_int(fn, step, 1) ? front - back : -1;
 }
 
+/* As k : k + 1 does, which is written to keep an axis for broadcasting. */
+static bool spans_one_item(const FrFunc *fn, const FrRef *parts, FrRef step)
+{
+    if (!fr_equals_int(fn, parts[FR_HAS_START], 1) || !fr_equals_int(fn, parts[FR_HAS_STOP], 1) ||
+        !fr_equals_int(fn, step, 1))
+        return false;
+    const FrInst *stop = fr_inst(fn, parts[FR_STOP]);
+    int64_t start = 0;
+    if (fr_is_int(fn, parts[FR_START], &start))
+        return start < INT64_MAX && fr_equals_int(fn, parts[FR_STOP], start + 1);
+    return stop->op == FR_OP_ADD && stop->args[0] == parts[FR_START] &&
+           fr_equals_int(fn, stop->args[1], 1);
+}
+
 FrSelection fr_apply_slice(FrLowering *l, FrValue slice, FrRef extent)
 {
     FrBuilder *b = &l->b;
@@ -192,6 +206,8 @@ FrSelection fr_apply_slice(FrLowering *l, FrValue slice, FrRef extent)
         return (FrSelection){start, fr_binary_int(b, FR_OP_MAX, rest, 0), step};
     }
     FrRef length = fr_bounded(b, count_between(b, start, stop, step), fr_i64(b, 0), extent);
+    if (spans_one_item(b->fn, parts, step))
+        length = fr_bounded(b, length, fr_i64(b, 0), fr_i64(b, 1));
     return (FrSelection){start, length, step};
 }
 

@@ -284,9 +284,39 @@ static FrValue scan(FrLowering *l, const FrCall *call)
     return work_along_axes(l, &r, true);
 }
 
+static FrRef count_true(FrLowering *l, FrValue mask)
+{
+    Reduction r = {.op = FR_OP_REDUCE, .flags = FR_COUNTS};
+    FrValue none = fr_partless(fr_none);
+    read_items(l, &r, mask);
+    FrOpenBody body = fr_begin_body(l);
+    r.stream = fr_end_map(l, &body, fr_cast(l, fr_take_stream(l, &body, r.stream), fr_int64));
+    read_operator(l, &r, none, none);
+    read_axes(l, &r, none);
+    FrRef count = reduce_whole(l, &r, false).parts[0];
+    return fr_bounded(&l->b, count, fr_i64(&l->b, 0), fr_i64(&l->b, FR_MAX_EXTENT));
+}
+
+static FrValue selected(FrLowering *l, const FrCall *call)
+{
+    const FrType *type = call->args[0].type, *mask_type = call->args[1].type;
+    if (type->kind != FR_ARRAY || mask_type->kind != FR_ARRAY || mask_type->item != fr_bool ||
+        mask_type->ndim != type->ndim)
+        return FR_NO_VALUE;
+    FrArray values = fr_array(l, call->args[0]), mask = fr_array(l, call->args[1]);
+    FrRef count = count_true(l, call->args[1]);
+    FrArray result =
+        fr_allocate(l, fr_array_type(type->item, 1, FR_LAYOUT_C, false, false), &count, 0);
+    FrRef from = fr_view_of(l, &values), where = fr_view_of(l, &mask);
+    FrRef stream = FR_EMIT(&l->b, SELECTED, type->item, FR_ARGS(from, where));
+    FR_EMIT(&l->b, FILL, fr_void, FR_ARGS(fr_view_of(l, &result), stream));
+    return fr_array_value(l, &result);
+}
+
 const FrRule fr_reduction_rules[] = {
     {"ferrule._intrinsics.reduce", reduce, 3, 6, 0, 0},
     {"ferrule._intrinsics.add_up", add_up, 1, 3, 0, 0},
     {"ferrule._intrinsics.scan", scan, 4, 4, 0, 0},
+    {"ferrule._intrinsics.selected", selected, 2, 2, 0, 0},
     {0},
 };

@@ -2,6 +2,8 @@
 
 uint32_t fr_threading(const FrLowering *l)
 {
+    if (l->device)
+        return FR_NO_RUNTIME;
     return l->is_threaded && !l->in_task ? FR_THREADED : 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include "lower/array.h"
 
-/* The flag for a sink, if threads may share it. */
+/* The flags that say where a sink runs, and whether threads may share it. */
 uint32_t fr_threading(const FrLowering *l);
 FrRef fr_view_of(FrLowering *l, const FrArray *array);
 

@@ -77,6 +77,7 @@ static bool *find_forked(const FrFunc *fn, const FrCfg *cfg, FrArena *scratch)
 
 static void expand(FrFunc *fn, bool may_fork, FrArena *scratch)
 {
+    fr_expand_selections(fn, scratch);
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     const bool *is_forked = find_forked(fn, &cfg, scratch);
     Expander e = {

@@ -1,12 +1,20 @@
 /* Producers are taken last first, so each is judged against the sinks that will really read it. */
 #include "opt/alias.h"
 #include "opt/passes.h"
+#include "opt/relabel.h"
 #include "opt/rewrite.h"
+#include "opt/selections.h"
 #include "opt/streams.h"
+#include "opt/uses.h"
 
 /* A stream this cheap may be evaluated again, for broadcasting or for another reader. */
 enum { MAX_REPEATED_COST = 6, MAX_REPEATED_VIEWS = 2, MAX_READERS = 3 };
 enum { MAX_BLOCKS_CROSSED = 32 };
+
+/* A REDUCE that is to skip items, in place of reading the view that they were compacted into. */
+typedef struct {
+    FrRef reader, view, selected;
+} Skip;
 
 typedef struct {
     FrFunc *fn;
@@ -16,6 +24,7 @@ typedef struct {
     FrRef *visitor;     /* by ref: the producer whose search last came here */
     uint32_t *position; /* by ref, in its block */
     bool *is_kept;      /* by ref */
+    FR_VEC(Skip) skips;
     uint32_t max_readers;
 } Fuser;
 
@@ -31,11 +40,8 @@ static void index_function(Fuser *f)
     FR_EACH (block, f->fn->blocks) {
         for (uint32_t at = 0; at < (*block)->insts.n; at++) {
             FrRef ref = (*block)->insts.at[at];
-            const FrInst *inst = fr_inst(f->fn, ref);
             f->position[ref] = at;
             f->is_kept[ref] = true;
-            for (uint32_t i = 0; i < inst->nargs; i++)
-                FR_PUSH(f->scratch, f->users[inst->args[i]], ref);
         }
     }
 }
@@ -58,12 +64,18 @@ static bool is_private(const Fuser *f, const Producer *p)
     return true;
 }
 
+static bool compacts(const FrFunc *fn, const FrInst *sink)
+{
+    return fr_inst(fn, fr_sink_input(sink))->op == FR_OP_SELECTED;
+}
+
 static void find_readers(Fuser *f, Producer *p, FrRef stream)
 {
     FR_EACH (user, f->users[stream]) {
         const FrInst *inst = fr_inst(f->fn, *user);
         bool only_writes = *user == p->ref && fr_sink_input(inst) != stream;
-        if (only_writes || !f->is_kept[*user] || f->visitor[*user] == p->ref)
+        bool is_gone = !f->is_kept[*user] && !(fr_is_sink(inst) && compacts(f->fn, inst));
+        if (only_writes || is_gone || f->visitor[*user] == p->ref)
             continue;
         f->visitor[*user] = p->ref;
         if (fr_is_sink(inst))
@@ -216,9 +228,14 @@ static const char *why_unfused(const Fuser *f, const Producer *p)
         (p->stream.may_raise && p->readers.n != 1))
         return "it would be computed again for each of its readers";
     FR_EACH (reader, p->readers) {
+        const FrInst *sink = fr_inst(f->fn, *reader);
+        if (compacts(f->fn, sink))
+            return "a mask selects from memory";
+        if (compacts(f->fn, p->fill) && !fr_can_skip_items(f->fn, sink, p->view, f->scratch))
+            return "only a cheap reduction of all the selected items can do without them";
         if (!path_is_clear(f, p, *reader))
             return "a loop, or an effect that it must precede, lies between them";
-        if (!suits_reader(f, p, fr_inst(f->fn, *reader)))
+        if (!suits_reader(f, p, sink))
             return p->stream.may_raise ? "it may raise, and must do so before its reader starts"
                                        : "it is broadcast, and too costly to compute repeatedly";
     }
@@ -229,6 +246,11 @@ static void feed_readers(Fuser *f, const Producer *p)
 {
     FrRef stream = fr_sink_input(p->fill);
     f->is_kept[p->ref] = false;
+    if (compacts(f->fn, p->fill)) {
+        FR_EACH (reader, p->readers)
+            FR_PUSH(f->scratch, f->skips, (Skip){*reader, p->view, stream});
+        return;
+    }
     FR_EACH (user, f->users[p->view]) {
         FrInst *inst = fr_inst(f->fn, *user);
         for (uint32_t i = 0; i < inst->nargs; i++)
@@ -262,15 +284,31 @@ static bool fuse_block(Fuser *f, const FrRefs *insts)
     return is_left;
 }
 
-/* Says whether some temporary is left. */
-static bool fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
+/* Comes last, as it adds instructions. */
+static void skip_unselected(const Fuser *f)
+{
+    FrReplacements values = fr_new_replacements(f->fn, f->scratch);
+    FR_EACH (skip, f->skips) {
+        const FrInst *selected = fr_inst(f->fn, skip->selected);
+        fr_skip_items(f->fn, skip->reader, selected, f->scratch);
+        values.by[skip->view] = selected->args[0];
+    }
+    fr_apply_replacements(&values);
+}
+
+typedef struct {
+    bool is_left;    /* some temporary */
+    bool has_opened; /* the way for others: the arrays that a mask selected from */
+} Outcome;
+
+static Outcome fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     Fuser f = {
         .fn = fn,
         .scratch = scratch,
         .aliases = fr_analyse_aliases(fn, &cfg, scratch),
-        .users = FR_NEW(scratch, FrRefs, fn->insts.n),
+        .users = fr_find_users(fn, scratch),
         .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
         .position = FR_NEW(scratch, uint32_t, fn->insts.n),
         .is_kept = FR_NEW(scratch, bool, fn->insts.n),
@@ -281,14 +319,26 @@ static bool fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
     for (uint32_t i = cfg.order.n; i-- > 0;)
         is_left |= fuse_block(&f, &fr_block(fn, cfg.order.at[i])->insts);
     fr_keep_only(fn, f.is_kept);
-    return is_left;
+    skip_unselected(&f);
+    return (Outcome){is_left, f.skips.n > 0};
 }
 
 /* Chains are fused first, so that the second round sees all that repeating one would cost. */
 void fr_fuse(FrFunc *fn, FrArena *scratch)
 {
-    if (!fr_contains_op(fn, FR_OP_FILL) || !fuse_all(fn, 1, scratch))
+    if (!fr_contains_op(fn, FR_OP_FILL))
         return;
-    fr_remove_dead(fn, scratch);
-    fuse_all(fn, MAX_READERS, scratch);
+    for (bool again = true; again;) {
+        Outcome outcome = fuse_all(fn, 1, scratch);
+        fr_remove_dead(fn, scratch);
+        if (outcome.is_left && !outcome.has_opened) {
+            outcome = fuse_all(fn, MAX_READERS, scratch);
+            fr_remove_dead(fn, scratch);
+        }
+        again = outcome.has_opened;
+        if (fr_relabel_temporaries(fn, scratch)) {
+            fr_remove_dead(fn, scratch);
+            again = true;
+        }
+    }
 }

@@ -1,8 +1,6 @@
 #include "opt/nest.h"
 
-#include "opt/clone.h"
-
-#include <string.h>
+#include "opt/tiles.h"
 
 /* A chunk does at least this much work, in the units of FrStream.cost, to repay waking a thread. */
 enum { CHUNK_WORK = 1 << 17, CHUNKS_PER_THREAD = 4 };
@@ -21,7 +19,7 @@ bool fr_runs_along(const FrNest *n, uint32_t axis, uint64_t axes)
     return axes >> n->axes[axis] & 1;
 }
 
-static int64_t unit_stride(const FrAccess *access)
+int64_t fr_unit_stride(const FrAccess *access)
 {
     return access->array ? fr_size_of(access->array->item) : 1;
 }
@@ -43,13 +41,21 @@ static FrAccess still_access(const FrNest *n, FrRef ref)
     return access;
 }
 
+/* An extent that is 0 or 1 can be taken for 1. */
+static FrRef at_most_one(const FrFunc *fn, FrRef extent)
+{
+    const FrInst *inst = fr_inst(fn, extent);
+    return inst->op == FR_OP_BOUNDED && fr_equals_int(fn, inst->args[2], 1) ? inst->args[2]
+                                                                            : extent;
+}
+
 /* Shapes have been checked, so an extent that is not the space's is 1. Gives whether it moves. */
 static FrRef follow_axis(const FrNest *n, FrAccess *access, uint32_t axis, FrRef extent,
                          FrRef stride)
 {
     FrBuilder *b = n->b;
     int64_t known = 0;
-    FrRef moves = fr_is_int(b->fn, extent, &known)
+    FrRef moves = fr_is_int(b->fn, at_most_one(b->fn, extent), &known)
                       ? truth(n, known != 1)
                       : fr_binary(b, FR_OP_EQ, extent, n->extents[axis]);
     access->strides[axis] = fr_select(b, moves, stride, fr_i64(b, 0));
@@ -92,7 +98,7 @@ static FrAccess view_access(const FrNest *n, FrRef ref)
             expected = -1;
             continue;
         }
-        FrRef stride = own == fastest ? fr_i64(n->b, unit_stride(&access)) : view.strides[own];
+        FrRef stride = own == fastest ? fr_i64(n->b, fr_unit_stride(&access)) : view.strides[own];
         FrRef moves = follow_axis(n, &access, (uint32_t)axis, view.shape[own], stride);
         is_dense = own == expected ? fr_binary(n->b, FR_OP_AND, is_dense, moves) : truth(n, false);
         access.is_dense[axis] = is_dense;
@@ -155,7 +161,7 @@ FrNest fr_describe_nest(FrBuilder *b, const FrInst *sink, uint64_t innermost, Fr
         FR_PUSH(scratch, n.accesses, view_access(&n, *ref));
     FR_EACH (ref, n.stream.nodes) {
         FrOp op = fr_inst(b->fn, *ref)->op;
-        if (op != FR_OP_MAP)
+        if (op == FR_OP_VIEW || op == FR_OP_IOTA)
             FR_PUSH(scratch, n.accesses,
                     op == FR_OP_VIEW ? view_access(&n, *ref) : iota_access(&n, *ref));
     }
@@ -171,17 +177,16 @@ static FrRef has_unit_stride(const FrNest *n, const FrAccess *access)
 {
     FrFunc *fn = n->b->fn;
     FrRef stride = access->strides[n->rank - 1];
-    if (is_constant(fn, stride))
+    if (is_constant(fn, stride) || access->tile)
         return truth(n, true);
     /* An array in the other order is as good as never dense along this axis. */
     if (access->array && access->array->layout != FR_LAYOUT_ANY &&
         fr_equals_int(fn, access->is_dense[n->rank - 1], 0))
         return truth(n, false);
-    const FrInst *choice = fr_inst(fn, stride);
-    if (choice->op == FR_OP_SELECT && fr_equals_int(fn, choice->args[1], unit_stride(access)) &&
-        fr_equals_int(fn, choice->args[2], 0))
-        return choice->args[0];
-    return fr_binary_int(n->b, FR_OP_EQ, stride, unit_stride(access));
+    FrRef moves = fr_moves_by_one(n, access);
+    if (moves)
+        return moves;
+    return fr_binary_int(n->b, FR_OP_EQ, stride, fr_unit_stride(access));
 }
 
 static FrNest copied(const FrNest *n)
@@ -215,6 +220,8 @@ static bool stands_still(const FrNest *n, const FrAccess *access)
 void fr_plan_loops(FrNest *n)
 {
     n->is_flat = n->is_unit = truth(n, true);
+    *n = copied(n);
+    fr_give_tiles(n);
     FR_EACH (access, n->accesses) {
         n->is_unit = fr_binary(n->b, FR_OP_AND, n->is_unit, has_unit_stride(n, access));
         if (n->rank > 1 && !stands_still(n, access))
@@ -244,15 +251,14 @@ FrRef fr_count_chunks(const FrNest *n, FrRef length, int64_t least)
     return fr_bounded(b, nchunks, fr_i64(b, 1), limit);
 }
 
-/* A copy of the nest with its cursors `index` steps along the axis. */
-static FrNest advanced(const FrNest *n, uint32_t axis, FrRef index, bool is_unit)
+FrNest fr_advance_nest(const FrNest *n, uint32_t axis, FrRef index, bool is_unit)
 {
     FrBuilder *b = n->b;
     FrNest moved = copied(n);
     FR_EACH (access, moved.accesses) {
         FrRef stride = access->strides[axis];
         if (is_unit && !is_constant(b->fn, stride))
-            stride = fr_i64(b, unit_stride(access));
+            stride = fr_i64(b, fr_unit_stride(access));
         access->cursor = access->array ? fr_offset(b, access->cursor, index, stride)
                                        : fr_exact(b, FR_OP_ADD, access->cursor,
                                                   fr_exact(b, FR_OP_MUL, index, stride));
@@ -262,7 +268,7 @@ static FrNest advanced(const FrNest *n, uint32_t axis, FrRef index, bool is_unit
 
 FrNest fr_slice_nest(const FrNest *n, uint32_t axis, FrRef start, FrRef stop)
 {
-    FrNest part = advanced(n, axis, start, false);
+    FrNest part = fr_advance_nest(n, axis, start, false);
     part.extents[axis] = fr_exact(n->b, FR_OP_SUB, stop, start);
     count_points(&part);
     return part;
@@ -273,7 +279,7 @@ FrOuterLoops fr_begin_outer_loops(const FrNest *n, uint32_t depth)
     FrOuterLoops outer = {FR_NEW(n->scratch, FrLoop, depth), depth, *n};
     for (uint32_t axis = 0; axis < depth; axis++) {
         outer.loops[axis] = fr_begin_loop(n->b, fr_i64(n->b, 0), n->extents[axis], NULL, 0);
-        outer.inner = advanced(&outer.inner, axis, outer.loops[axis].index, false);
+        outer.inner = fr_advance_nest(&outer.inner, axis, outer.loops[axis].index, false);
     }
     drop_outer_axes(&outer.inner, depth);
     count_points(&outer.inner);
@@ -304,111 +310,4 @@ void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state
                       item);
         item += to->array->item->nparts;
     }
-}
-
-static void apply_map(const FrNest *n, const FrInst *map, const FrMap *items, FrRef *parts)
-{
-    FrRefs args = {0};
-    for (uint32_t i = 0; i < map->nargs; i++) {
-        const FrRef *item = fr_map_get(items, &map->args[i], sizeof(FrRef)).constant;
-        if (!item)
-            FR_PUSH(n->scratch, args, map->args[i]);
-        for (uint32_t k = 0; item && k < fr_type_of(n->b->fn, map->args[i])->nparts; k++)
-            FR_PUSH(n->scratch, args, item[k]);
-    }
-    fr_inline(n->b, map->imm.func, args.at, map->type, parts, n->scratch);
-}
-
-const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags)
-{
-    const FrAccess *access = n->accesses.at + n->noutputs;
-    FrMap items = {0};
-    FrRef *parts = NULL;
-    FR_EACH (ref, n->stream.nodes) {
-        const FrInst *node = fr_inst(n->b->fn, *ref);
-        parts = FR_NEW(n->scratch, FrRef, node->type->nparts + 1);
-        if (node->op == FR_OP_MAP)
-            apply_map(n, node, &items, parts);
-        else if (node->op == FR_OP_IOTA)
-            parts[0] = access->cursor;
-        else
-            fr_load_item(n->b, access->array->item, access->owner, access->cursor,
-                         flags | fr_access_flags(access), parts);
-        access += node->op != FR_OP_MAP;
-        fr_map_slot(n->scratch, &items, ref, sizeof *ref)->constant = parts;
-    }
-    return parts;
-}
-
-static FrLoop begin_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state)
-{
-    FrLoop loop = fr_begin_loop(n->b, start, stop, state, n->nstate);
-    memcpy(state, loop.carried, n->nstate * sizeof *state);
-    return loop;
-}
-
-static void end_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags)
-{
-    fr_end_loop(n->b, loop, state, flags);
-    memcpy(state, loop->carried, n->nstate * sizeof *state);
-}
-
-static void emit_innermost(const FrNest *n, FrRef start, FrRef stop, bool is_unit, FrRef *state)
-{
-    bool is_independent = is_unit && n->nstate == 0 && !n->stream.touches_memory;
-    uint32_t flags = is_independent ? FR_INDEPENDENT : 0;
-    FrLoop loop = begin_loop(n, start, stop, state);
-    FrNest here = advanced(n, n->rank - 1, loop.index, is_unit);
-    n->point(&here, fr_evaluate_nest(&here, flags), flags, state);
-    end_loop(n, &loop, state, is_unit ? flags : FR_SCALAR_LOOP);
-}
-
-void fr_emit_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
-{
-    FrBuilder *b = n->b;
-    int64_t is_unit = 0;
-    if (fr_is_int(b->fn, n->is_unit, &is_unit)) {
-        emit_innermost(n, start, stop, is_unit, state);
-        return;
-    }
-    FrBlockId unit = fr_new_block(b->fn), strided = fr_new_block(b->fn), done = fr_new_block(b->fn);
-    FrRef *other = fr_copy(n->scratch, state, n->nstate * sizeof *state);
-    fr_branch(b, n->is_unit, unit, strided);
-    b->block = unit;
-    emit_innermost(n, start, stop, true, state);
-    fr_jump(b, done);
-    b->block = strided;
-    emit_innermost(n, start, stop, false, other);
-    fr_jump(b, done);
-    b->block = done;
-    for (uint32_t i = 0; i < n->nstate; i++)
-        state[i] = fr_merge(b, state[i], other[i]);
-}
-
-static void emit_axis(FrNest *n, uint32_t axis, const FrRef *starts, const FrRef *stops,
-                      FrRef *state)
-{
-    if (axis == n->rank - 1) {
-        n->row(n, starts[axis], stops[axis], state);
-        return;
-    }
-    FrLoop loop = begin_loop(n, starts[axis], stops[axis], state);
-    FrNest inner = advanced(n, axis, loop.index, false);
-    emit_axis(&inner, axis + 1, starts, stops, state);
-    end_loop(n, &loop, state, FR_SCALAR_LOOP);
-}
-
-/* If the nest turns out to be flat, each outer loop runs once. */
-void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state)
-{
-    FrBuilder *b = n->b;
-    FrRef starts[FR_MAX_RANK] = {0}, stops[FR_MAX_RANK] = {0};
-    FrRef zero = fr_i64(b, 0), one = fr_i64(b, 1);
-    for (uint32_t axis = 0; axis < n->rank; axis++) {
-        bool is_first = axis == 0, is_last = axis == n->rank - 1;
-        starts[axis] = fr_select(b, n->is_flat, is_last ? start : zero, is_first ? start : zero);
-        stops[axis] =
-            fr_select(b, n->is_flat, is_last ? stop : one, is_first ? stop : n->extents[axis]);
-    }
-    emit_axis(n, 0, starts, stops, state);
 }

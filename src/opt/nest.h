@@ -11,6 +11,8 @@ typedef struct {
     FrRef cursor;        /* a pointer or an index, moved along the loops that are open */
     FrRef *strides;      /* 0 where it is broadcast */
     FrRef *is_dense;     /* bools: from this axis inwards it covers the space with no gap */
+    FrRef tile; /* or 0: stack memory to repeat its item in, if it proves to be broadcast along rows
+                 */
 } FrAccess;
 
 typedef struct FrNest FrNest;
@@ -78,6 +80,10 @@ void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state
 void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 /* The usual FrRow: a loop that can be vectorised, a strided one, or a choice between them. */
 void fr_emit_row(FrNest *n, FrRef start, FrRef stop, FrRef *state);
+
+/* A copy of the nest with its cursors `index` steps along the axis. */
+FrNest fr_advance_nest(const FrNest *n, uint32_t axis, FrRef index, bool is_unit);
+int64_t fr_unit_stride(const FrAccess *access);
 
 static inline uint32_t fr_access_flags(const FrAccess *access)
 {

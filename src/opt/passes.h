@@ -14,11 +14,23 @@ void fr_remove_dead(FrFunc *fn, FrArena *scratch);
 /* Feeds a FILL's stream straight to the sink that reads its temporary, and drops the temporary. */
 void fr_fuse(FrFunc *fn, FrArena *scratch);
 
+/* Lets a FILL of a new array write over a temporary that dies there. */
+void fr_reuse_buffers(FrFunc *fn, FrArena *scratch);
+
+/* Runs neighbouring sinks over one space in one loop. Only expansion may come next. */
+void fr_merge_siblings(FrFunc *fn, FrArena *scratch);
+
+/* Calls the runtime to count and collect what masks select. No SELECTED is left. */
+void fr_expand_selections(FrFunc *fn, FrArena *scratch);
+
 /* Turns every sink into loops. No stream is left in use. */
 void fr_expand_parallel_ops(FrFunc *fn, FrArena *scratch);
 
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
+
+/* Moves small arrays that do not escape to the stack. */
+void fr_place_on_stack(FrFunc *fn, FrArena *scratch);
 
 /* Leaves every owner null and uncounted, as on a device. Gives an instruction that needs the heap
  * or the host instead, if there is one. */

@@ -34,7 +34,7 @@ void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
     FrRef *args = FR_NEW(n->scratch, FrRef, 2 * nparts);
     memcpy(args, state, nparts * sizeof *args);
     memcpy(args + nparts, item, nparts * sizeof *args);
-    n->b->fastmath = n->sink->flags & FR_ORDERED ? 0 : FR_REASSOC;
+    n->b->fastmath = n->sink->flags & FR_ORDERED ? 0 : FR_REASSOC | FR_NSZ;
     fr_inline(n->b, n->sink->imm.func, args, item_type(n), state, n->scratch);
     n->b->fastmath = 0;
 }

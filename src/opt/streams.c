@@ -76,11 +76,10 @@ static void add_node(FrStream *stream, const FrFunc *fn, FrRef ref, FrMap *seen,
     const FrInst *inst = fr_inst(fn, ref);
     if (!fr_is_stream(inst) || fr_map_slot(scratch, seen, &ref, sizeof ref)->number++)
         return;
-    if (inst->op == FR_OP_MAP) {
-        for (uint32_t i = 0; i < inst->nargs; i++)
-            add_node(stream, fn, inst->args[i], seen, scratch);
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        add_node(stream, fn, inst->args[i], seen, scratch);
+    if (inst->op == FR_OP_MAP)
         add_body(stream, inst->imm.func);
-    }
     stream->nviews += inst->op == FR_OP_VIEW;
     FR_PUSH(scratch, stream->nodes, ref);
 }

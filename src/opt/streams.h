@@ -22,7 +22,8 @@ typedef struct {
 
 static inline bool fr_is_stream(const FrInst *inst)
 {
-    return inst->op == FR_OP_VIEW || inst->op == FR_OP_IOTA || inst->op == FR_OP_MAP;
+    return inst->op == FR_OP_VIEW || inst->op == FR_OP_IOTA || inst->op == FR_OP_MAP ||
+           inst->op == FR_OP_SELECTED || inst->op == FR_OP_ALSO;
 }
 
 static inline bool fr_is_sink(const FrInst *inst)

@@ -20,6 +20,7 @@ static double real_of(const FrType *type, FrSlot slot)
 static void release_capsule(PyObject *capsule)
 {
     fr_rt_release(PyCapsule_GetPointer(capsule, owner_capsule));
+    fr_rt_trim_spares();
 }
 
 PyObject *fr_box_owner(FrOwner *owner)

@@ -28,6 +28,7 @@ static PyObject *run_and_box(const FrSpecialization *self, const FrSlot *argumen
     const FrType *type = self->typed.result;
     FrSlot results[type->nparts + 1];
     FrFault *fault = run(self, arguments, results);
+    fr_rt_trim_spares();
     if (fault)
         return fr_raise_fault(fault);
     PyObject *result = fr_box(type, results);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/runtime.h"
+#include "runtime/spares.h"
 
 enum {
     CACHE_LINE = 64,
@@ -39,7 +40,11 @@ static bool has_exit_key;
 
 static void free_block(FrOwner *owner)
 {
-    free((char *)owner - (owner->size_class >> CLASS_BITS));
+    char *block = (char *)owner - (owner->size_class >> CLASS_BITS);
+    if ((owner->size_class & CLASS_MASK) == NCLASSES)
+        fr_keep_spare(block);
+    else
+        free(block);
 }
 
 static FrOwner *take_spare(Cache *cache, unsigned size_class)
@@ -127,15 +132,24 @@ static void ask_for_huge_pages(char *block, size_t size)
     (void)madvise(block + skipped, size - skipped, MADV_HUGEPAGE);
 }
 
+static char *obtain(size_t size, bool is_zeroed)
+{
+    char *block = size >= FR_LEAST_SPARE ? fr_take_spare(size) : NULL;
+    if (block)
+        return is_zeroed ? memset(block, 0, size) : block;
+    block = is_zeroed ? calloc(1, size) : malloc(size);
+    if (block && size >= HUGE_PAGES_FROM)
+        ask_for_huge_pages(block, size);
+    return block;
+}
+
 /* Aligns by hand, since calloc alone can give zeros without touching the pages. */
 static FrOwner *new_block(size_t size, unsigned size_class, size_t alignment, bool is_zeroed)
 {
     size += alignment;
-    char *block = is_zeroed ? calloc(1, size) : malloc(size);
+    char *block = obtain(size, is_zeroed);
     if (!block)
         return NULL;
-    if (size >= HUGE_PAGES_FROM)
-        ask_for_huge_pages(block, size);
     size_t skipped = distance_to_multiple(block + FR_DATA_OFFSET, alignment);
     FrOwner *owner = (FrOwner *)(block + skipped);
     owner->size_class = size_class | (uint32_t)skipped << CLASS_BITS;

@@ -11,10 +11,15 @@ void fr_rt_retain(FrOwner *owner);
 void fr_rt_release(FrOwner *owner);
 /* Owners made and not yet freed, for tests. */
 int64_t fr_rt_live_owners(void);
+/* Freed buffers are kept for reuse. The host trims them to a fixed total when it takes over. */
+void fr_rt_trim_spares(void);
 
 /* Copies a dense C-ordered buffer to an array. `layout` is its shape, then its strides. */
 void fr_rt_scatter(char *to, const char *from, const int64_t *layout, int64_t ndim,
                    int64_t item_size);
+
+/* Repeats a number. `to` has room for `count` of them, rounded up to a multiple of 32 bytes. */
+void fr_rt_repeat_item(char *to, const char *item, int64_t count, int64_t item_size);
 
 /* Lists. New records are zero. Growing makes room for at least `length` records. Splicing replaces
  * `nremoved` records with `nadded` new ones. Both give 0 if memory ran out. */

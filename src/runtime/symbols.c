@@ -8,6 +8,7 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_retain),
     FR_SYMBOL(fr_rt_release),
     FR_SYMBOL(fr_rt_scatter),
+    FR_SYMBOL(fr_rt_repeat_item),
     FR_SYMBOL(fr_rt_list_new),
     FR_SYMBOL(fr_rt_list_grow),
     FR_SYMBOL(fr_rt_list_splice),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, call_c, each, places, require
+from ferrule._intrinsics import allocate, call_c, each, places, require, selected
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import BOOL, INT64, Impl, function_and_method, nested_dtype, nested_rank
@@ -33,19 +33,9 @@ def _coordinates(a: Any) -> Any:
 
 
 @register_jitable
-def _move_selected(a: Any, mask: Any, packed: Any, stride: int, is_store: int) -> None:
-    layout = a.shape + mask.strides + a.strides
-    call_c(
-        "fr_rt_move_selected", None, mask, a, layout, a.ndim, a.itemsize, packed, stride, is_store
-    )
-
-
-@register_jitable
 def load_selected(a: Any, mask: Any) -> Any:
-    """Give a[mask], for a mask of the same shape."""
-    out = allocate((_count_true(mask),), a.dtype, "C", False)
-    _move_selected(a, mask, out, a.itemsize, 0)
-    return out
+    """Give a[mask], for a mask of the same shape. Devices have a form of their own."""
+    return selected(a, mask)
 
 
 @register_jitable
@@ -60,7 +50,9 @@ def store_selected(a: Any, mask: Any, values: Any) -> None:
     if values.ndim == 1 and len(values) != 1:
         require_count(values, _count_true(mask))
         stride = items.strides[0]
-    _move_selected(a, detached(a, mask), items, stride, 1)
+    chosen = detached(a, mask)
+    layout = a.shape + chosen.strides + a.strides
+    call_c("fr_rt_move_selected", None, chosen, a, layout, a.ndim, a.itemsize, items, stride, 1)
 
 
 @function_and_method(np.nonzero)

@@ -1,0 +1,42 @@
+#include "opt/uses.h"
+
+FrRefs *fr_find_users(const FrFunc *fn, FrArena *scratch)
+{
+    FrRefs *users = FR_NEW(scratch, FrRefs, fn->insts.n);
+    FR_EACH (block, fn->blocks) {
+        FR_EACH (ref, (*block)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            for (uint32_t i = 0; i < inst->nargs; i++)
+                FR_PUSH(scratch, users[inst->args[i]], *ref);
+        }
+    }
+    return users;
+}
+
+/* A pointer goes nowhere that lasts without its owner. */
+bool fr_stays_local(const FrFunc *fn, const FrRefs *users, FrRef owner)
+{
+    FR_EACH (user, users[owner]) {
+        const FrInst *inst = fr_inst(fn, *user);
+        bool only_accesses = inst->op == FR_OP_LOAD || inst->op == FR_OP_KEEP ||
+                             inst->op == FR_OP_OFFSET || inst->op == FR_OP_VIEW ||
+                             (inst->op == FR_OP_STORE && inst->args[2] != owner);
+        if (!only_accesses)
+            return false;
+    }
+    return true;
+}
+
+FrRef fr_insert_before(FrFunc *fn, FrRef next, FrInst inst)
+{
+    FrBlockId id = fr_inst(fn, next)->block;
+    FrRef ref = fr_new_inst(fn, &inst);
+    fr_append_inst(fn, id, ref);
+    FrRefs *insts = &fr_block(fn, id)->insts;
+    uint32_t at = insts->n - 1;
+    do
+        insts->at[at] = insts->at[at - 1];
+    while (insts->at[at--] != next);
+    insts->at[at] = ref;
+    return ref;
+}
