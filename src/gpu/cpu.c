@@ -274,5 +274,7 @@ const FrCpuKernel *fr_kernel_for_cpu(const FrKernel *kernel, FrArena *scratch)
         *fr_block(fn, id) = (FrBlock){0};
     fr_jump(&(FrBuilder){.fn = fn, .block = 0}, entry);
     fn->is_exported = true;
+    for (uint32_t i = 1; i < kernel->unit->funcs.n; i++)
+        fr_expand_prints(kernel->unit, kernel->unit->funcs.at[i]);
     return e.result;
 }

@@ -101,15 +101,29 @@ static FrRef emit_atomic(FrThreadEmitter *t, const FrInst *original, FrInst copy
     return old;
 }
 
-static void emit_print(FrThreadEmitter *t, const FrInst *print)
+static void emit_print(FrUnit *unit, FrBuilder *b, const FrInst *print)
 {
-    FrBuilder *b = &t->b;
     FrRef slots = fr_stack(b, print->nargs);
     for (uint32_t i = 0; i < print->nargs; i++)
         fr_store_slot(b, slots, i, print->args[i]);
-    FrRef site = fr_link(t->e->kernel->unit, b->fn, print->imm.fault);
+    FrRef site = fr_link(unit, b->fn, print->imm.fault);
     FrRef fault = FR_EMIT(b, CALL_C, fr_pointer, .imm.text = "fr_host_print", FR_ARGS(site, slots));
     FR_EMIT(b, PROPAGATE, fr_void, FR_ARGS(fault));
+}
+
+void fr_expand_prints(FrUnit *unit, FrFunc *callee)
+{
+    for (FrBlockId id = 0; id < callee->blocks.n; id++) {
+        FrRefs old = fr_block(callee, id)->insts;
+        fr_block(callee, id)->insts = (FrRefs){0};
+        FR_EACH (ref, old) {
+            const FrInst *inst = fr_inst(callee, *ref);
+            if (inst->op == FR_OP_PRINT)
+                emit_print(unit, &(FrBuilder){.fn = callee, .block = id, .span = inst->span}, inst);
+            else
+                fr_append_inst(callee, id, *ref);
+        }
+    }
 }
 
 FrRef fr_emit_in_thread(FrThreadEmitter *t, const FrInst *original, FrInst copy)
@@ -128,7 +142,7 @@ FrRef fr_emit_in_thread(FrThreadEmitter *t, const FrInst *original, FrInst copy)
     case FR_OP_SLEEP: /* a GPU, too, may sleep for no time at all */
         return 0;
     case FR_OP_PRINT:
-        emit_print(t, &copy);
+        emit_print(t->e->kernel->unit, &t->b, &copy);
         return 0;
     default:
         break;

@@ -53,6 +53,8 @@ void fr_emit_thread_loop(FrBlockEmitter *e, const FrPiece *piece);
 
 /* effects.c. `copy` is `original` with its new operands. */
 FrRef fr_emit_in_thread(FrThreadEmitter *t, const FrInst *original, FrInst copy);
+/* For the kernel's recursive functions, which are not cut into pieces. */
+void fr_expand_prints(FrUnit *unit, FrFunc *callee);
 
 /* guards.c */
 typedef struct {

@@ -402,3 +402,15 @@ def test_a_device_function_shows_its_code():
     add = cuda.jit("float32(float32, float32)", device=True)(lambda a, b: a + b)
     assert "add.rn.f32" in add.inspect_asm((float32, float32))
     assert "fadd float" in add.inspect_llvm()[float32, float32]
+
+
+def test_a_recursive_function_prints(capfd):
+    @cuda.jit(device=True)
+    def count_down(n):
+        if n:
+            print(n)
+            count_down(n - 1)
+
+    cuda.jit(lambda n: count_down(n))[1, 1](3)
+    cuda.synchronize()
+    assert capfd.readouterr().out == "3\n2\n1\n"
