@@ -179,6 +179,9 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
 def resolve_offloaded(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
     from ferrule.prelude.offloaded import form_of
 
+    if "ferrule.algorithms" in sys.modules:
+        import ferrule.prelude.algorithms_offloaded  # noqa: F401
+
     form = form_of(callee.object)
     return form and resolve_object(_core.object_type(form, callee.text), args, keywords)
 

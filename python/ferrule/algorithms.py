@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from ferrule._offload import make
 from ferrule._operators import closed, frozen
-from ferrule.dispatcher import _make as make
 from ferrule.extending import overload
 from ferrule.prelude import combining, mapping, radix, splitting
 

@@ -4,7 +4,7 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { INSERTED_SOONER = 24, DIGIT_BITS = 11 };
+enum { INSERTED_SOONER = 24, DIGIT_BITS = 11, BATCH = 256 };
 
 /* All but `flip` are constants wherever a loop is compiled. */
 typedef struct {
@@ -15,9 +15,21 @@ typedef struct {
 
 SPECIALISED uint64_t key_at(Kind k, const char *keys, int64_t i)
 {
-    uint64_t key = 0;
-    memcpy(&key, keys + i * k.size, (size_t)k.size);
-    return key;
+    uint8_t byte;
+    uint16_t half;
+    uint32_t word;
+    uint64_t key;
+    const char *at = keys + i * k.size;
+    switch (k.size) {
+    case 1:
+        return memcpy(&byte, at, 1), byte;
+    case 2:
+        return memcpy(&half, at, 2), half;
+    case 4:
+        return memcpy(&word, at, 4), word;
+    default:
+        return memcpy(&key, at, 8), key;
+    }
 }
 
 /* The two zeros tie, and so do all NaNs, which come last in either direction. */
@@ -70,23 +82,48 @@ SPECIALISED bool is_sorted(Kind k, const char *keys, int64_t count)
     return true;
 }
 
-SPECIALISED uint64_t bucket_of(FrBuckets buckets, uint64_t ordinal)
+static int64_t batch_size(int64_t start, int64_t stop)
 {
-    uint64_t step = (ordinal - buckets.low) >> buckets.shift;
-    step = step < buckets.last - 1 ? step : buckets.last - 1;
-    return (step + 1) & -(uint64_t)(ordinal >= buckets.low);
+    return stop - start < BATCH ? stop - start : BATCH;
+}
+
+/* Arithmetic of 32 bits is vectorised on every machine. */
+#define DEFINE_BUCKET_OF(name, type) \
+    SPECIALISED uint32_t name(FrBuckets buckets, type ordinal) \
+    { \
+        type low = (type)buckets.low, most = (type)buckets.last - 1; \
+        type step = (ordinal - low) >> buckets.shift; \
+        return ((uint32_t)(step < most ? step : most) + 1) & -(uint32_t)(ordinal >= low); \
+    }
+
+DEFINE_BUCKET_OF(narrow_bucket_of, uint32_t)
+DEFINE_BUCKET_OF(wide_bucket_of, uint64_t)
+
+SPECIALISED void find_buckets(Kind k, const char *keys, int64_t count, FrBuckets buckets,
+                              uint32_t *restrict found)
+{
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t ordinal = ordinal_at(k, keys, i);
+        found[i] = k.size <= 4 ? narrow_bucket_of(buckets, (uint32_t)ordinal)
+                               : wide_bucket_of(buckets, ordinal);
+    }
 }
 
 /* With several tallies, a run of keys in one bucket does not wait on one counter. */
 SPECIALISED void tally(Kind k, const char *keys, int64_t count, FrBuckets buckets, int64_t *counts)
 {
     int64_t tallies[2][FR_MOST_BUCKETS] = {0};
-    for (int64_t i = 0; i + 1 < count; i += 2) {
-        tallies[0][bucket_of(buckets, ordinal_at(k, keys, i))]++;
-        tallies[1][bucket_of(buckets, ordinal_at(k, keys, i + 1))]++;
+    uint32_t found[BATCH];
+    for (int64_t start = 0; start < count; start += BATCH) {
+        int64_t size = batch_size(start, count);
+        find_buckets(k, keys + start * k.size, size, buckets, found);
+        for (int64_t i = 0; i + 1 < size; i += 2) {
+            uint32_t first = found[i], second = found[i + 1];
+            tallies[0][first]++;
+            tallies[1][second]++;
+        }
+        tallies[0][found[size - 1]] += size % 2;
     }
-    if (count % 2)
-        tallies[0][bucket_of(buckets, ordinal_at(k, keys, count - 1))]++;
     for (uint64_t bucket = 0; bucket <= buckets.last; bucket++)
         counts[bucket] = tallies[0][bucket] + tallies[1][bucket];
 }
@@ -105,17 +142,21 @@ SPECIALISED void flush(Kind k, FrItems buffers, uint64_t bucket, int64_t count, 
 SPECIALISED void distribute(Kind k, FrItems from, int64_t start, int64_t stop, FrBuckets buckets,
                             int64_t *next, FrItems buffers, FrItems to)
 {
-    uint32_t filled[FR_MOST_BUCKETS] = {0};
-    for (int64_t i = start; i < stop; i++) {
-        uint64_t key = key_at(k, from.keys, i), bucket = bucket_of(buckets, ordinal_of(k, key));
-        uint32_t slot = filled[bucket];
-        filled[bucket] = (slot + 1) % FR_BUFFERED_ITEMS;
-        put(k, buffers, (int64_t)bucket * FR_BUFFERED_ITEMS + slot, key, position_at(k, from, i));
-        if (slot == FR_BUFFERED_ITEMS - 1)
-            flush(k, buffers, bucket, FR_BUFFERED_ITEMS, next, to);
+    uint32_t filled[FR_MOST_BUCKETS] = {0}, places[BATCH];
+    for (; start < stop; start += BATCH) {
+        int64_t count = batch_size(start, stop);
+        find_buckets(k, from.keys + start * k.size, count, buckets, places);
+        for (int64_t i = 0; i < count; i++)
+            places[i] = places[i] * FR_BUFFERED_ITEMS + filled[places[i]]++ % FR_BUFFERED_ITEMS;
+        for (int64_t i = 0; i < count; i++) {
+            uint32_t at = places[i];
+            put(k, buffers, at, key_at(k, from.keys, start + i), position_at(k, from, start + i));
+            if (at % FR_BUFFERED_ITEMS == FR_BUFFERED_ITEMS - 1)
+                flush(k, buffers, at / FR_BUFFERED_ITEMS, FR_BUFFERED_ITEMS, next, to);
+        }
     }
     for (uint64_t bucket = 0; bucket <= buckets.last; bucket++)
-        flush(k, buffers, bucket, filled[bucket], next, to);
+        flush(k, buffers, bucket, filled[bucket] % FR_BUFFERED_ITEMS, next, to);
 }
 
 SPECIALISED void insert_each(Kind k, FrItems from, int64_t count, FrItems to)
@@ -147,9 +188,13 @@ SPECIALISED void move_by_digit(Kind k, FrItems from, int64_t count, Digit digit,
         total += next[value];
         next[value] = total - next[value];
     }
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t key = key_at(k, from.keys, i);
-        put(k, to, next[digit_of(digit, ordinal_of(k, key))]++, key, position_at(k, from, i));
+    for (int64_t start = 0; start < count; start += BATCH) {
+        uint32_t places[BATCH];
+        int64_t size = batch_size(start, count);
+        for (int64_t i = 0; i < size; i++)
+            places[i] = next[digit_of(digit, ordinal_at(k, from.keys, start + i))]++;
+        for (int64_t i = 0; i < size; i++)
+            put(k, to, places[i], key_at(k, from.keys, start + i), position_at(k, from, start + i));
     }
 }
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import ferrule
+from ferrule import algorithms
+from ferrule.extending import is_jitted
 
 
 class Place:
@@ -32,6 +34,11 @@ def host():
     return Place()
 
 
-@pytest.fixture(params=[None])
+@pytest.fixture(params=[None, "opencl:0", "cuda:0"])
 def on(request):
-    return Place(request.param)
+    yield Place(request.param)
+    # A compiled kernel holds device memory, which would look like a leak.
+    scans = [algorithms._scan(flag, flag) for flag in (False, True)]
+    for entry in [*vars(algorithms).values(), *scans]:
+        if request.param and is_jitted(entry):
+            entry._offloaded.clear()

@@ -23,22 +23,22 @@ def form_of(routine: object) -> Function | None:
     return _forms.get(id(routine))
 
 
-def _replaces(routine: object) -> Callable[[Function], Function]:
+def replaces(routine: object) -> Callable[[Function], Function]:
     return lambda form: _forms.setdefault(id(routine), register_jitable(form, parallel=True))
 
 
-@_replaces(strided.visit_all)
+@replaces(strided.visit_all)
 def _visit_all(visit: Any, context: Any, shape: Any) -> None:
     for position in prange(product(shape)):
         visit(unravelled(position, shape), *context)
 
 
-@_replaces(strided.move)
+@replaces(strided.move)
 def _move(to: Any, source: Any) -> None:
     to[...] = source
 
 
-@_replaces(products.multiply_stacks)
+@replaces(products.multiply_stacks)
 def _multiply_stacks(a: Any, b: Any, result: Any) -> None:
     result[...] = np.sum(a[..., None] * b[..., None, :, :], -2, result.dtype)
 
@@ -59,7 +59,7 @@ def _pack(point: Any, out: Any, a: Any, mask: Any, ranks: Any) -> None:
         out[ranks[point] - 1] = a[point]
 
 
-@_replaces(masks.load_selected)
+@replaces(masks.load_selected)
 def _load_selected(a: Any, mask: Any) -> Any:
     ranks, count = _ranks(mask)
     out = allocate((count,), a.dtype, "C", False)
@@ -73,7 +73,7 @@ def _unpack(point: Any, a: Any, mask: Any, items: Any, ranks: Any) -> None:
         a[point] = items if ranks is None else items[ranks[point] - 1]
 
 
-@_replaces(masks.store_selected)
+@replaces(masks.store_selected)
 def _store_selected(a: Any, mask: Any, values: Any) -> None:
     flags = detached(a, mask)
     if values.ndim == 1 and len(values) != 1:
@@ -95,7 +95,7 @@ def _pack_point(point: Any, rows: Any, mask: Any, ranks: Any) -> None:
         each(_store_coordinate, (rows[:, ranks[point] - 1],), places(point), point)
 
 
-@_replaces(masks._coordinates)
+@replaces(masks._coordinates)
 def _coordinates(a: Any) -> Any:
     mask = np.asarray(a, BOOL)
     ranks, count = _ranks(mask)
@@ -112,7 +112,7 @@ def _load(point: Any, choose: Any, out: Any, source: Any, selectors: Any, leadin
     out[point] = source[choose(point[: len(leading)], selectors) + point[len(leading) :]]
 
 
-@_replaces(selection.gather_into)
+@replaces(selection.gather_into)
 def _gather_into(choose: Any, out: Any, source: Any, selectors: Any, leading: Any) -> None:
     _visit_all(_load, (choose, out, source, selectors, leading), out.shape)
 
@@ -144,7 +144,7 @@ def _c_order(shape: Any) -> Any:
     return () if len(shape) == 0 else (product(shape[1:]), *_c_order(shape[1:]))
 
 
-@_replaces(selection.scatter_into)
+@replaces(selection.scatter_into)
 def _scatter_into(choose: Any, target: Any, selectors: Any, values: Any, leading: Any) -> None:
     """Where several points choose one place, the last of them wins, as it does in NumPy."""
     order, nchosen = _c_order(leading), len(choose(leading, (0,) * len(selectors)))
@@ -160,21 +160,21 @@ def _scatter_into(choose: Any, target: Any, selectors: Any, values: Any, leading
 # Histograms
 
 
-@_replaces(searching._largest_and_signs)
+@replaces(searching._largest_and_signs)
 def _largest_and_signs(items: Any) -> Any:
     if items.size == 0:
         return -1, 0
     return items.astype(INT64).max(), items.astype(INT64).min()
 
 
-@_replaces(searching._count_into)
+@replaces(searching._count_into)
 def _count_into(out: Any, items: Any, amounts: Any) -> None:
     for i in prange(items.size):
         atomic.add(out, cast(items[i], INT64), 1 if amounts is None else amounts[i])
 
 
-@_replaces(searching._tally_even)
-@_replaces(searching._tally_uneven)
+@replaces(searching._tally_even)
+@replaces(searching._tally_uneven)
 def _tally(counts: Any, edges: Any, items: Any, amounts: Any) -> None:
     for i in prange(items.size if counts.size else 0):
         if (items[i] >= edges[0]) & (items[i] <= edges[-1]):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from ferrule._intrinsics import allocate, cast, each, elementwise, scan, select
 from ferrule._threads import prange
 from ferrule.extending import register_jitable
@@ -26,7 +28,7 @@ _unsigned = jitable(lambda x: cast(x, UINT64))
 
 @register_jitable
 def block_size() -> int:
-    return 1 << 14
+    return np.int64(1 << 14)
 
 
 @register_jitable(parallel=True)
