@@ -1,7 +1,9 @@
 /* NumPy's compiled loops for each dtype. They need no GIL, and ignore their array argument. */
 #pragma once
 
-#include "python/core.h"
+#include "routines/numpy_api.h"
+
+#include <stdbool.h>
 
 typedef struct {
     const PyArray_ArrFuncs *functions;
