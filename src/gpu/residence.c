@@ -31,6 +31,7 @@ typedef struct {
     FrArena *lasting, *scratch;
     const char *device;
     FrCfg cfg;
+    FrLoopTree loops;
     FrMemories memories;
     FR_VEC(Operation *) operations;
     FrRefs scalars; /* loads, stores and calls in host code */
@@ -163,6 +164,52 @@ static bool claim_for_call(const Residence *r, const FrInst *call)
     return reaches_device;
 }
 
+static bool is_short(const FrFunc *fn, const FrLoopNode *loop)
+{
+    const FrInst *end = fr_terminator(fn, loop->header);
+    const FrInst *test = end->op == FR_OP_BRANCH ? fr_inst(fn, end->args[0]) : NULL;
+    int64_t count;
+    return test && test->op == FR_OP_LT && fr_is_int(fn, test->args[1], &count) &&
+           count <= SHORT_LOOP;
+}
+
+static bool launches_work(const Residence *r, const FrLoopNode *loop)
+{
+    FR_EACH (op, r->operations)
+        if ((*op)->is_on_device && loop->blocks[fr_inst(r->fn, (*op)->work.ref)->block])
+            return true;
+    return false;
+}
+
+static bool is_in_sequence(const Residence *r, const FrInst *access)
+{
+    const FrLoopNode *loop = r->loops.innermost[access->block];
+    while (loop && is_short(r->fn, loop))
+        loop = loop->parent;
+    return loop && !launches_work(r, loop);
+}
+
+static bool comes_from_device(const Residence *r, FrRef value, int depth)
+{
+    const FrInst *inst = fr_inst(r->fn, value);
+    if (inst->op == FR_OP_LOAD)
+        return memory_of(r, inst->args[1]) && memory_of(r, inst->args[1])->is_on_device;
+    if (fr_is_sink(inst))
+        return inst->flags & FR_ON_DEVICE;
+    for (uint32_t i = 0; depth > 0 && i < inst->nargs; i++)
+        if (comes_from_device(r, inst->args[i], depth - 1))
+            return true;
+    return false;
+}
+
+/* As `y[row] = x[row].sum()` does. Such a store is the device's work, and no use by the host. */
+static bool collects_result(const Residence *r, const FrInst *inst)
+{
+    enum { EXPRESSION_DEPTH = 6 };
+    return inst->op == FR_OP_STORE && memory_of(r, inst->args[1]) &&
+           comes_from_device(r, inst->args[2], EXPRESSION_DEPTH) && !is_in_sequence(r, inst);
+}
+
 static void find_host_uses(const Residence *r)
 {
     FR_EACH (ref, r->scalars) {
@@ -170,7 +217,7 @@ static void find_host_uses(const Residence *r)
         FrMemory *memory = is_access(inst) ? memory_of(r, inst->args[1]) : NULL;
         if (is_call(inst))
             claim_for_call(r, inst);
-        else if (memory)
+        else if (memory && !collects_result(r, inst))
             memory->is_used_by_host = true;
     }
 }
@@ -186,6 +233,8 @@ static bool spread_device(const Residence *r, Operation *op, bool takes_reads)
     bool has_changed = false;
     FR_EACH (access, op->accesses)
         op->is_on_device |= leads_to_device(memory_of(r, access->pointer));
+    if (op->is_on_device)
+        fr_inst(r->fn, op->work.ref)->flags |= FR_ON_DEVICE;
     FR_EACH (access, op->accesses) {
         FrMemory *memory = memory_of(r, access->pointer);
         if (op->is_on_device && (access->is_write || takes_reads) &&
@@ -219,6 +268,16 @@ static bool hold_inputs(const Residence *r, Operation *op)
             has_changed = memory->is_used_by_host = true;
     }
     return has_changed;
+}
+
+static void move_collectors(const Residence *r)
+{
+    FR_EACH (ref, r->scalars) {
+        const FrInst *inst = fr_inst(r->fn, *ref);
+        FrMemory *memory = collects_result(r, inst) ? memory_of(r, inst->args[1]) : NULL;
+        if (memory && !memory->is_fixed_on_host && !memory->is_used_by_host)
+            memory->is_on_device = true;
+    }
 }
 
 static void repeat(const Residence *r, bool (*step)(const Residence *, Operation *))
@@ -306,24 +365,7 @@ static void check_merges(Residence *r)
     }
 }
 
-static bool is_short(const FrFunc *fn, const FrLoopNode *loop)
-{
-    const FrInst *end = fr_terminator(fn, loop->header);
-    const FrInst *test = end->op == FR_OP_BRANCH ? fr_inst(fn, end->args[0]) : NULL;
-    int64_t count;
-    return test && test->op == FR_OP_LT && fr_is_int(fn, test->args[1], &count) &&
-           count <= SHORT_LOOP;
-}
-
-static bool launches_work(const Residence *r, const FrLoopNode *loop)
-{
-    FR_EACH (op, r->operations)
-        if ((*op)->is_on_device && loop->blocks[fr_inst(r->fn, (*op)->work.ref)->block])
-            return true;
-    return false;
-}
-
-static void place_scalar(Residence *r, const FrLoopTree *loops, FrInst *inst)
+static void place_scalar(Residence *r, FrInst *inst)
 {
     if (is_call(inst)) {
         if (claim_for_call(r, inst))
@@ -334,10 +376,7 @@ static void place_scalar(Residence *r, const FrLoopTree *loops, FrInst *inst)
     if (!memory || !memory->is_on_device)
         return;
     inst->flags |= FR_ON_DEVICE;
-    const FrLoopNode *loop = loops->innermost[inst->block];
-    while (loop && is_short(r->fn, loop))
-        loop = loop->parent;
-    if (inst->op == FR_OP_ATOMIC || (loop && !launches_work(r, loop)))
+    if (inst->op == FR_OP_ATOMIC || is_in_sequence(r, inst))
         refuse(r, inst->span,
                fr_format(r->scratch, "this goes through an array on %s item by item, in sequence",
                          r->device),
@@ -367,27 +406,25 @@ FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, const FrArgumentPart 
     r.cfg = fr_analyse_cfg(fn, scratch);
     r.memories = fr_find_memories(fn, &r.cfg, arguments, scratch);
     find_operations(&r);
-    find_host_uses(&r);
+    r.loops = fr_find_loop_tree(fn, &r.cfg, scratch);
     repeat(&r, push_results);
+    find_host_uses(&r);
     repeat(&r, hold_inputs);
+    move_collectors(&r);
     repeat(&r, pull_inputs);
 
-    FrLoopTree loops = fr_find_loop_tree(fn, &r.cfg, scratch);
     FR_EACH (op, r.operations)
         if ((*op)->is_on_device)
             check_operation(&r, *op);
     check_merges(&r);
     FR_EACH (ref, r.scalars)
-        place_scalar(&r, &loops, fr_inst(fn, *ref));
+        place_scalar(&r, fr_inst(fn, *ref));
     if (r.error)
         return r.error;
 
     flag_allocations(&r);
-    FR_EACH (op, r.operations) {
-        if (!(*op)->is_on_device)
-            continue;
-        fr_inst(fn, (*op)->work.ref)->flags |= FR_ON_DEVICE;
-        fr_upload_inputs(offload, fn, &r.memories, (*op)->work);
-    }
+    FR_EACH (op, r.operations)
+        if ((*op)->is_on_device)
+            fr_upload_inputs(offload, fn, &r.memories, (*op)->work);
     return NULL;
 }

@@ -88,6 +88,16 @@ def test_single_items(device):
     check(f, device, X)
 
 
+def test_an_array_that_collects_reductions_lives_on_the_device():
+    def f(x):
+        sums = np.empty(len(x))
+        for row in range(len(x)):
+            sums[row] = 2 * x[row].sum()
+        return sums
+
+    assert counts(check(f, CUDA, X))[1] == 0
+
+
 def test_prange_with_a_reduction_and_a_callee(device):
     @njit(inline="never")
     def square(value):
