@@ -108,6 +108,7 @@ static Operation *new_operation(Residence *r, FrRef ref)
 {
     Operation *op = FR_NEW(r->scratch, Operation, 1);
     op->work.ref = ref;
+    op->work.is_in_loop = r->loops.innermost[fr_inst(r->fn, ref)->block];
     FR_PUSH(r->scratch, r->operations, op);
     return op;
 }
@@ -152,7 +153,8 @@ static bool leads_to_device(const FrMemory *memory)
 /* Says whether the call may reach the device's memory. A list's routines leave its items alone. */
 static bool claim_for_call(const Residence *r, const FrInst *call)
 {
-    if (call->op == FR_OP_CALL_C && (strstr(call->imm.text, "fr_rt_list") || reads_only_addresses(call)))
+    if (call->op == FR_OP_CALL_C &&
+        (strstr(call->imm.text, "fr_rt_list") || reads_only_addresses(call)))
         return false;
     bool reaches_device = false;
     for (uint32_t i = 0; i < call->nargs; i++) {
@@ -312,9 +314,11 @@ static void refuse_mixture(Residence *r, FrSpan span, const FrMemory *host, cons
 {
     if (!host->host_argument) {
         refuse(r, span,
-               fr_format(r->scratch, "this needs memory of the host's, such as a list, to be on %s",
-                         r->device),
-               "use an array that is made in this function, or pass one that is on the device");
+               fr_format(
+                   r->scratch,
+                   "this needs a list, a global array or a recursive function's result to be on %s",
+                   r->device),
+               "use an array that this function makes, such as a copy()");
         return;
     }
     refuse(r, span,
@@ -359,7 +363,9 @@ static void check_merges(Residence *r)
             bool merges = inst->op == FR_OP_PHI || inst->op == FR_OP_SELECT ||
                           (inst->op == FR_OP_STORE && (memory = memory_of(r, inst->args[2])));
             if (merges && memory && memory->is_on_device && memory->is_fixed_on_host)
-                refuse_mixture(r, inst->span.source ? inst->span : fr_terminator(r->fn, *id)->span,
+                refuse_mixture(r,
+                               inst->op == FR_OP_PHI ? fr_terminator(r->fn, r->cfg.idom[*id])->span
+                                                     : inst->span,
                                memory, memory->device_argument);
         }
     }
@@ -405,8 +411,8 @@ FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, const FrArgumentPart 
     r.device = fr_device_facts(offload->plan->device)->name;
     r.cfg = fr_analyse_cfg(fn, scratch);
     r.memories = fr_find_memories(fn, &r.cfg, arguments, scratch);
-    find_operations(&r);
     r.loops = fr_find_loop_tree(fn, &r.cfg, scratch);
+    find_operations(&r);
     repeat(&r, push_results);
     find_host_uses(&r);
     repeat(&r, hold_inputs);

@@ -8,9 +8,9 @@ typedef struct {
     const FrMemories *memories;
     FrBuilder b;
     FrMap moved;   /* by ref */
-    FrMap copies;  /* by root */
     FrRefs owners; /* of the copies */
     bool *inside;  /* by block */
+    bool is_in_loop;
 } Uploader;
 
 /* `count` items of `item_size` bytes, from `offset` bytes after the root. */
@@ -46,12 +46,8 @@ static FrRef plan_transfer(Uploader *u)
 }
 
 /* Gives the copy's owner. */
-static FrRef copy_of(Uploader *u, FrRef root)
+static FrRef upload(Uploader *u, FrBuilder *b, FrRef root)
 {
-    FrMapValue *known = fr_map_slot(u->memories->scratch, &u->copies, &root, sizeof root);
-    if (known->number)
-        return (FrRef)known->number;
-    FrBuilder *b = &u->b;
     Extent extent = extent_of(b->fn, fr_inst(b->fn, root));
     FrRef copy = FR_EMIT(b, ALLOCATE, fr_owner, .flags = FR_ON_DEVICE, .imm.i = extent.item_size,
                          FR_ARGS(extent.count));
@@ -63,7 +59,19 @@ static FrRef copy_of(Uploader *u, FrRef root)
     FR_PUSH(u->memories->scratch, u->owners, copy);
     if (fr_type_of(b->fn, root) == fr_owner)
         FR_EMIT(b, KEEP, fr_void, FR_ARGS(root));
-    known->number = copy;
+    return copy;
+}
+
+/* Frozen data cannot change, so a loop needs only the one copy that is made on entry. */
+static FrRef copy_of(Uploader *u, FrRef root)
+{
+    FrFunc *fn = u->b.fn;
+    if (!u->is_in_loop || fr_inst(fn, root)->op != FR_OP_SYMBOL)
+        return upload(u, &u->b, root);
+    FrRefs *entry = &fr_block(fn, 0)->insts;
+    FrRef last = entry->at[--entry->n];
+    FrRef copy = upload(u, &(FrBuilder){.fn = fn, .span = u->b.span}, root);
+    fr_append_inst(fn, 0, last);
     return copy;
 }
 
@@ -144,7 +152,8 @@ void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories
     Uploader u = {offload,
                   memories,
                   {.fn = fn, .block = inst->block, .span = inst->span},
-                  .inside = FR_NEW(memories->scratch, bool, fn->blocks.n)};
+                  .inside = FR_NEW(memories->scratch, bool, fn->blocks.n),
+                  .is_in_loop = work.is_in_loop};
     FR_EACH (id, work.region)
         u.inside[*id] = true;
     uint32_t after = 0;

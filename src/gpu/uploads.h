@@ -7,6 +7,7 @@
 typedef struct {
     FrRef ref;
     FrBlockIds region;
+    bool is_in_loop;
 } FrWork;
 
 /* Is the size of the memory that this pointer leads into known? */

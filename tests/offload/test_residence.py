@@ -69,11 +69,16 @@ def test_an_array_that_both_sides_use_is_copied_when_it_is_read(device):
 
 
 def test_a_frozen_global_is_copied():
+    def in_loop(x, steps):
+        for _ in range(steps):
+            x *= WEIGHTS
+
     def in_prange(x):
         for i in prange(len(x)):
             x[i, 0] = WEIGHTS[1:][i % 3]
 
     assert counts(check(lambda x: x * WEIGHTS, CUDA, X)) == (1, 1)
+    assert counts(check(in_loop, CUDA, X, 3)) == (3, 1)
     assert counts(check(in_prange, CUDA, X)) == (1, 1)
 
 
@@ -153,6 +158,10 @@ def walks(x):
     return sum([x[i, 0] for i in range(len(x))])
 
 
+def chooses_a_global(x):
+    return x * (WEIGHTS if len(x) > 1 else x[0])
+
+
 def draws(x):
     for i in prange(len(x)): x[i, 0] = np.random.random()  # fmt: skip
 
@@ -168,11 +177,13 @@ def looks_up(x, n=3):
         (prints, "runs only on the host"),
         (recurses, "a recursive function"),
         (walks, "item by item, in sequence"),
+        (chooses_a_global, "such as a copy"),
         (draws, "runs only on the host"),
         (looks_up, "a list"),
     ],
 )
 def test_what_a_device_cannot_do_is_refused_at_its_line(function, reason):
     line = function.__code__.co_firstlineno + 1
-    with pytest.raises(TypingError, match=f"(?s){CUDA}.*{reason}.*test_residence.py:{line}"):
+    with pytest.raises(TypingError, match=f"(?s){CUDA}.*{reason}") as raised:
         dpjit(function)(to_device(X, CUDA))
+    assert f"test_residence.py:{line}" in str(raised.value)
