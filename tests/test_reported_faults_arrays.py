@@ -126,3 +126,27 @@ def test_concatenate_takes_a_list_built_in_a_loop():
         return np.concatenate(parts)
 
     check(ramps, np.array([3, 0, 2]))
+
+
+def test_mean_and_max_take_an_axis():
+    @njit
+    def summary(table):
+        return table.mean(axis=0), np.max(table, axis=1)
+
+    check(summary, np.arange(12.0).reshape(4, 3))
+
+
+def test_sum_takes_keepdims():
+    @njit
+    def to_shares(counts):
+        return counts / counts.sum(axis=1, keepdims=True)
+
+    check(to_shares, np.arange(1.0, 13.0).reshape(3, 4))
+
+
+def test_matrix_product_takes_integers_and_mixed_dtypes():
+    @njit
+    def two_steps(links, weights):
+        return links @ links, np.dot(links, weights)
+
+    check(two_steps, np.arange(9).reshape(3, 3) % 2, np.array([0.5, 1.0, 2.0]))
