@@ -88,7 +88,7 @@ def _opaque_dtype(dtype: np.dtype[Any]) -> _core.NativeType:
 
 def _is_ufunc_method(value: Any) -> bool:
     is_bound = isinstance(value, BuiltinMethodType) and isinstance(value.__self__, np.ufunc)
-    return is_bound and value.__name__ in ("reduce", "accumulate", "outer", "at")
+    return is_bound and value.__name__ in ("reduce", "accumulate", "reduceat", "outer", "at")
 
 
 def classify(value: Any) -> _core.NativeType:

@@ -13,15 +13,31 @@ static bool is_numpy_module(const FrInst *inst)
     return name && PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, "numpy") == 0;
 }
 
-/* The name of the function, if the callee is written as an attribute of NumPy. */
+/* The instruction, if the value is written as an attribute. */
+static const FrInst *as_attribute(const FrMachine *m, FrRef ref)
+{
+    if (!ref || fr_ssa_is_stand_in(ref))
+        return NULL;
+    const FrInst *inst = fr_inst(m->fn, ref);
+    return inst->op == FR_OP_PY_GETATTR ? inst : NULL;
+}
+
+static bool is_in_numpy(const FrMachine *m, const FrInst *attribute)
+{
+    FrRef owner = attribute->args[0];
+    return !fr_ssa_is_stand_in(owner) && is_numpy_module(fr_inst(m->fn, owner));
+}
+
+/* The name of the callee, if it is written as np.f, as np.module.f or as a method of shapes. */
 static const char *numpy_name(const FrMachine *m, const FrOperand *callee)
 {
-    if (callee->kind != FR_OPERAND_VALUE || !callee->ref || fr_ssa_is_stand_in(callee->ref))
+    const FrInst *inst = callee->kind == FR_OPERAND_VALUE ? as_attribute(m, callee->ref) : NULL;
+    if (!inst)
         return NULL;
-    const FrInst *inst = fr_inst(m->fn, callee->ref);
-    if (inst->op != FR_OP_PY_GETATTR || fr_ssa_is_stand_in(inst->args[0]))
-        return NULL;
-    return is_numpy_module(fr_inst(m->fn, inst->args[0])) ? inst->imm.text : NULL;
+    const FrInst *parent = as_attribute(m, inst->args[0]);
+    const char *name = inst->imm.text;
+    bool takes_shape = strcmp(name, "reshape") == 0 || strcmp(name, "transpose") == 0;
+    return takes_shape || is_in_numpy(m, parent ? parent : inst) ? name : NULL;
 }
 
 /* A tuple has a known length, may mix types, and is not allocated. */

@@ -19,6 +19,7 @@ _DEFINITIONS = {
         "": "conjugate item astype view",
     },
     "powers": {"operator": "pow", "builtins": "pow"},
+    "modular": {"builtins": "pow"},
     "rounding": {"builtins": "round"},
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
     "lists": {
@@ -80,7 +81,7 @@ _DEFINITIONS = {
         identity""",
         "": "fill",
     },
-    "sequences": {"numpy": "arange linspace logspace"},
+    "sequences": {"numpy": "arange linspace logspace geomspace"},
     "conversion": {
         "numpy": """array asarray ascontiguousarray asfortranarray asanyarray copy bool int8 int16
         int32 int64 uint8 uint16 uint32 uint64 float32 float64 complex64 complex128""",
@@ -118,7 +119,7 @@ _DEFINITIONS = {
     "closures": {"ferrule._intrinsics": "closure call_closure"},
     "error_state": {"numpy": "errstate"},
     "queries": {
-        "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype result_type",
+        "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype issubdtype result_type",
         "operator": "truth not_",
         "builtins": "bool",
         "": "item tolist nbytes kind char name itemsize",
@@ -131,6 +132,8 @@ _DEFINITIONS = {
         "operator": "matmul imatmul",
         "": "dot",
     },
+    "einstein": {"numpy": "einsum"},
+    "fitting": {"numpy": "vander polyfit"},
     "solvers": {"numpy.linalg": "solve inv det slogdet lstsq pinv matrix_rank"},
     "factorisations": {"numpy.linalg": "cholesky qr svd eigh eigvalsh eig eigvals"},
     "norms": {"numpy.linalg": "norm"},

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import cast, require, select
+from ferrule._intrinsics import cast, fold, require, select
 from ferrule.extending import overload
 from ferrule.prelude.common import (
     INT64,
@@ -29,9 +29,24 @@ def _is_unrolled(container: Any) -> bool:
     return isinstance(container, types.BaseTuple) and len(set(container.types)) != 1
 
 
+def _array_folder(iterable: Any, combine: Function, identity: int) -> Function:
+    def loop(iterable: Any, start: Any = identity) -> Any:
+        require(len(iterable) > 0, ValueError, "there are no arrays to combine")
+        total = combine(start, iterable[0])
+        for i in range(1, len(iterable)):
+            total = combine(total, iterable[i])
+        return total
+
+    if isinstance(iterable, types.BaseTuple):
+        return lambda iterable, start=identity: fold(combine, start, iterable)
+    return loop
+
+
 def define_fold(builtin: Function, combine: Function, identity: int) -> None:
     @overload(builtin)
     def typer(iterable: Any, start: Any = identity) -> Impl:
+        if any(map(is_array, item_types(iterable) or ())):
+            return _array_folder(iterable, combine, identity)
         items = scalar_items(iterable)
         is_omitted = not isinstance(start, types.Type)
         if items is None or not (is_omitted or is_scalar(start)):

@@ -76,7 +76,8 @@ def _matmul(x1: Any, x2: Any, out: Any = None) -> Impl:
 
 @overload(operator.matmul)
 def _matmul_operator(a: Any, b: Any) -> Impl:
-    return (lambda a, b: np.matmul(a, b)) if is_array(a) and is_array(b) else None
+    takes = (is_array(a) or is_array(b)) and all(nested_dtype(x) is not None for x in (a, b))
+    return (lambda a, b: np.matmul(np.asarray(a), np.asarray(b))) if takes else None
 
 
 @overload(operator.imatmul)

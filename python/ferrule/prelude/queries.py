@@ -90,6 +90,15 @@ def _result_type(*arrays_and_dtypes: Any) -> Impl:
     return lambda *arrays_and_dtypes: chosen
 
 
+@overload(np.issubdtype, prefer_literal=True)
+def _issubdtype(arg1: Any, arg2: Any) -> Impl:
+    # An abstract class, such as np.floating, is not a dtype.
+    family = getattr(arg2, "typing_key", None)
+    is_class = isinstance(family, type) and issubclass(family, np.generic)
+    answer = np.issubdtype(chosen_dtype(arg1), family if is_class else chosen_dtype(arg2))
+    return lambda arg1, arg2: answer
+
+
 @overload_method(types.Array, "tolist")
 def _tolist(a: Any) -> Impl:
     if dtype_of(a).kind not in NUMERIC:

@@ -108,3 +108,17 @@ def _logspace(
     start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: Any = 10.0, dtype: Any = None
 ) -> Any:
     return np.asarray(np.power(base, np.linspace(start, stop, num, endpoint)), dtype)
+
+
+@overload(np.geomspace, prefer_literal=True)
+def _geomspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Impl:
+    def geomspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Any:
+        require((start != 0) & (stop != 0), ValueError, "Geometric sequence cannot include zero")
+        sign = np.sign(float(start))
+        points = sign * np.logspace(np.log10(start * sign), np.log10(stop * sign), num, endpoint)
+        if endpoint:
+            points[-1:] = stop
+        points[:1] = start
+        return points
+
+    return geomspace if are_scalars(REAL, start, stop) else None

@@ -1,4 +1,4 @@
-"""The methods of ufuncs: reduce, accumulate, outer and at."""
+"""The methods of ufuncs: reduce, accumulate, reduceat, outer and at."""
 
 from functools import cache
 from typing import Any
@@ -13,12 +13,14 @@ from ferrule.prelude.axes import delivered, item_dtype, keeps, working_dtype
 from ferrule.prelude.common import (
     BOOL,
     FLOAT32,
+    INT64,
     Function,
     Impl,
     absent,
     dtype_of,
     is_array,
     is_scalar,
+    nested_rank,
     rank_of,
     widened,
 )
@@ -32,8 +34,11 @@ from ferrule.prelude.strided import (
     removed,
     replaced,
     spread,
+    stretch,
     walk,
 )
+
+_BAD_START = "index {} out-of-bounds in reduceat [0, {})"
 
 
 def _loop_dtype(ufunc: np.ufunc, a: Any, dtype: Any, out: Any) -> np.dtype:
@@ -134,6 +139,33 @@ def _accumulate(ufunc: np.ufunc) -> Function:
     return typer
 
 
+def _reduceat(ufunc: np.ufunc) -> Function:
+    def typer(array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None) -> Impl:
+        if nested_rank(indices) != 1 or item_dtype(indices).kind not in "iu":
+            raise TypingError(f"the indices must be a 1-d array of integers, not {indices}")
+        chosen = _loop_dtype(ufunc, array, dtype, out)
+        total = (_folder if identity_of(ufunc, chosen) is None else reducer)(ufunc, chosen, False)
+
+        def reduceat(
+            array: Any, indices: Any, axis: Any = 0, dtype: Any = None, out: Any = None
+        ) -> Any:
+            a, starts = np.asarray(array), np.asarray(indices, INT64)
+            along = checked_axis(axis, a.ndim)
+            extent = a.shape[along]
+            for start in starts:
+                require(0 <= start < extent, IndexError, _BAD_START, start, extent)
+            result = allocate(replaced(a.shape, along, len(starts)), chosen, "C", False)
+            for i, start in enumerate(starts):
+                stop = starts[i + 1] if i + 1 < len(starts) else extent
+                part = stretch(a, along, start, max(stop - start, 1))
+                _row(result, along, i)[...] = total(part, along, None, None, None)
+            return delivered(result, out)
+
+        return reduceat
+
+    return typer
+
+
 def _outer(ufunc: np.ufunc) -> Function:
     def outer(a: Any, b: Any, out: Any = None, *, dtype: Any = None) -> Any:
         x, y = np.asarray(a), np.asarray(b)
@@ -215,7 +247,13 @@ def stand_in(ufunc: np.ufunc, name: str) -> Function:
     def refusal(*arguments: Any) -> Impl:
         raise TypingError(f"{name} needs a ufunc with two inputs and one output")
 
-    maker = {"reduce": _reduce, "accumulate": _accumulate, "outer": _outer, "at": _at}[name]
+    maker = {
+        "reduce": _reduce,
+        "accumulate": _accumulate,
+        "reduceat": _reduceat,
+        "outer": _outer,
+        "at": _at,
+    }[name]
     fits = ufunc.nout == 1 and ufunc.signature is None and (ufunc.nin == 2 or name == "at")
     overload(method, prefer_literal=True)(maker(ufunc) if fits else refusal)
     return method
