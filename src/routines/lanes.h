@@ -2,6 +2,7 @@
 #pragma once
 
 #include "routines/loops.h"
+#include "types/type.h"
 
 typedef struct {
     char *data; /* of the current lane */
