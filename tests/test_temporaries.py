@@ -41,6 +41,18 @@ def test_statistics_of_a_selection_need_no_compaction():
     assert allocations(compiled("a", "s = a[a > 1.5]\nreturn s.mean(), s.max(), len(s)")) == 0
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "m = a > 1.2\nreturn len(b[m][(b < 2.8)[m]])",
+        "s = a[a > 1.2]\nreturn s[s < 1.8].sum(), len(s)",
+        "m = a > 1.2\nreturn len(b[:29][(b < 2.8)[m]])",
+    ],
+)
+def test_a_selection_from_a_selection(body):
+    compiled("ab", body)
+
+
 def test_a_costly_function_sees_only_the_selected_items():
     assert count(compiled("a", "return np.log(a[a > 1.5]).sum()"), "fused", "selected") == 1
 

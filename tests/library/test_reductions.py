@@ -71,6 +71,10 @@ def test_options(source):
     agree(source, 1e-6, a=CUBE)
 
 
+def test_a_scan_leaves_its_first_item_alone():
+    agree("a.cumprod()[:1], np.signbit(b.cumsum())", a=np.array([np.inf, 2j]), b=-np.zeros(2))
+
+
 def test_tuples_of_axes_known_at_run_time():
     for axes in [(0, 1), (2, 0), (-1, 1)]:
         agree("a.sum(k), a.max(k, keepdims=True)", a=CUBE, k=axes)

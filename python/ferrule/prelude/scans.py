@@ -20,7 +20,7 @@ from ferrule.prelude.common import (
     widened,
 )
 from ferrule.prelude.reductions import identity_of, operator_of
-from ferrule.prelude.strided import checked_axis, replaced
+from ferrule.prelude.strided import checked_axis, removed, replaced
 from ferrule.prelude.views import in_order
 
 _NOWHERE = np.iinfo(INT64).max
@@ -76,17 +76,33 @@ def _define_position(function: Function) -> None:
         return lambda a, axis=None, out=None, *, keepdims=False: delivered(find(a, axis), out)
 
 
+@register_jitable
+def row_of(a: Any, axis: int, i: int) -> Any:
+    shape, strides = removed(a.shape, axis), removed(a.strides, axis)
+    return view(a, i * a.strides[axis], shape, strides, a.dtype, "A")
+
+
 @cache
 def scanner(ufunc: np.ufunc, dtype: np.dtype) -> Function:
     """Give a function of (a, axis) that accumulates in this dtype."""
     combine, identity = operator_of(ufunc), identity_of(ufunc, dtype)
     if ufunc is np.add and dtype.kind in "fc":
         identity = -identity  # Only this zero leaves the sign of another alone.
+    # These identities would change a first item that is negative or infinite.
+    changes_first = ufunc in (np.gcd, np.hypot) or (ufunc is np.multiply and dtype.kind == "c")
+    can_scan = identity is not None and not changes_first
 
     def accumulate(a: Any, axis: Any) -> Any:
         array = np.asarray(a)
         items = items_as(in_order(array) if axis is None or array.ndim == 0 else array, dtype)
-        return scan(combine, items, identity, 0 if axis is None else checked_axis(axis, items.ndim))
+        along = 0 if axis is None else checked_axis(axis, items.ndim)
+        if can_scan:
+            return scan(combine, items, identity, along)
+        result = items.copy()
+        for i in range(1, result.shape[along]):
+            row = row_of(result, along, i)
+            ufunc(row_of(result, along, i - 1), row, row)
+        return result
 
     return register_jitable(accumulate)
 

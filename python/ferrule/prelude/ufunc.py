@@ -152,7 +152,7 @@ def _with_options(
     ufunc: np.ufunc, operands: tuple[Any, ...], out: Any, dtype: Any, where: Any
 ) -> Impl:
     """Reduce a call with sequences, `dtype` or `where` to a plain one."""
-    dtypes = [nested_dtype(x) for x in operands]
+    dtypes: list[Any] = [nested_dtype(x) for x in operands]
     if any(own is None for own in dtypes):
         return None
     if not absent(where) and not is_array(out):

@@ -25,7 +25,7 @@ from ferrule.prelude.common import (
     widened,
 )
 from ferrule.prelude.reductions import identity_of, no_identity, reducer
-from ferrule.prelude.scans import check_one_axis, scanner
+from ferrule.prelude.scans import check_one_axis, row_of, scanner
 from ferrule.prelude.selection import checked_position
 from ferrule.prelude.strided import (
     checked_axis,
@@ -53,26 +53,6 @@ def _loop_dtype(ufunc: np.ufunc, a: Any, dtype: Any, out: Any) -> np.dtype:
     return FLOAT32 if result == np.float16 else result
 
 
-@register_jitable
-def _row(a: Any, axis: int, i: int) -> Any:
-    shape, strides = removed(a.shape, axis), removed(a.strides, axis)
-    return view(a, i * a.strides[axis], shape, strides, a.dtype, "A")
-
-
-@cache
-def _stepper(ufunc: np.ufunc, dtype: np.dtype) -> Function:
-    """Give a function that accumulates strictly in order, for a ufunc with no identity."""
-
-    def accumulate(a: Any, axis: int) -> Any:
-        result = np.array(a, dtype, order="C")
-        for i in range(1, result.shape[axis]):
-            row = _row(result, axis, i)
-            ufunc(_row(result, axis, i - 1), row, row)
-        return result
-
-    return register_jitable(accumulate)
-
-
 @cache
 def _folder(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
     """Give a function like `reducer`'s that combines strictly in order."""
@@ -84,9 +64,9 @@ def _folder(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
         total = allocate(removed(items.shape, along), dtype, "C", False)
         if initial is None:
             require(items.shape[along] > 0, ValueError, message)
-        total[...] = _row(items, along, 0) if initial is None else cast(initial, dtype)
+        total[...] = row_of(items, along, 0) if initial is None else cast(initial, dtype)
         for i in range(1 if initial is None else 0, items.shape[along]):
-            total[...] = ufunc(total, _row(items, along, i))
+            total[...] = ufunc(total, row_of(items, along, i))
         if keepdims:
             return delivered(view(total, 0, replaced(items.shape, along, 1), None, dtype, "C"), out)
         return delivered(total if total.ndim > 0 else total[()], out)
@@ -129,9 +109,7 @@ def _accumulate(ufunc: np.ufunc) -> Function:
         if absent(axis):
             raise TypingError("accumulate needs an axis")
         chosen = _loop_dtype(ufunc, array, dtype, out)
-        # Even their identities would drop the first item's sign.
-        is_ordered = identity_of(ufunc, chosen) is None or ufunc in (np.gcd, np.hypot)
-        accumulate = (_stepper if is_ordered else scanner)(ufunc, chosen)
+        accumulate = scanner(ufunc, chosen)
         return lambda array, axis=0, dtype=None, out=None: delivered(
             accumulate(array, checked_axis(axis, np.ndim(array))), out
         )
