@@ -59,6 +59,8 @@ def test_pow_takes_a_modulus():
         "a.reshape([2, v[3], -1]), a.transpose([1, 0]), np.fft.fftn(a, axes=[1]), a @ [1, 2, 3, 4], (1, 0, 2, 1) @ a",
         "np.linalg.norm([1, 2.5]), np.fft.rfftn(a, s=[2, 4], axes=[0, 1])",
         "np.random.seed(3); return np.random.normal(size=[2, 2]), np.random.choice([4, 5], 3, p=[0.2, 0.8]), np.random.permutation([1, 2, 3])",
+        "np.linalg.multi_dot([a, a.T, v]), np.linalg.multi_dot((v, a, a)), np.linalg.cond(a[:2]), np.linalg.cond(a * 0)",
+        "np.apply_along_axis(np.sum, 0, a), np.apply_along_axis(np.outer, 0, a, v), np.apply_along_axis(np.sort, -1, v)",
         "np.geomspace(2, 50, 4), np.geomspace(-1, -9.0, 3, False), np.geomspace(2, 3, 1)",
         "np.issubdtype(a.dtype, np.floating), np.issubdtype(v.dtype, np.floating), np.issubdtype(v.dtype, int)",
     ],

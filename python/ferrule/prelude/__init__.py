@@ -128,15 +128,16 @@ _DEFINITIONS = {
     "masks": {"numpy": "nonzero flatnonzero argwhere", "": "nonzero"},
     "products": {
         "numpy": "matmul dot vdot inner outer tensordot kron cross",
-        "numpy.linalg": "matrix_power",
+        "numpy.linalg": "matrix_power multi_dot",
         "operator": "matmul imatmul",
         "": "dot",
     },
     "einstein": {"numpy": "einsum"},
+    "applying": {"numpy": "apply_along_axis"},
     "fitting": {"numpy": "vander polyfit"},
     "solvers": {"numpy.linalg": "solve inv det slogdet lstsq pinv matrix_rank"},
     "factorisations": {"numpy.linalg": "cholesky qr svd eigh eigvalsh eig eigvals"},
-    "norms": {"numpy.linalg": "norm"},
+    "norms": {"numpy.linalg": "norm cond"},
     "fourier": {
         "numpy.fft": """fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq
         rfftfreq fftshift ifftshift"""

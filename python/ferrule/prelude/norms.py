@@ -72,3 +72,15 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> I
         return np.expand_dims(np.asarray(sizes), axes) if keeps else sizes
 
     return matrix_norm
+
+
+@overload(np.linalg.cond)
+def _cond(x: Any) -> Impl:
+    def cond(x: Any) -> Any:
+        require(x.size > 0, np.linalg.LinAlgError, "cond is not defined on empty arrays")
+        sizes = np.linalg.svd(x, True, False)
+        largest, smallest = sizes.max(axis=-1), sizes.min(axis=-1)
+        # A matrix of zeros is singular too.
+        return np.divide(largest + (largest == 0), smallest)
+
+    return cond if is_array(x) else None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import require
+from ferrule._intrinsics import fold, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
@@ -240,3 +240,20 @@ def _matrix_power(a: Any, n: Any) -> Impl:
         return result
 
     return matrix_power
+
+
+@overload(np.linalg.multi_dot)
+def _multi_dot(arrays: Any) -> Impl:
+    if not isinstance(arrays, types.BaseTuple) or len(arrays) < 2:
+        return None
+    if any(rank_of(a) != 2 for a in arrays.types[1:-1]):
+        raise TypingError("only the first and the last of the arrays may be vectors")
+    if rank_of(arrays.types[-1]) == 1:
+        # Starting from the vector avoids every product of two matrices.
+        return lambda arrays: fold(_premultiplied, arrays[-1], arrays[-2::-1])
+    return lambda arrays: fold(operator.matmul, arrays[0], arrays[1:])
+
+
+@register_jitable
+def _premultiplied(right: Any, left: Any) -> Any:
+    return left @ right
