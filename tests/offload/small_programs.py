@@ -1,6 +1,6 @@
 """Runs the benchmark's array programs under `dpjit`, unchanged, on small arguments.
 
-Usage: small_programs.py DEVICE [NAME ...]. Prints the programs that disagree with NumPy.
+Usage: small_programs.py DEVICE GROUP. Fails if a program disagrees with NumPy.
 """
 
 import sys
@@ -56,9 +56,6 @@ SMALL = {
     "plain.k_means": (learning.k_means, some(40, 3), 3, 2),
     "plain.logistic": (learning.logistic_regression, some(30, 4), some(30).round(), 3),
 }
-assert set(SMALL) == {
-    f"{group}.{name}" for group, names in offload.PROGRAMS.items() for name in names.split()
-}
 
 
 def agrees(device, function, *args):
@@ -69,5 +66,8 @@ def agrees(device, function, *args):
 
 
 if __name__ == "__main__":
-    device, *names = sys.argv[1:]
-    print([name for name in names or SMALL if not agrees(device, *SMALL[name])])
+    device, group = sys.argv[1:]
+    names = offload.PROGRAMS[group].split()
+    if wrong := [name for name in names if not agrees(device, *SMALL[f"{group}.{name}"])]:
+        sys.exit(f"{', '.join(wrong)} disagree with NumPy on {device}")
+    print(f"{len(names)} programs agree with NumPy on {device}")

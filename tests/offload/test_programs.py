@@ -6,4 +6,6 @@ from support import run_python
 
 
 def test_array_programs_agree_with_numpy(device):
-    assert run_python(str(Path(__file__).with_name("small_programs.py")), device) == "[]"
+    """CI runs the group "plain" too, whose many kernels take long to build."""
+    script = str(Path(__file__).with_name("small_programs.py"))
+    assert run_python(script, device, "arrays") == f"6 programs agree with NumPy on {device}"
