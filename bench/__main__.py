@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import algorithms, cuda, gpu, measure, offload, plain_numpy
+from bench import algorithms, algorithms_gpu, cuda, gpu, measure, offload, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -61,7 +61,8 @@ def main() -> int:
     )
     wanted = set(parser.parse_args().names)
     if wanted == {gpu.GROUP}:
-        return 0 if gpu.report(PAIR_HEADING, format_pair) & offload.report() else 1
+        kernels_agree = gpu.report(PAIR_HEADING, format_pair)
+        return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
     groups = [*programs, cuda.GROUP, algorithms.GROUP, SMALL]
     known = [*groups, *(name for names in programs.values() for name in names)]

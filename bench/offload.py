@@ -38,7 +38,9 @@ def _best_time(work: Callable[[], object], wait: Callable[[], None]) -> float:
     return min(times)
 
 
-def _measure(function: Any, args: list[Any], move: Any, fetch: Any, wait: Any) -> tuple[float, Any]:
+def measure_moved(
+    function: Any, args: list[Any], move: Any, fetch: Any, wait: Any
+) -> tuple[float, Any]:
     moved = [move(arg) if isinstance(arg, np.ndarray) else arg for arg in args]
     result = function(*moved)
     fetched = tuple(map(fetch, result)) if isinstance(result, tuple) else fetch(result)
@@ -50,20 +52,22 @@ def under_cupy(group: str, name: str) -> tuple[float, Any]:
     cupy = importlib.import_module("cupy")
     function, *args = worker.load_program(group, name)
     vars(sys.modules[function.__module__])["np"] = cupy
-    return _measure(function, args, cupy.asarray, cupy.asnumpy, cupy.cuda.Device().synchronize)
+    return measure_moved(function, args, cupy.asarray, cupy.asnumpy, cupy.cuda.Device().synchronize)
 
 
 def under_dpjit(group: str, name: str) -> tuple[float, Any]:
     import ferrule
 
     function, *args = worker.load_program(group, name)
-    return _on_device(ferrule.dpjit(function.py_func), args)
+    return on_device(ferrule.dpjit(function.py_func), args)
 
 
-def _on_device(function: Any, args: list[Any]) -> tuple[float, Any]:
+def on_device(function: Any, args: list[Any]) -> tuple[float, Any]:
     from ferrule import cuda, to_device
 
-    return _measure(function, args, lambda x: to_device(x, DEVICE), np.asarray, cuda.synchronize)
+    return measure_moved(
+        function, args, lambda x: to_device(x, DEVICE), np.asarray, cuda.synchronize
+    )
 
 
 def measure_bandwidths() -> dict[str, float]:
@@ -75,18 +79,18 @@ def measure_bandwidths() -> dict[str, float]:
     copy_time = _best_time(lambda: target.copy_to_device(source), cuda.synchronize)
     rates = {"copy": 2 * x.nbytes / copy_time}
     for name, (function, passes) in STREAMS.items():
-        rates[name] = passes * x.nbytes / _on_device(dpjit(function), [x])[0]
+        rates[name] = passes * x.nbytes / on_device(dpjit(function), [x])[0]
     return rates
 
 
-def _compare(group: str, name: str) -> bool:
+def compare(title: str, peer: Any, own: Any, *args: str) -> bool:
     with measure.child("numpy") as child:
-        theirs, expected = child.submit(under_cupy, group, name).result()
+        theirs, expected = child.submit(peer, *args).result()
     with measure.child("ferrule") as child:
-        ours, result = child.submit(under_dpjit, group, name).result()
+        ours, result = child.submit(own, *args).result()
     agrees = measure.agree(expected, result)
     figures = f"{theirs * 1e3:9.2f}{ours * 1e3:9.2f}{theirs / ours:7.2f}x"
-    print(f"{f'{group}.{name}':24}{figures}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
+    print(f"{title:24}{figures}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
     return agrees
 
 
@@ -100,5 +104,9 @@ def report() -> bool:
     if not importlib.util.find_spec("cupy"):
         raise SystemExit("CuPy is missing: pip install -r requirements/gpu.txt")
     print(f"\n{'array programs (ms)':24}{'CuPy':>9}{'dpjit':>9}{'ratio':>8}")
-    verdicts = [_compare(group, name) for group in PROGRAMS for name in PROGRAMS[group].split()]
+    verdicts = [
+        compare(f"{group}.{name}", under_cupy, under_dpjit, group, name)
+        for group in PROGRAMS
+        for name in PROGRAMS[group].split()
+    ]
     return all(verdicts)

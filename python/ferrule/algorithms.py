@@ -27,6 +27,7 @@ __all__ = [
 ]
 
 _Operator = Callable[..., Any]
+_THREADED = {"parallel": True}
 
 
 def map(f: _Operator, *arrays: Any, out: Any = None, stream: Any = None) -> Any:
@@ -120,34 +121,40 @@ def _run(entry: _Operator, stream: Any, *arguments: Any) -> Any:
     return result
 
 
-def _compiled(entry: _Operator) -> _Operator:
-    return make(entry, {"parallel": True}, None)
+def _compiled(name: str, entry: _Operator) -> _Operator:
+    entry.__name__ = entry.__qualname__ = name
+    entry.__code__ = entry.__code__.replace(co_name=name)
+    return make(entry, _THREADED, None)
 
 
 @cache
 def _scan(exclusive: bool, reverse: bool) -> _Operator:
     return _compiled(
+        "scan",
         lambda op, a, identity, offsets, out: scan(
             op, a, identity, exclusive=exclusive, reverse=reverse, offsets=offsets, out=out
-        )
+        ),
     )
 
 
-_map = _compiled(lambda f, arrays, out: map(f, *arrays, out=out))
-_reduce = _compiled(lambda op, a, identity, offsets: reduce(op, a, identity, offsets=offsets))
-_gather = _compiled(lambda a, index, out: gather(a, index, out))
-_scatter = _compiled(lambda a, index, out: scatter(a, index, out))
-_partition = _compiled(lambda pred, a, out: partition(pred, a, out))
-_filter = _compiled(lambda pred, a: filter(pred, a))
+_map = _compiled("map", lambda f, arrays, out: map(f, *arrays, out=out))
+_reduce = _compiled(
+    "reduce", lambda op, a, identity, offsets: reduce(op, a, identity, offsets=offsets)
+)
+_gather = _compiled("gather", lambda a, index, out: gather(a, index, out))
+_scatter = _compiled("scatter", lambda a, index, out: scatter(a, index, out))
+_partition = _compiled("partition", lambda pred, a, out: partition(pred, a, out))
+_filter = _compiled("filter", lambda pred, a: filter(pred, a))
 _reduce_by_index = _compiled(
-    lambda op, keys, values, identity, size: reduce_by_index(op, keys, values, identity, size)
+    "reduce_by_index",
+    lambda op, keys, values, identity, size: reduce_by_index(op, keys, values, identity, size),
 )
 _radix_sort = _compiled(
-    lambda keys, values, descending, out: radix_sort(keys, values, descending=descending, out=out)
+    "radix_sort",
+    lambda keys, values, descending, out: radix_sort(keys, values, descending=descending, out=out),
 )
-_radix_argsort = _compiled(lambda keys: radix_argsort(keys))
+_radix_argsort = _compiled("radix_argsort", lambda keys: radix_argsort(keys))
 
-_THREADED = {"parallel": True}
 overload(map, _THREADED)(mapping.type_map)
 overload(gather, _THREADED)(mapping.type_gather)
 overload(scatter, _THREADED)(mapping.type_scatter)

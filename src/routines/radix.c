@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     FrItems from, to, spare;
     int64_t count;
+    const FrOrdinals *bounds; /* NULL if they are not known */
     int level;
 } Part;
 
@@ -68,7 +69,7 @@ static FrOrdinals usual_range(const Sorter *s, Part part)
     }
     FrItems items = {(char *)samples, NULL};
     fr_radix_loops(sizeof *samples, false, false)
-        ->sort(items, NSAMPLES, 0, (FrItems){(char *)scratch, NULL}, items);
+        ->sort(items, NSAMPLES, 0, NULL, (FrItems){(char *)scratch, NULL}, items);
     FrOrdinals all = {samples[0], samples[NSAMPLES - 1]};
     FrOrdinals most = {samples[NOUTLIERS], samples[NSAMPLES - 1 - NOUTLIERS]};
     return (all.high - all.low) / 8 > most.high - most.low ? most : all;
@@ -131,14 +132,18 @@ static void copy(const Sorter *s, Part part)
 static void sort_bucket(const Sorter *s, const Deal *deal, uint64_t bucket)
 {
     int64_t start = deal->starts[bucket];
+    FrBuckets buckets = deal->buckets;
+    uint64_t low = buckets.low + ((bucket - 1) << buckets.shift);
+    FrOrdinals bounds = {low, low + (UINT64_C(1) << buckets.shift) - 1};
     Part part = {
         .from = fr_items_from(deal->dealt, start, s->size),
         .to = fr_items_from(deal->part.to, start, s->size),
         .spare = fr_items_from(deal->part.spare, start, s->size),
         .count = deal->starts[bucket + 1] - start,
+        .bounds = bucket > 0 && bucket < buckets.last ? &bounds : NULL,
         .level = deal->part.level + 1,
     };
-    bool all_tie = deal->buckets.shift == 0 && bucket > 0 && bucket < deal->buckets.last;
+    bool all_tie = part.bounds && bounds.low == bounds.high;
     (all_tie ? copy : sort)(s, part);
 }
 
@@ -182,7 +187,7 @@ static void sort(const Sorter *s, Part part)
     if (s->loops->is_sorted(part.from.keys, part.count, s->flip))
         copy(s, part);
     else if (part.count <= CACHED_ITEMS)
-        s->loops->sort(part.from, part.count, s->flip, s->workers->scratch, part.to);
+        s->loops->sort(part.from, part.count, s->flip, part.bounds, s->workers->scratch, part.to);
     else
         sort_through_buckets(s, part);
 }

@@ -4,7 +4,7 @@
 
 #define SPECIALISED static inline __attribute__((always_inline))
 
-enum { INSERTED_SOONER = 24, DIGIT_BITS = 11, BATCH = 256 };
+enum { INSERTED_SOONER = 24, DIGIT_BITS = 11, BATCH = 256, CACHE_LINE = 64 };
 
 /* All but `flip` are constants wherever a loop is compiled. */
 typedef struct {
@@ -128,6 +128,12 @@ SPECIALISED void tally(Kind k, const char *keys, int64_t count, FrBuckets bucket
         counts[bucket] = tallies[0][bucket] + tallies[1][bucket];
 }
 
+SPECIALISED void prefetch(const void *start, int64_t size)
+{
+    for (int64_t offset = 0; offset <= size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset, 1, 2);
+}
+
 SPECIALISED void flush(Kind k, FrItems buffers, uint64_t bucket, int64_t count, int64_t *next,
                        FrItems to)
 {
@@ -136,6 +142,9 @@ SPECIALISED void flush(Kind k, FrItems buffers, uint64_t bucket, int64_t count, 
     if (k.has_order)
         memcpy(to.order + at, buffers.order + first, (size_t)count * sizeof *to.order);
     next[bucket] = at + count;
+    prefetch(to.keys + next[bucket] * k.size, FR_BUFFERED_ITEMS * k.size);
+    if (k.has_order)
+        prefetch(to.order + next[bucket], FR_BUFFERED_ITEMS * sizeof *to.order);
 }
 
 /* Buffers turn stores all over memory into whole cache lines. */
@@ -146,6 +155,7 @@ SPECIALISED void distribute(Kind k, FrItems from, int64_t start, int64_t stop, F
     for (; start < stop; start += BATCH) {
         int64_t count = batch_size(start, stop);
         find_buckets(k, from.keys + start * k.size, count, buckets, places);
+        prefetch(from.keys + (start + count) * k.size, BATCH * k.size);
         for (int64_t i = 0; i < count; i++)
             places[i] = places[i] * FR_BUFFERED_ITEMS + filled[places[i]]++ % FR_BUFFERED_ITEMS;
         for (int64_t i = 0; i < count; i++) {
@@ -188,20 +198,16 @@ SPECIALISED void move_by_digit(Kind k, FrItems from, int64_t count, Digit digit,
         total += next[value];
         next[value] = total - next[value];
     }
-    for (int64_t start = 0; start < count; start += BATCH) {
-        uint32_t places[BATCH];
-        int64_t size = batch_size(start, count);
-        for (int64_t i = 0; i < size; i++)
-            places[i] = next[digit_of(digit, ordinal_at(k, from.keys, start + i))]++;
-        for (int64_t i = 0; i < size; i++)
-            put(k, to, places[i], key_at(k, from.keys, start + i), position_at(k, from, start + i));
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t key = key_at(k, from.keys, i);
+        put(k, to, next[digit_of(digit, ordinal_of(k, key))]++, key, position_at(k, from, i));
     }
 }
 
 /* Sorts by the two highest digits in which the items differ, and gives those digits as one. */
-SPECIALISED Digit sort_roughly(Kind k, FrItems from, int64_t count, FrItems scratch, FrItems to)
+SPECIALISED Digit sort_roughly(Kind k, FrItems from, int64_t count, FrOrdinals ordinals,
+                               FrItems scratch, FrItems to)
 {
-    FrOrdinals ordinals = range(k, from.keys, count);
     unsigned bits = fr_bit_length(ordinals.high - ordinals.low), width = (bits + 1) / 2;
     unsigned widest = fr_bit_length((uint64_t)count);
     widest = widest < DIGIT_BITS ? widest : DIGIT_BITS;
@@ -222,21 +228,22 @@ SPECIALISED Digit sort_roughly(Kind k, FrItems from, int64_t count, FrItems scra
     return (Digit){lower.low, UINT64_MAX, lower.shift};
 }
 
-SPECIALISED void sort(Kind k, FrItems from, int64_t count, FrItems scratch, FrItems to,
-                      const FrRadixLoops *loops)
+SPECIALISED void sort(Kind k, FrItems from, int64_t count, const FrOrdinals *bounds,
+                      FrItems scratch, FrItems to, const FrRadixLoops *loops)
 {
     if (count <= INSERTED_SOONER) {
         insert_each(k, from, count, to);
         return;
     }
-    Digit done = sort_roughly(k, from, count, scratch, to);
+    Digit done =
+        sort_roughly(k, from, count, bounds ? *bounds : range(k, from.keys, count), scratch, to);
     for (int64_t start = 0, stop = 1; done.shift > 0 && start < count; start = stop++) {
         uint64_t shared = digit_of(done, ordinal_at(k, to.keys, start));
         while (stop < count && digit_of(done, ordinal_at(k, to.keys, stop)) == shared)
             stop++;
         FrItems run = fr_items_from(to, start, k.size);
         if (stop - start > 1 && !loops->is_sorted(run.keys, stop - start, k.flip))
-            loops->sort(run, stop - start, k.flip, scratch, run);
+            loops->sort(run, stop - start, k.flip, NULL, scratch, run);
     }
 }
 
@@ -249,10 +256,10 @@ SPECIALISED void sort(Kind k, FrItems from, int64_t count, FrItems scratch, FrIt
     { \
         distribute(KIND(__VA_ARGS__), from, start, stop, buckets, next, buffers, to); \
     } \
-    static void name##_sort(FrItems from, int64_t count, uint64_t flip, FrItems scratch, \
-                            FrItems to) \
+    static void name##_sort(FrItems from, int64_t count, uint64_t flip, const FrOrdinals *bounds, \
+                            FrItems scratch, FrItems to) \
     { \
-        sort(KIND(__VA_ARGS__), from, count, scratch, to, &(name)); \
+        sort(KIND(__VA_ARGS__), from, count, bounds, scratch, to, &(name)); \
     } \
     static const FrRadixLoops name = {reads##_range, reads##_is_sorted, reads##_count, \
                                       name##_distribute, name##_sort};

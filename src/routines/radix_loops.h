@@ -37,8 +37,9 @@ typedef struct {
     /* Moves the items in [start, stop) to the `next` places of their buckets. */
     void (*distribute)(FrItems from, int64_t start, int64_t stop, uint64_t flip, FrBuckets buckets,
                        int64_t *next, FrItems buffers, FrItems to);
-    /* For as many items as fit the cache. `to` may be `from`. */
-    void (*sort)(FrItems from, int64_t count, uint64_t flip, FrItems scratch, FrItems to);
+    /* For as many items as fit the cache. `to` may be `from`, and `bounds` NULL. */
+    void (*sort)(FrItems from, int64_t count, uint64_t flip, const FrOrdinals *bounds,
+                 FrItems scratch, FrItems to);
 } FrRadixLoops;
 
 const FrRadixLoops *fr_radix_loops(int64_t size, bool is_float, bool has_order);

@@ -5,7 +5,7 @@ import pytest
 from support import assert_same, check, function_from
 
 import ferrule
-from ferrule import algorithms, njit
+from ferrule import algorithms, cuda, njit
 from ferrule.algorithms import gather, reduce, scan
 
 A = np.arange(1, 50)
@@ -92,5 +92,33 @@ def test_what_an_operator_cannot_do():
 
     with pytest.raises(ferrule.TypingError, match="cannot change 'calls'"):
         counts(A)
+    table = np.zeros(50)
+
+    def writes(x):
+        table[x] = 1
+        return x
+
+    with pytest.raises(ferrule.TypingError, match="cannot store into readonly"):
+        algorithms.map(writes, A)
     with pytest.raises(ferrule.TypingError, match="capture only numbers and functions"):
         njit(lambda a: reduce(lambda i, j: i if a[i] > a[j] else j, a, 0))(A)
+
+
+def test_primitives_in_dpjit():
+    @ferrule.dpjit
+    def f(a, modulus):
+        odd = algorithms.filter(lambda x: x % 2, a * 3)
+        return reduce(lambda x, y: (x + y) % modulus, gather(odd, lambda i: i // 2), 0)
+
+    assert f(ferrule.to_device(A, "cuda:0"), 101) == np.repeat(A[::2] * 3, 2)[:25].sum() % 101
+    f._offloaded.clear()
+
+
+def test_a_stream_orders_the_work():
+    stream = cuda.stream()
+    a = cuda.to_device(A, stream=stream)
+    assert_same(algorithms.map(double, a, stream=stream).copy_to_host(stream=stream), 2 * A)
+    algorithms._map._offloaded.clear()
+    for elsewhere in (A, ferrule.to_device(A, "opencl:0")):
+        with pytest.raises(ValueError, match="needs arrays that are on a CUDA device"):
+            algorithms.map(double, elsewhere, stream=stream)

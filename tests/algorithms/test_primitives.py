@@ -87,6 +87,13 @@ def test_each_other_kind_of_scan(host, options):
     check_scan(host, *options)
 
 
+def test_floats_are_the_same_from_run_to_run():
+    a = np.random.default_rng(0).normal(size=1 << 20)
+    results = [algorithms.scan(operator.add, a, 0) for _ in range(5)]
+    assert len({result.tobytes() for result in results}) == 1
+    np.testing.assert_allclose(results[0], np.cumsum(a), atol=1e-8)
+
+
 def test_the_last_axis(host):
     a = np.arange(24, dtype=np.int8).reshape(2, 3, 4)
     assert_same(host.run(algorithms.reduce, max, a, -128), a.max(-1))
@@ -168,6 +175,11 @@ MISTAKES = [
     (ferrule.TypingError, "are float64", lambda out: algorithms.map(np.sqrt, A, out=out)),
     (ferrule.TypingError, "of integers", lambda out: algorithms.gather(A, lambda i: i / 2, out)),
     (ferrule.TypingError, "one value for each", lambda out: algorithms.reduce(divmod, A, 0)),
+    (
+        ferrule.TypingError,
+        "not a tuple",
+        lambda out: algorithms.partition(lambda x: (x, x), A, out),
+    ),
     (ferrule.TypingError, "floats or bools", lambda out: algorithms.radix_argsort(A * 1j)),
 ]
 

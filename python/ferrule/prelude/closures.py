@@ -6,11 +6,19 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import call_closure, closure, each
+from ferrule._intrinsics import call_closure, closure, each, read_only
 from ferrule._operators import _Closure, frozen, is_plain, names_in
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.common import Function, Impl, chosen_dtype, implements, is_scalar, jitable
+from ferrule.prelude.common import (
+    Function,
+    Impl,
+    chosen_dtype,
+    implements,
+    is_array,
+    is_scalar,
+    jitable,
+)
 
 implements(closure)(lambda holder, cells, defaults: _Closure(holder, cells, defaults))
 
@@ -47,10 +55,23 @@ def _shell(holder: FunctionType, ndefaults: int, nargs: int) -> Function:
     return register_jitable(FunctionType(shell, holder.__globals__), inline="always")
 
 
+def _protected(value: Any) -> Any:
+    """Keep an operator from writing to an array: the compiler may drop or repeat its calls."""
+
+
+@overload(_protected)
+def _protect(value: Any) -> Impl:
+    if isinstance(value, types.BaseTuple) and not value._native.object:
+        return lambda value: each(_protected, (), value)
+    return (lambda value: read_only(value)) if is_array(value) else lambda value: value
+
+
 @overload(call_closure)
 def _call_closure(function: Any, arguments: Any) -> Impl:
     shell = _shell(function[0].typing_key, len(function[2]), len(arguments))
-    return lambda function, arguments: shell(function[1], function[2], arguments)
+    return lambda function, arguments: shell(
+        _protected(function[1]), _protected(function[2]), arguments
+    )
 
 
 def callable_form(operator: Any) -> Any:

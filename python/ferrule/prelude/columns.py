@@ -19,7 +19,9 @@ def check_columns(a: Any, name: str, rank: int | None = None) -> int:
     found = column_types(a)
     if not found or not all(map(is_array, found)):
         raise TypingError(f"'{name}' must be an array or a tuple of arrays, not {a}")
-    wanted = rank or found[0].ndim or 1
+    wanted = rank or found[0].ndim
+    if wanted == 0:
+        raise TypingError(f"'{name}' must have at least one dimension")
     for column in found:
         if column.ndim != wanted:
             raise TypingError(f"'{name}' must be {wanted}-dimensional, not {column.ndim}-d")

@@ -18,7 +18,7 @@ from ferrule.prelude.columns import (
     shaped_as,
     store,
 )
-from ferrule.prelude.common import INT64, UINT64, Impl, jitable
+from ferrule.prelude.common import INT64, UINT64, Impl, jitable, refuse
 from ferrule.prelude.mapping import mapped
 
 plus = jitable(lambda x, y: x + y)
@@ -34,7 +34,10 @@ def block_size() -> int:
 @register_jitable(parallel=True)
 def _judge(pred: Any, a: Any) -> Any:
     """Give each item's verdict, how many are true before each block, and how many in all."""
-    flags, size = elementwise(_truth, mapped(pred, (a,))), block_size()
+    verdicts = mapped(pred, (a,))
+    if isinstance(verdicts, tuple):
+        refuse("'pred' must return one value, not a tuple")
+    flags, size = elementwise(_truth, verdicts), block_size()
     counts = allocate(((len(flags) + size - 1) // size + 1,), INT64, "C", True)
     for block in prange(len(counts) - 1):
         count = 0
