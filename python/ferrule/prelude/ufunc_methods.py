@@ -136,7 +136,7 @@ def _reduceat(ufunc: np.ufunc) -> Function:
             for i, start in enumerate(starts):
                 stop = starts[i + 1] if i + 1 < len(starts) else extent
                 part = stretch(a, along, start, max(stop - start, 1))
-                _row(result, along, i)[...] = total(part, along, None, None, None)
+                row_of(result, along, i)[...] = total(part, along, None, None, None)
             return delivered(result, out)
 
         return reduceat
