@@ -116,14 +116,20 @@ static void bring_in_operands(Cutter *c)
     }
 }
 
-static void drop_unused_captures(FrClosure *closure, FrArena *scratch)
+bool *fr_find_used(const FrFunc *fn, FrArena *scratch)
 {
-    FrFunc *fn = closure->fn;
     bool *is_used = FR_NEW(scratch, bool, fn->insts.n);
     FR_EACH (block, fn->blocks)
         FR_EACH (ref, (*block)->insts)
             for (uint32_t i = 0; i < fr_inst(fn, *ref)->nargs; i++)
                 is_used[fr_inst(fn, *ref)->args[i]] = true;
+    return is_used;
+}
+
+static void drop_unused_captures(FrClosure *closure, FrArena *scratch)
+{
+    FrFunc *fn = closure->fn;
+    const bool *is_used = fr_find_used(fn, scratch);
     uint32_t first = fn->params.n - closure->captures.n, kept = 0;
     for (uint32_t i = 0; i < closure->captures.n; i++) {
         FrRef param = fn->params.at[first + i];
@@ -227,4 +233,51 @@ FrRef fr_lift(FrBuilder *b, const FrClosure *closure, FrRef ref, FrArena *scratc
     for (uint32_t i = 0, first = fn->params.n - closure->captures.n; i < closure->captures.n; i++)
         lifted[fn->params.at[first + i]] = closure->captures.at[i];
     return lift(b, fn, ref, lifted, scratch);
+}
+
+static FrRef at_least_zero(FrBuilder *b, FrRef bound)
+{
+    return bound ? fr_binary_int(b, FR_OP_MAX, bound, 0) : 0;
+}
+
+static bool is_extent(const FrFunc *fn, FrRef ref)
+{
+    const FrInst *inst = fr_inst(fn, ref);
+    return (inst->flags & FR_EXTENT) || inst->op == FR_OP_MUL_SATURATE ||
+           (inst->op == FR_OP_BOUNDED && fr_equals_int(fn, inst->args[1], 0));
+}
+
+static FrRef bound_of(FrBuilder *b, const FrClosure *closure, FrRef ref, int depth,
+                      FrArena *scratch)
+{
+    const FrInst *inst = fr_inst(closure->fn, ref);
+    if (inst->op == FR_OP_CONST && inst->imm.i >= FR_MAX_EXTENT)
+        return 0;
+    FrRef exact = fr_lift(b, closure, ref, scratch);
+    if (exact || depth == 0 || inst->nargs < 2 || !fr_is_pure(inst))
+        return exact;
+    FrRef x = bound_of(b, closure, inst->args[inst->op == FR_OP_SELECT], depth - 1, scratch);
+    FrRef y = bound_of(b, closure, inst->args[inst->nargs - 1], depth - 1, scratch);
+    switch (inst->op) {
+    case FR_OP_MIN:
+    case FR_OP_BOUNDED:
+        return x && y ? fr_binary(b, FR_OP_MIN, x, y) : x ? x : y;
+    case FR_OP_MAX:
+    case FR_OP_SELECT:
+        return x && y ? fr_binary(b, FR_OP_MAX, x, y) : 0;
+    case FR_OP_MUL:
+    case FR_OP_MUL_SATURATE:
+        if (inst->op == FR_OP_MUL && !is_extent(closure->fn, inst->args[0]) &&
+            !is_extent(closure->fn, inst->args[1]))
+            return 0;
+        return x && y ? fr_binary(b, FR_OP_MUL_SATURATE, at_least_zero(b, x), at_least_zero(b, y))
+                      : 0;
+    default:
+        return 0;
+    }
+}
+
+FrRef fr_lift_bound(FrBuilder *b, const FrClosure *closure, FrRef count, FrArena *scratch)
+{
+    return bound_of(b, closure, count, 8, scratch);
 }

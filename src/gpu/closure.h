@@ -30,6 +30,11 @@ FrRef *fr_run_closure(FrBuilder *b, const FrClosure *closure, FrBodyArguments ar
 /* Works out a value of the closure outside it, or gives 0 if it needs more than the captures. */
 FrRef fr_lift(FrBuilder *b, const FrClosure *closure, FrRef ref, FrArena *scratch);
 
+/* The same for the most that a count of items can be. */
+FrRef fr_lift_bound(FrBuilder *b, const FrClosure *closure, FrRef count, FrArena *scratch);
+
+/* By ref. */
+bool *fr_find_used(const FrFunc *fn, FrArena *scratch);
 /* Has no effect, and may be worked out anywhere that its operands are known. */
 bool fr_is_pure(const FrInst *inst);
 /* What a pointer is an OFFSET of, at any depth. */

@@ -6,10 +6,10 @@ static bool stage(const FrSite *s, FrRef ref, FrRef *replacement, void *context)
 {
     const FrInst *inst = fr_inst(s->b->fn, ref);
     (void)replacement, (void)context;
-    if (inst->op != FR_OP_SEG_REDUCE && inst->op != FR_OP_SEG_SCAN)
+    if (!fr_is_work(inst) || inst->op == FR_OP_SEG_MAP || inst->op == FR_OP_DEVICE_BODY)
         return false;
     FrWork work = fr_work_of(inst);
-    fr_stage_work(s, &work);
+    (work.op == FR_OP_SEG_HIST ? fr_stage_histogram : fr_stage_work)(s, &work);
     return true;
 }
 

@@ -219,7 +219,7 @@ static FrRef longest_row(const FrSite *s, const FrClosure *body)
             FrSpace space = fr_sink_space(body->fn, fr_inst(body->fn, *ref));
             FrRef points = fr_i64(s->b, 1);
             for (uint32_t axis = 0; axis < space.rank; axis++) {
-                FrRef extent = fr_lift(s->b, body, space.shape[axis], s->scratch);
+                FrRef extent = fr_lift_bound(s->b, body, space.shape[axis], s->scratch);
                 points = fr_binary(s->b, FR_OP_MUL, points,
                                    extent ? extent : fr_i64(s->b, UNKNOWN_LENGTH));
             }
@@ -249,6 +249,7 @@ static void run_loop(const Prange *p, FrWork *work, FrRef *by)
         run_versions(s, work, length);
     } else {
         fr_segment_body(s, work->body.fn, FR_IN_THREAD);
+        fr_find_histogram(s, work);
         fr_run_work(s, work);
     }
     if (!work->combine)

@@ -59,10 +59,11 @@ static FrRef count_workers(const Launch *l, bool are_groups)
 static FrRef set_aside(Launch *l, FrBuilder *inside, const FrInst *allocation)
 {
     FrBuilder *b = l->host->b;
-    FrRef count = fr_lift(b, &l->code, allocation->args[0], l->host->scratch);
+    FrRef count = fr_lift_bound(b, &l->code, allocation->args[0], l->host->scratch);
     if (!count) {
-        fr_refuse_offload(l->host->offload, allocation->span,
-                          "make an array whose size changes from one iteration to the next");
+        fr_refuse_offload(
+            l->host->offload, allocation->span,
+            "make a temporary array here, because its size has no bound before the loop");
         return fr_zero(inside->fn, fr_pointer);
     }
     bool is_shared = allocation->flags & FR_THREADED;
@@ -129,6 +130,15 @@ static void list_links(FrUnit *unit, const FrFunc *fn)
     }
 }
 
+static int64_t static_shared_bytes(const FrFunc *fn)
+{
+    int64_t bytes = 0;
+    FR_EACH (inst, fn->insts)
+        if ((*inst)->op == FR_OP_SHARED && (*inst)->imm.shared->size > bytes)
+            bytes = (*inst)->imm.shared->size;
+    return bytes;
+}
+
 /* A copy that outlives the host's IR, and takes no owners. */
 static FrKernel *keep_kernel(const FrSite *s, const FrFunc *code)
 {
@@ -149,7 +159,8 @@ static FrKernel *keep_kernel(const FrSite *s, const FrFunc *code)
     fr_inline(&b, code, args, fr_none, NULL, s->scratch);
     FR_EMIT(&b, RETURN, fr_void, FR_ARGS(fr_zero(fn, fr_pointer)));
     list_links(unit, fn);
-    return fr_copy(lasting, &(FrKernel){.unit = unit}, sizeof(FrKernel));
+    FrKernel kernel = {.unit = unit, .static_shared_bytes = static_shared_bytes(fn)};
+    return fr_copy(lasting, &kernel, sizeof kernel);
 }
 
 static void launch(const Launch *l, const FrPlannedKernel *kernel)

@@ -98,7 +98,7 @@ FrRef *fr_run_nested(const FrSite *s, const FrWork *work);
 /* Ends a body that returns nothing, and gives a map of it. */
 FrWork fr_cut_map(const FrSite *s, FrOpenClosure *body, const char *name, const FrRef *extents);
 
-/* Whether it has an instruction with one of these effects, or a body that does. */
+/* Whether it has an instruction with one of these effects. */
 bool fr_has_effect(const FrFunc *fn, unsigned effects);
 
 /* Builds something in place of an instruction and says so, or leaves it. */
@@ -141,6 +141,10 @@ void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version);
  * maps. */
 void fr_stage_work(const FrSite *s, const FrWork *work);
 void fr_chain_scan(const FrSite *s, const FrWork *scan);
+
+/* histogram.c. Makes a SEG_HIST of a map that only adds to one array, atomically. */
+void fr_find_histogram(const FrSite *s, FrWork *work);
+void fr_stage_histogram(const FrSite *s, const FrWork *work);
 
 /* in_group.c. Gives the local memory that the kernel needs, in bytes for each thread. */
 int64_t fr_lower_in_group(const FrSite *s, FrFunc *kernel);

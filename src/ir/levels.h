@@ -40,9 +40,12 @@ typedef struct FrWork {
     FrFunc *combine;    /* takes two items, and is associative */
     FrRef *identity;    /* of `combine` */
     FrRef *initial;     /* SEG_SCAN: what comes before each row */
-    FrClosure body;     /* from indices to an item */
+    /* From indices to an item. A SEG_HIST's gives an int64 bin first, which is negative for none.
+     */
+    FrClosure body;
     /* Takes indices and a result: a row's for SEG_REDUCE, a point's for SEG_SCAN. Without one, a
-     * reduction has one row, is in a group, and gives its result through PART. */
+     * reduction has one row, is in a group, and gives its result through PART. A SEG_HIST's takes a
+     * bin and a sum of items, and adds it atomically. */
     FrClosure store;
 } FrWork;
 

@@ -155,10 +155,11 @@ enum { FR_VARIADIC = -1 };
     X(SCAN,         "scan",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
     X(PART,         "part",        1,           0) /* part imm.i */ \
     \
-    /* The GPU level. The operands of the first four are those that fr_work_of lists. */ \
+    /* The GPU level. The operands of the first five are those that fr_work_of lists. */ \
     X(SEG_MAP,      "seg_map",     FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) \
     X(SEG_REDUCE,   "seg_reduce",  FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) \
     X(SEG_SCAN,     "seg_scan",    FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) /* inclusive */ \
+    X(SEG_HIST,     "seg_hist",    FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) \
     X(DEVICE_BODY,  "device_body", FR_VARIADIC, FR_OPAQUE | FR_AS_WORK) /* on one thread */ \
     X(FETCH,        "fetch",       2,           FR_READS) /* a LOAD of a kernel's final result */ \
     X(SIZE,         "size",        0,           FR_UNIQUE) /* imm.tunable */ \

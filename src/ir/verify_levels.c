@@ -42,16 +42,16 @@ static bool has_int64_sizes(const FrFunc *fn, const FrInst *inst)
     }
 }
 
-static bool returns(const FrFunc *fn, const FrType *type)
+static bool returns(const FrFunc *fn, bool has_bin, const FrType *type)
 {
     for (FrBlockId id = 0; id < fn->blocks.n; id++) {
         const FrInst *last = fr_block(fn, id)->insts.n ? fr_terminator(fn, id) : NULL;
         if (!last || last->op != FR_OP_RETURN)
             continue;
-        if (last->nargs != type->nparts)
+        if (last->nargs != has_bin + type->nparts || !are_int64(fn, last->args, has_bin))
             return false;
-        for (uint32_t i = 0; i < last->nargs; i++)
-            if (fr_type_of(fn, last->args[i]) != type->parts[i])
+        for (uint32_t i = 0; i < type->nparts; i++)
+            if (fr_type_of(fn, last->args[has_bin + i]) != type->parts[i])
                 return false;
     }
     return true;
@@ -66,7 +66,8 @@ static const char *check_work(const FrWork *work, const FrWork *around, FrArena 
     for (uint32_t i = 0; i < funcs.n && !problem; i++) {
         const FrFunc *fn = funcs.at[i];
         problem = fr_verify_ssa(fn, scratch);
-        if (!problem && !returns(fn, fn == work->store.fn ? fr_none : work->item))
+        bool has_bin = work->op == FR_OP_SEG_HIST && fn == work->body.fn;
+        if (!problem && !returns(fn, has_bin, fn == work->store.fn ? fr_none : work->item))
             problem = "A body's results differ from its declared types.";
         if (!problem)
             problem = check_func(fn, work, scratch);

@@ -6,6 +6,7 @@ from offloading import check, counts, moved
 
 import ferrule
 from ferrule import _core, prange
+from ferrule.errors import TypingError
 
 NEVER = 2**63 - 1
 VERSIONS = {
@@ -88,9 +89,7 @@ def test_each_version(device, function, more_shapes):
     for shape in SHAPES + more_shapes:
         a = numbers(*shape)
         for version, sizes in VERSIONS.items():
-            # A CPU pays for every idle thread of a group.
-            small_groups = {"group_size": 2} if shape[0] == 10**5 else {}
-            names = launched(f, device, sizes | small_groups, a)
+            names = launched(f, device, sizes, a)
             assert versions_in(names) == {version} or a.size == 0
     if function in (normalised_rows, scanned_rows):
         assert any(".flattened.step" in name for name in names)
@@ -174,3 +173,33 @@ def test_prange_reductions(device):
 
     f = check(function, device, numbers(5000), rtol=1e-11)
     check(f, device, numbers(1))
+
+
+def test_rows_of_different_lengths(device):
+    def function(a):
+        out = np.zeros_like(a)
+        for i in prange(a.shape[0]):
+            if i % 3:
+                out[i, :i] = np.cumsum(a[i, :i])
+        return out
+
+    f = ferrule.dpjit(function)
+    for version in ("thread_per_row", "flattened"):
+        launched(f, device, VERSIONS[version], numbers(50, 40))
+
+
+def test_histograms_within_and_beyond_local_memory(device):
+    f = ferrule.dpjit(lambda x, w: (np.bincount(x), np.bincount(x, w)))
+    for bins in (3, 3000):
+        x = np.random.default_rng(0).integers(0, bins, 20001)
+        assert any("histogram" in name for name in launched(f, device, {}, x, numbers(20001)))
+
+
+def test_a_temporary_without_a_bound_is_refused():
+    @ferrule.dpjit
+    def function(sizes):
+        for i in prange(len(sizes)):
+            sizes[i] = np.cumsum(np.arange(sizes[i]))[-1]
+
+    with pytest.raises(TypingError, match="its size has no bound before the loop"):
+        function(ferrule.to_device(np.arange(1, 4), "cuda:0"))
