@@ -192,8 +192,8 @@ static FrRef emit_sink(FrLowering *l, const Reduction *r, FrRef axes)
 /* The next larger number with as many bits set. */
 static int64_t next_choice(int64_t axes)
 {
-    int64_t lowest = axes & -axes, carried = axes + lowest;
-    return carried | ((axes ^ carried) / lowest) >> 2;
+    int64_t carried = axes + (axes & -axes);
+    return carried | (axes ^ carried) >> (__builtin_ctzll((uint64_t)axes) + 2);
 }
 
 static void emit_each_version(FrLowering *l, const Reduction *r)
