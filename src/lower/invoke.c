@@ -75,7 +75,9 @@ FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
 static void add_bytes(FrArena *arena, FrText *key, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        FR_PUSH(arena, *key, ((const char *)bytes)[i]);
+        FR_PUSH(arena, *key, 0);
+    if (size > 0)
+        memcpy(key->at + key->n - size, bytes, size);
 }
 
 static FrText key_of(FrArena *arena, const FrRequest *request)

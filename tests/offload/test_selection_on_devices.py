@@ -44,6 +44,12 @@ def store_columns(x, at):
     x[:, at[:7] % 5] = x[:, :1] * np.arange(7)
 
 
+def add_at(x, at):
+    small = np.zeros(2, np.int8)
+    np.add.at(small, np.array([1, 1]), 2)
+    np.add.at(x, at, small[1])
+
+
 def store_rows_by_mask(x, at):
     x[x[:, 0] > 0] = x[0]
 
@@ -54,6 +60,8 @@ def store_rows_by_mask(x, at):
         store_number,
         store_columns,
         store_rows_by_mask,
+        add_at,
+        lambda x, at: np.searchsorted(np.arange(-5, 5), x, "right"),
         lambda x, at: (x[at, at % 5], x[:, np.array([4, 0])], np.take(x, at)),
         lambda x, at: (np.nonzero(x > 0), np.flatnonzero(at > 0), x.T[x.T < 0]),
         lambda x, at: np.take_along_axis(x, at.reshape(40, 5), 0),

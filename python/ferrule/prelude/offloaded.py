@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, cast, each, places
+from ferrule._intrinsics import allocate, cast, each, places, view
 from ferrule._threads import prange
 from ferrule.cuda._language import atomic
 from ferrule.extending import register_jitable
-from ferrule.prelude import masks, products, searching, selection, strided
+from ferrule.prelude import masks, products, searching, selection, strided, ufunc_methods
 from ferrule.prelude.common import BOOL, INT64, Function
 from ferrule.prelude.strided import detached, product, unravelled
 
@@ -157,7 +157,34 @@ def _scatter_into(choose: Any, target: Any, selectors: Any, values: Any, leading
     _visit_all(_store, (choose, target, selectors, values, (claims, order)), shape)
 
 
-# Histograms
+@register_jitable
+def _add(point: Any, a: Any, offsets: Any, values: Any) -> None:
+    atomic.add(view(a, offsets[point], (1,), None, a.dtype, "C"), 0, values[point])
+
+
+@replaces(ufunc_methods.add_each)
+def _add_each(apply: Any, a: Any, offsets: Any, values: Any) -> None:
+    """Only whole words are added atomically, and a fraction must not be cut off beforehand."""
+    kind, other = a.dtype.kind, values.dtype.kind
+    if a.itemsize >= 4 and (kind == "f" or (kind == "i" or kind == "u") and other != "f"):
+        _visit_all(_add, (a, offsets, values), offsets.shape)
+    else:
+        strided.walk(apply, (a, offsets, values), offsets.shape)
+
+
+# Searches and histograms
+
+
+@register_jitable
+def _find(point: Any, out: Any, passes: Any, a: Any, values: Any, side: bool, sorter: Any) -> None:
+    out[point] = searching._place(passes, a, values[point], side, sorter)
+
+
+@replaces(searching._places)
+def _places(passes: Any, a: Any, values: Any, is_right: bool, sorter: Any) -> Any:
+    out = allocate(values.shape, INT64, "C", False)
+    _visit_all(_find, (out, passes, a, values, is_right, sorter), values.shape)
+    return out
 
 
 @replaces(searching._largest_and_signs)

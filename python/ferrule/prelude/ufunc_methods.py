@@ -189,8 +189,16 @@ def _places_by_type(a: Any, index: Any) -> Impl:
     return listed
 
 
+@register_jitable
+def add_each(apply: Any, a: Any, offsets: Any, values: Any) -> None:
+    """Do `np.add.at`, of which devices have a form of their own."""
+    walk(apply, (a, offsets, values), offsets.shape)
+
+
 @cache
 def _applier(ufunc: np.ufunc) -> Function:
+    is_sum = ufunc is np.add
+
     @register_jitable
     def apply(point: Any, a: Any, offsets: Any, values: Any) -> None:
         item = view(a, offsets[point], (), None, a.dtype, "C")
@@ -202,7 +210,10 @@ def _applier(ufunc: np.ufunc) -> Function:
     def at(a: Any, indices: Any, b: Any = None) -> None:
         offsets = _places(a, indices)
         values = None if b is None else spread(offsets.shape, detached(a, np.asarray(b)))
-        walk(apply, (a, offsets, values), offsets.shape)
+        if is_sum:
+            add_each(apply, a, offsets, values)
+        else:
+            walk(apply, (a, offsets, values), offsets.shape)
 
     return at
 
