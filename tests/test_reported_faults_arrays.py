@@ -150,3 +150,16 @@ def test_matrix_product_takes_integers_and_mixed_dtypes():
         return links @ links, np.dot(links, weights)
 
     check(two_steps, np.arange(9).reshape(3, 3) % 2, np.array([0.5, 1.0, 2.0]))
+
+
+def test_overlapping_store_into_a_new_array_reads_the_old_values_beside_a_sibling():
+    @njit
+    def shifted(samples):
+        x, line = samples.reshape(40), np.zeros(41)
+        line[1:] = line[:-1] + x
+        energy = (x * x).sum()
+        rows, grid = samples.reshape(5, 8), np.zeros((5, 8))
+        grid[:] = grid[:1] + rows
+        return line, energy, grid, rows * rows
+
+    check(shifted, np.arange(40.0))

@@ -125,6 +125,9 @@ static bool can_delay(const Pair *p)
     if (!fr_is_fresh(&p->aliases, fr_view(p->fn, view).owner, p->first) ||
         (effects_between(p) & ~(unsigned)FR_RAISES) || touches(p, &p->streams[1], view, view))
         return false;
+    /* An ALSO stores at once, so it cannot stand for a FILL that may overlap its sources. */
+    if (touches(p, &p->streams[0], view, 0))
+        return false;
     FR_EACH (node, p->streams[0].nodes)
         if (fr_inst(p->fn, *node)->op == FR_OP_ALSO &&
             touches(p, &p->streams[1], fr_inst(p->fn, *node)->args[0], 0))
