@@ -200,10 +200,14 @@ static Worker *make_workers(const Sorter *s, int64_t count, bool has_order)
     size_t order_size = has_order ? room * sizeof(int64_t) : 0;
     size_t each = order_size + room * (size_t)s->size;
     Worker *workers = malloc((size_t)s->nworkers * (sizeof(Worker) + each));
-    for (int64_t i = 0; workers && i < s->nworkers; i++) {
-        char *space = (char *)(workers + s->nworkers) + (size_t)i * each;
-        workers[i].scratch = (FrItems){space + order_size, has_order ? (int64_t *)space : NULL};
-    }
+    if (!workers)
+        return NULL;
+    char *space = (char *)(workers + s->nworkers);
+    Worker *worker = workers;
+    do {
+        worker->scratch = (FrItems){space + order_size, has_order ? (int64_t *)space : NULL};
+        space += each;
+    } while (++worker < workers + s->nworkers);
     return workers;
 }
 

@@ -295,5 +295,5 @@ const FrRadixLoops *fr_radix_loops(int64_t size, bool is_float, bool has_order)
         {&int32_alone, &int32_with_order},     {&int64_alone, &int64_with_order},
         {&float32_alone, &float32_with_order}, {&float64_alone, &float64_with_order},
     };
-    return loops[fr_bit_length((uint64_t)size) - 1 + (is_float ? 2 : 0)][has_order];
+    return loops[(size > 1) + (size > 2) + (size > 4) + (is_float ? 2 : 0)][has_order];
 }

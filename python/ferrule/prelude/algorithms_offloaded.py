@@ -4,20 +4,29 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, bitcast, cast, elementwise, indices, scan, select
+from ferrule._intrinsics import (
+    allocate,
+    bitcast,
+    cast,
+    each,
+    elementwise,
+    indices,
+    math,
+    scan,
+    select,
+)
 from ferrule._threads import prange
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude import combining, radix, splitting
-from ferrule.prelude.columns import new_like
-from ferrule.prelude.common import INT64, UINT64, Impl, dtype_of
-from ferrule.prelude.mapping import taken
+from ferrule.prelude.columns import assign, load, new_like, store
+from ferrule.prelude.common import INT64, UINT64, Impl, dtype_of, jitable
+from ferrule.prelude.mapping import check_range, taken
 from ferrule.prelude.offloaded import replaces
 
-_DIGIT_BITS, _SORTED_BY_A_THREAD, _LEAST_SHARE = 4, 64, 64
+_DIGIT_BITS, _SORTED_BY_A_THREAD = 4, 64
 _NDIGITS = 1 << _DIGIT_BITS
 
 replaces(splitting.block_size)(lambda: 8)
-replaces(combining.count_shares)(lambda count, size: count // max(size, _LEAST_SHARE))
 
 
 def _ordinal(key: Any, flip: Any) -> Any:
@@ -64,19 +73,38 @@ def _sort_by_digit(ordinals: Any, order: Any, shift: int) -> Any:
 
 
 @register_jitable(parallel=True)
-def _order_of(keys: Any, flip: Any) -> Any:
+def _order_of(keys: Any, flip: Any, nbits: int) -> Any:
     ordinals, order = elementwise(_ordinal, keys, flip), indices(len(keys))
-    for shift in range(0, 8 * keys.itemsize, _DIGIT_BITS):
+    for shift in range(0, nbits, _DIGIT_BITS):
         ordinals, order = _sort_by_digit(ordinals, order, shift)
     return order
 
 
 @replaces(radix.sort_keys)
 def _sort_keys(keys: Any, flip: Any, target: Any) -> None:
-    target[:] = taken(_order_of(keys, flip), keys)
+    target[:] = taken(_order_of(keys, flip, 8 * keys.itemsize), keys)
 
 
 @replaces(radix.sort_with_order)
 def _sort_with_order(keys: Any, flip: Any) -> Any:
-    order = _order_of(keys, flip)
+    order = _order_of(keys, flip, 8 * keys.itemsize)
     return taken(order, keys), order
+
+
+_starts_run = jitable(lambda held, i: i == 0 or held[0][i] != held[0][i - 1])
+
+
+@replaces(combining.fill_bins)
+def _fill_bins(operators: Any, keys: Any, columns: Any, held: Any, start: Any, size: int) -> Any:
+    """Sorting makes a segment of each key, and a scan leaves its total at the segment's end."""
+    check_range(keys, size)
+    n, order = len(keys), _order_of(keys, np.uint64(0), 64 - math("leading_zeros", size))
+    ordered = taken(order, keys)
+    items = (elementwise(_starts_run, (ordered,), indices(n)),) + each(taken, (order,), columns)
+    totals = scan(operators[1], items + held, (False,) + start + held, 0)[1:][: len(columns)]
+    bins = each(new_like, ((size,),), columns)
+    each(assign, (), bins, start)
+    for i in prange(n):
+        if i == n - 1 or ordered[i] != ordered[i + 1]:
+            each(store, (ordered[i],), bins, each(load, (i,), totals))
+    return bins

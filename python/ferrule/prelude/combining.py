@@ -191,21 +191,19 @@ def type_scan(
     return scan_items
 
 
-@register_jitable
-def count_shares(count: int, size: int) -> int:
-    """Say how many tables of `size` bins to fill at once; they take no more room than the items."""
-    return min(get_num_threads(), count // max(size, _LEAST_SHARE))
-
-
 @register_jitable(parallel=True)
-def _fill_tables(combine: Any, keys: Any, columns: Any, held: Any, tables: Any) -> None:
-    nshares, size = tables[0].shape
-    step = (len(keys) + nshares - 1) // nshares
+def fill_bins(operators: Any, keys: Any, columns: Any, held: Any, start: Any, size: int) -> Any:
+    """Each thread fills a table of bins, unless the tables would take more room than the items."""
+    combine, n = operators[0], len(columns)
+    nshares = max(min(get_num_threads(), len(keys) // max(size, _LEAST_SHARE)), 1)
+    tables, step = each(new_like, ((nshares, size),), columns), len(keys) // nshares + 1
+    each(assign, (), tables, start)
     for share in prange(nshares):
         for i in range(share * step, min(share * step + step, len(keys))):
             at = share, checked_index(keys[i], size)
             joint = combine(each(load, (at,), tables) + held, each(load, (i,), columns) + held)
-            each(store, (at,), tables, joint[: len(columns)])
+            each(store, (at,), tables, joint[:n])
+    return reduce(combine, tables + held, start + held, (0,), False, True)[:n]
 
 
 def type_reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: Any) -> Impl:
@@ -214,17 +212,13 @@ def type_reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: A
     check_identity(identity, values)
     if not is_scalar(size, "iu"):
         raise TypingError(f"'size' must be an integer, not {size}")
-    combine, n = _combiner(op, values), len(column_types(values))
+    combine = _combiner(op, values)
+    operators = combine, _restarting(combine)
 
     def reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: Any) -> Any:
         columns, held = columns_of((keys,) + as_tuple(values))[1:], numbers_in(op)
         start, nbins = identity_for(identity, columns), np.int64(size)
         require(nbins >= 0, ValueError, "'size' cannot be negative, but is {}", nbins)
-        tables = each(new_like, ((max(count_shares(len(keys), nbins), 1), nbins),), columns)
-        each(assign, (), tables, start)
-        _fill_tables(combine, keys, columns, held, tables)
-        return shaped_as(
-            values, reduce(combine, tables + held, start + held, (0,), False, True)[:n]
-        )
+        return shaped_as(values, fill_bins(operators, keys, columns, held, start, nbins))
 
     return reduce_by_index

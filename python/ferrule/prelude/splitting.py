@@ -27,7 +27,7 @@ _unsigned = jitable(lambda x: cast(x, UINT64))
 
 
 @register_jitable
-def block_size() -> int:
+def block_size() -> np.int64:
     return np.int64(1 << 14)
 
 
