@@ -85,7 +85,11 @@ def measure_bandwidths() -> dict[str, float]:
 
 def compare(title: str, peer: Any, own: Any, *args: str) -> bool:
     with measure.child("numpy") as child:
-        theirs, expected = child.submit(peer, *args).result()
+        attempt = child.submit(peer, *args)
+    if failure := attempt.exception():
+        print(f"{title:24}CuPy cannot run it: {failure}", flush=True)
+        return True
+    theirs, expected = attempt.result()
     with measure.child("ferrule") as child:
         ours, result = child.submit(own, *args).result()
     agrees = measure.agree(expected, result)

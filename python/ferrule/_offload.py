@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ferrule import _core, _tuning_file
+from ferrule import _core, _tuning_file, config
 from ferrule._device_arrays import DeviceArray
 from ferrule._template import Params, compiling, heading
 from ferrule.dispatcher import Dispatcher, _read_signature, _with_signatures
@@ -186,6 +186,10 @@ class OffloadDispatcher(Dispatcher):
             self._offloaded[key] = made
         for name, value in _tuning_file.load(self.py_func, made).items():
             _core.set_tunable(native, name, value)
+        if config.EXPLAIN:
+            from ferrule._report import queue_report
+
+            queue_report(self.py_func, params, native)
         if warnings:
             warn(warnings)
 

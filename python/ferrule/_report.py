@@ -180,7 +180,11 @@ def explain_at_exit(template: Template, made: _core.Specialization) -> None:
     """Reports wait until the program ends, so that they stay out of its own timings."""
     for params, known in list(template.specializations.items()):
         if known is made:
-            _compiled[made] = template.function, params
+            queue_report(template.function, params, made)
+
+
+def queue_report(function: Any, params: Params, made: _core.Specialization) -> None:
+    _compiled[made] = function, params
 
 
 @atexit.register

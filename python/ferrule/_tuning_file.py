@@ -55,7 +55,8 @@ def read() -> dict[str, Sizes]:
             f"the tuning file {file} has format {version}, and this Ferrule reads format {FORMAT}"
         )
     if version != FORMAT or not isinstance(content.get("functions"), dict):
-        raise ValueError(f'the tuning file {file} is damaged: it needs "format" and "functions"')
+        needs = f'"format": {FORMAT} and an object named "functions"'
+        raise ValueError(f"the tuning file {file} is damaged: it needs {needs}")
     for name, sizes in content["functions"].items():
         if not _is_sizes(sizes):
             raise ValueError(f"the tuning file {file} is damaged: {name!r} needs whole numbers")

@@ -49,7 +49,7 @@ class Dispatcher(_core.Dispatcher, Inspectable):
     def compile(self, sig: Any) -> "Dispatcher":
         """Compile for a signature now, and give a function that has only that specialisation."""
         params, result = _read_signature(sig)
-        single = Dispatcher(self.py_func, self.targetoptions)
+        single = type(self)(self.py_func, self.targetoptions)
         single._template.specializations[params] = self._compile_exactly(params, result)
         single._declared_results[params] = result
         single.disable_compile()

@@ -8,7 +8,7 @@ import pickle
 import numpy as np
 import pytest
 from offloading import check, counts, notes
-from support import assert_same
+from support import assert_same, run_python
 
 import ferrule
 from ferrule import TypingError, dpjit, prange, to_device
@@ -118,6 +118,7 @@ def test_signatures_and_options():
         dpjit(fastmat=True)
     with pytest.raises(ValueError, match="always parallel"):
         dpjit(parallel=False)
+    assert type(f.compile("float64[:](float64[:], float64)")) is type(f)
     assert type(pickle.loads(pickle.dumps(dpjit(add)))) is type(copy.copy(f))
 
 
@@ -152,6 +153,15 @@ def test_inspect_gpu(capsys):
     assert "with x on cpu" in text.getvalue()
     assert "seg_reduce" in text.getvalue()
     assert "seg_map" in text.getvalue()
+
+
+def test_the_report_at_exit_has_the_kernels():
+    program = """
+import sys, numpy, ferrule
+sys.stderr = sys.stdout
+ferrule.dpjit(lambda x: x + 1)(ferrule.to_device(numpy.ones(3), "cpu"))
+"""
+    assert "kernel   map1" in run_python("-c", program, env={"FERRULE_EXPLAIN": "1"})
 
 
 def test_compiled_code_calls_it_like_any_function():
