@@ -36,7 +36,7 @@ show_headers(frontend ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(python ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(random ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(routines ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
-set_property(SOURCE src/driver/device_plan.c PROPERTY INCLUDE_DIRECTORIES ${Python_INCLUDE_DIRS})
+show_headers(driver ${Python_INCLUDE_DIRS})
 show_headers(codegen ${LLVM_INCLUDE_DIR})
 
 install(TARGETS _core LIBRARY DESTINATION ferrule)

@@ -150,14 +150,15 @@ FrClosure fr_cut_closure(FrOpenClosure *body, const char *name, const FrRef *res
     FR_EMIT(body->b, RETURN, fr_void, .args = (FrRef *)results, .nargs = nresults);
     body->b->block = body->outside;
 
-    FrBuilder to = {made, fr_new_block(made), body->b->span, 0};
+    FrBuilder *to = FR_NEW(scratch, FrBuilder, 1);
+    *to = (FrBuilder){made, fr_new_block(made), body->b->span, 0};
     Cutter c = {
         .fn = fn,
         .scratch = scratch,
         .region = fr_blocks_from(fn, body->entry, scratch),
         .is_inside = FR_NEW(scratch, bool, fn->blocks.n),
         .sources = FR_NEW(scratch, uint8_t, fn->insts.n),
-        .cloner = {.from = fn, .to = &to, .values = FR_NEW(scratch, FrRef, fn->insts.n)},
+        .cloner = {.from = fn, .to = to, .values = FR_NEW(scratch, FrRef, fn->insts.n)},
     };
     FR_EACH (id, c.region)
         c.is_inside[*id] = true;
@@ -169,8 +170,8 @@ FrClosure fr_cut_closure(FrOpenClosure *body, const char *name, const FrRef *res
         FrRef *values = FR_NEW(scratch, FrRef, nresults);
         for (uint32_t i = 0; i < nresults; i++)
             values[i] = c.cloner.values[results[i]];
-        to.block = exit->block;
-        FR_EMIT(&to, RETURN, fr_void, .args = values, .nargs = nresults);
+        to->block = exit->block;
+        FR_EMIT(to, RETURN, fr_void, .args = values, .nargs = nresults);
     }
     FR_EACH (id, c.region)
         *fr_block(fn, *id) = (FrBlock){0};

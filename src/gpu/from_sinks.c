@@ -66,12 +66,12 @@ static void copy_back(const FrSite *s, FrNest n, FrAccess destination, FrRef tem
     fr_end_if(b, after);
 }
 
-static void segment_fill(const FrSite *s, FrRef fill, const FrAliases *aliases)
+static void segment_fill(const FrSite *s, FrRef fill)
 {
     FrBuilder *b = s->b;
     FrNest n = fr_describe_nest(b, fr_inst(b->fn, fill), 0, s->scratch);
     FrAccess destination = n.accesses.at[0];
-    FrRef needed = fr_needs_temporary(&n, fill, aliases);
+    FrRef needed = fr_needs_temporary(&n, fill, s->aliases);
     FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(s, &n, needed);
     FrNest unflattened = n;
     flatten(&n);
@@ -140,13 +140,13 @@ static void segment_along(const FrSite *s, const FrInst *sink)
     fr_run_work(s, &work);
 }
 
-const FrRef *fr_segment_sink(const FrSite *s, FrRef sink, const FrAliases *aliases)
+const FrRef *fr_segment_sink(const FrSite *s, FrRef sink)
 {
     const FrInst *inst = fr_inst(s->b->fn, sink);
     if (inst->op == FR_OP_REDUCE)
         return segment_reduce(s, inst);
     if (inst->op == FR_OP_FILL)
-        segment_fill(s, sink, aliases);
+        segment_fill(s, sink);
     else
         segment_along(s, inst);
     return NULL;

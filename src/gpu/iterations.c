@@ -26,17 +26,41 @@ static FrWork without_reduction(const FrSite *s, FrWork *loop)
     return map;
 }
 
+/* Owners that are newer than the analysis are those of cells, which no view refers to. */
+static bool is_separate(const FrSite *s, const FrRefs *captures, FrRef owner)
+{
+    const FrAliases *aliases = s->aliases;
+    FR_EACH (other, *captures)
+        if (*other != owner && *other < aliases->nrefs &&
+            fr_type_of(s->b->fn, *other) == fr_owner && fr_may_alias(aliases, owner, *other))
+            return false;
+    return true;
+}
+
+/* What the host knows of aliasing spares each row a temporary. */
+static void segment_iteration(const FrSite *s, const FrClosure *body, FrPlace place)
+{
+    const FrRef *param = body->fn->params.at + body->fn->params.n - body->captures.n;
+    FR_EACH (capture, body->captures) {
+        FrInst *inside = fr_inst(body->fn, *param++);
+        if (inside->type == fr_owner && *capture < s->aliases->nrefs &&
+            is_separate(s, &body->captures, *capture))
+            inside->flags |= FR_INDEPENDENT;
+    }
+    fr_segment_body(s, body->fn, place);
+}
+
 void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version)
 {
     loop.name = fr_version_name(s, &loop, version);
     loop.body = copy_of(s, &loop);
     if (version == FR_THREAD_PER_ROW) {
-        fr_segment_body(s, loop.body.fn, FR_IN_THREAD);
+        segment_iteration(s, &loop.body, FR_IN_THREAD);
         fr_run_work(s, &loop);
         return;
     }
     FrWork map = loop.combine ? without_reduction(s, &loop) : loop;
-    fr_segment_body(s, map.body.fn, FR_IN_GROUP);
+    segment_iteration(s, &map.body, FR_IN_GROUP);
     fr_simplify(map.body.fn, s->scratch);
     if (version == FR_GROUP_PER_ROW || !fr_distribute(s, &map))
         fr_launch_work(s, map, FR_LEVEL_GROUP, NULL);

@@ -191,7 +191,7 @@ static void segment_inst(Segmenter *g, FrRef ref)
     FrInst *inst = fr_inst(g->fn, ref);
     fr_resolve_operands(&g->replacements, inst);
     if (fr_is_sink(inst) && (is_flagged(inst) || s->place != FR_ON_HOST)) {
-        g->results[ref] = fr_segment_sink(s, ref, &g->aliases);
+        g->results[ref] = fr_segment_sink(s, ref);
     } else if (inst->op == FR_OP_PART && g->results[inst->args[0]]) {
         g->replacements.by[ref] = g->results[inst->args[0]][inst->imm.i];
     } else {
@@ -232,7 +232,7 @@ void fr_segment_body(const FrSite *s, FrFunc *fn, FrPlace place)
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrBuilder b = {.fn = fn};
     Segmenter g = {
-        .site = {s->offload, &b, scratch, place},
+        .site = {s->offload, &b, scratch, place, &g.aliases},
         .fn = fn,
         .aliases = fr_analyse_aliases(fn, &cfg, scratch),
         .replacements = fr_new_replacements(fn, scratch),

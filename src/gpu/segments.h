@@ -5,9 +5,9 @@
  *
  * - A sink. All its views, and all memory that its bodies reach, are the device's.
  * - A prange's FORK. All memory in its region is the device's, but for the list that carries its
- *   reductions. Nothing in the region, that list or the loop that folds it needs a flag or a change.
- * - An ALLOCATE. It gives an FrDeviceMemory, and an OFFSET from it gives an FrAddress, with the data
- *   at FR_DATA_OFFSET as ever. FR_ZEROED is honoured.
+ *   reductions. The region, that list and the loop that folds it need no flag and no change.
+ * - An ALLOCATE. It gives an FrDeviceMemory, and an OFFSET from it gives an FrAddress, with the
+ *   data at FR_DATA_OFFSET as ever. FR_ZEROED is honoured.
  * - A LOAD or a STORE in host code. It joins a device body, or else becomes a transfer.
  *
  * Code for a kernel has no CALL, CALL_C or PRINT. A failed check is raised by its own launch. */

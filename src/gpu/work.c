@@ -293,7 +293,7 @@ FrWork fr_cut_map(const FrSite *s, FrOpenClosure *body, const char *name, const 
 void fr_rebuild(const FrSite *s, FrFunc *fn, FrRebuilder *rebuild, void *context)
 {
     FrBuilder b = {.fn = fn};
-    FrSite site = {s->offload, &b, s->scratch, s->place};
+    FrSite site = {s->offload, &b, s->scratch, s->place, NULL};
     FrReplacements replacements = fr_new_replacements(fn, s->scratch);
     FrBlockIds order = fr_blocks_from(fn, 0, s->scratch);
     FR_EACH (id, order) {

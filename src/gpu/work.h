@@ -14,6 +14,7 @@ typedef struct {
     FrBuilder *b;
     FrArena *scratch;
     FrPlace place;
+    const FrAliases *aliases; /* while sinks and loops are being segmented */
 } FrSite;
 
 static inline const FrDeviceFacts *fr_site_facts(const FrSite *s)
@@ -126,7 +127,7 @@ const char *fr_version_name(const FrSite *s, const FrWork *work, FrVersion versi
 void fr_segment_body(const FrSite *s, FrFunc *fn, FrPlace place);
 
 /* from_sinks.c. Gives the parts of a REDUCE's result. */
-const FrRef *fr_segment_sink(const FrSite *s, FrRef sink, const FrAliases *aliases);
+const FrRef *fr_segment_sink(const FrSite *s, FrRef sink);
 
 /* from_forks.c. The builder's block ends in the FORK. Values that are replaced go in `by`. */
 void fr_segment_fork(const FrSite *s, FrRef *by);

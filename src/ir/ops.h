@@ -228,7 +228,7 @@ enum {
     /* An owner from LOAD or CALL_C that comes with a reference; otherwise those are borrowed. */
     FR_OWNED = 1 << 11,
     /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches
-     * memory that another writes. */
+     * memory that another writes. An owner PARAM: no other parameter owns its memory. */
     FR_INDEPENDENT = 1 << 12,
     FR_SCALAR_LOOP = 1 << 13,   /* a back edge: not worth vectorising or unrolling */
     FR_LIKELY = 1 << 14,        /* a BRANCH that nearly always takes its first successor */

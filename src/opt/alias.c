@@ -64,6 +64,7 @@ FrAliases fr_analyse_aliases(const FrFunc *fn, const FrCfg *cfg, FrArena *scratc
     FrAliases a = {
         .fn = fn,
         .cfg = cfg,
+        .nrefs = fn->insts.n,
         .roots = FR_NEW(scratch, uint64_t, fn->insts.n),
         .time = FR_NEW(scratch, uint32_t, fn->insts.n),
         .block = FR_NEW(scratch, FrBlockId, fn->insts.n),
@@ -108,8 +109,16 @@ static uint64_t possible_roots(const FrAliases *a, FrRef owner)
     return roots & UNKNOWN ? roots | FOREIGN | a->escaped : roots;
 }
 
+static bool are_separate_params(const FrInst *x, const FrInst *y)
+{
+    return x != y && x->op == FR_OP_PARAM && y->op == FR_OP_PARAM &&
+           ((x->flags | y->flags) & FR_INDEPENDENT);
+}
+
 bool fr_may_alias(const FrAliases *a, FrRef x, FrRef y)
 {
+    if (are_separate_params(fr_inst(a->fn, x), fr_inst(a->fn, y)))
+        return false;
     return !is_allocated_after(a, x, y) && !is_allocated_after(a, y, x) &&
            (possible_roots(a, x) & possible_roots(a, y));
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const FrFunc *fn;
     const FrCfg *cfg;
+    uint32_t nrefs;      /* that it knows of */
     uint64_t *roots;     /* by ref: a set of allocations, several of which may share a bit */
     uint64_t escaped;    /* those that memory or a callee may know of */
     uint32_t *time;      /* by ref: rises through a block */

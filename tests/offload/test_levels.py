@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from offloading import check
 
+from ferrule import prange
+
 SOURCE = Path(__file__).parents[2] / "src"
 IR = ["builder", "cfg", "fold", "ir", "levels", "ops", "verify", "verify_levels"]
 NOT_INSIDE = "No segmented operation can be inside one at thread or in-group level."
@@ -75,3 +77,18 @@ def test_only_a_result_that_the_host_uses_is_fetched():
 
 def test_counting_is_a_histogram():
     assert "seg_hist" in listing(lambda x: np.bincount(x), np.arange(5))
+
+
+def test_rows_of_a_new_array_need_no_temporary():
+    def doubled(a, out):
+        for i in prange(a.shape[0]):
+            out[i] = a[i] * 2
+
+    def doubled_anew(a):
+        out = np.empty_like(a)
+        for i in prange(a.shape[0]):
+            out[i] = a[i] * 2
+        return out
+
+    assert "seg_map copy" in listing(doubled, np.ones((2, 2)), np.ones((2, 2)))
+    assert "seg_map copy" not in listing(doubled_anew, np.ones((2, 2)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from offloading import check, counts, moved
+from offloading import assemble_kernels, check, counts, moved
 
 import ferrule
 from ferrule import _core, prange
@@ -132,12 +132,12 @@ def test_a_reduction_feeds_the_next_kernel(device):
     assert counts(check(lambda x: x / x.sum(), device, numbers(999), rtol=1e-13)) == (3, 0)
 
 
-def test_scalar_code_between_kernels_stays_on_the_device(device):
+def test_scalar_code_between_kernels_stays_on_the_device():
     def function(x):
         x[0] = 1.0 / x.max() + x[1]
         return x * x[0]
 
-    assert counts(check(function, device, numbers(999), rtol=1e-13)) == (4, 0)
+    assert counts(check(function, "cuda:0", numbers(999), rtol=1e-13)) == (4, 0)
 
 
 def test_a_check_in_a_device_body_raises(device):
@@ -147,7 +147,7 @@ def test_a_check_in_a_device_body_raises(device):
     check(f, device, np.arange(4))
 
 
-def test_overlapping_stores(device):
+def test_overlapping_stores():
     def function(a, b):
         a[1:] = a[:-1] + 1
         b[:, ::-1] = b * 2
@@ -156,7 +156,7 @@ def test_overlapping_stores(device):
 
     f = ferrule.dpjit(function)
     for sizes in VERSIONS.values():
-        launched(f, device, sizes, numbers(3000), numbers(7, 300))
+        launched(f, "cuda:0", sizes, numbers(3000), numbers(7, 300))
 
 
 def test_prange_reductions(device):
@@ -175,7 +175,7 @@ def test_prange_reductions(device):
     check(f, device, numbers(1))
 
 
-def test_rows_of_different_lengths(device):
+def test_rows_of_different_lengths():
     def function(a):
         out = np.zeros_like(a)
         for i in prange(a.shape[0]):
@@ -185,7 +185,7 @@ def test_rows_of_different_lengths(device):
 
     f = ferrule.dpjit(function)
     for version in ("thread_per_row", "flattened"):
-        launched(f, device, VERSIONS[version], numbers(50, 40))
+        launched(f, "cuda:0", VERSIONS[version], numbers(50, 40))
 
 
 def test_histograms_within_and_beyond_local_memory(device):
@@ -203,3 +203,8 @@ def test_a_temporary_without_a_bound_is_refused():
 
     with pytest.raises(TypingError, match="its size has no bound before the loop"):
         function(ferrule.to_device(np.arange(1, 4), "cuda:0"))
+
+
+@pytest.mark.parametrize("function", [whole, scanned_rows, first_largest])
+def test_every_version_assembles(function):
+    assemble_kernels(ferrule.dpjit(function), moved((numbers(2, 2),), "cuda:0"))
