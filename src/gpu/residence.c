@@ -321,9 +321,17 @@ static void refuse_mixture(Residence *r, FrSpan span, const FrMemory *host, cons
                "use an array that this function makes, such as a copy()");
         return;
     }
+    const char *name = partner ? partner : any_device_argument(r);
+    if (strcmp(name, host->host_argument) == 0) {
+        refuse(r, span,
+               fr_format(r->scratch, "argument '%s' has arrays both on %s and on cpu", name,
+                         r->device),
+               "nothing is moved silently: move each array with ferrule.to_device()");
+        return;
+    }
     refuse(r, span,
-           fr_format(r->scratch, "argument '%s' is on %s, but argument '%s' is on cpu",
-                     partner ? partner : any_device_argument(r), r->device, host->host_argument),
+           fr_format(r->scratch, "argument '%s' is on %s, but argument '%s' is on cpu", name,
+                     r->device, host->host_argument),
            fr_format(r->scratch, "nothing is moved silently: pass ferrule.to_device(%s, \"%s\")",
                      host->host_argument, r->device));
 }

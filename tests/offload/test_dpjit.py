@@ -78,6 +78,11 @@ def test_a_host_argument_is_not_moved(device):
         dpjit(add)(X, to_device(X, device))
 
 
+def test_a_tuple_of_host_and_device_arrays_is_named_once():
+    with pytest.raises(TypingError, match="'pair' has arrays both on cuda:0 and on cpu"):
+        dpjit(lambda pair: pair[0] + pair[1])((to_device(X, "cuda:0"), X))
+
+
 @pytest.mark.parametrize(
     "function",
     [
