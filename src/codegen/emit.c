@@ -36,7 +36,7 @@ static LLVMValueRef load_link(FrEmitter *e, const FrLink *link)
 {
     FrModule *module = e->module;
     LLVMTypeRef pointer = fr_llvm_type(module, fr_pointer);
-    uint64_t number = fr_map_get(&module->link_indexes, &link, sizeof link).number;
+    uint64_t number = fr_map_get(&module->link_indexes, &link, sizeof(FrLink *)).number;
     if (!number) {
         fr_module_fail(module, "'%s' is not a link of its unit", link->symbol);
         return LLVMConstNull(pointer);

@@ -3,12 +3,12 @@
 
 bool fr_is_infallible(const FrModule *module, const FrFunc *fn)
 {
-    return fr_map_get(&module->infallible, &fn, sizeof fn).number;
+    return fr_map_get(&module->infallible, &fn, sizeof(FrFunc *)).number;
 }
 
 static void set_infallible(FrModule *module, const FrFunc *fn, bool value)
 {
-    fr_map_slot(module->scratch, &module->infallible, &fn, sizeof fn)->number = value;
+    fr_map_slot(module->scratch, &module->infallible, &fn, sizeof(FrFunc *))->number = value;
 }
 
 static bool may_be_fault(const FrModule *module, const FrFunc *fn, FrRef ref, bool *seen)

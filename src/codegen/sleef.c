@@ -48,7 +48,7 @@ static const InstructionSet *instruction_sets(const FrMachine *machine)
 void *fr_sleef_symbol(const char *name)
 {
     static void *library;
-    if (strncmp(name, "Sleef_", strlen("Sleef_")))
+    if (strncmp(name, "Sleef_", strlen("Sleef_")) != 0)
         return NULL;
     if (!library)
         library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL);
