@@ -5,7 +5,6 @@ import multiprocessing
 import statistics
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,8 +17,6 @@ from bench.programs import GROUPS
 JITS = ("numba", "ferrule")
 RUNS = 9
 FRESH_PROCESSES = 7
-# Idle threads spin for a while, and would take cores from the other JIT's next run.
-SETTLE_SECONDS = 0.03
 
 
 class Pair(NamedTuple):
@@ -67,7 +64,7 @@ def measure_program(group: str, name: str) -> Measurement:
             answers = []
             for process in (numba, ferrule):
                 answers.append(process.submit(*task).result())
-                time.sleep(SETTLE_SECONDS)
+                process.submit(worker.settle).result()
             return answers
 
         compile_times = in_turn(worker.compile_program, group, name)

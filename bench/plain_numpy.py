@@ -1,6 +1,5 @@
 """Programs in plain NumPy style, under NumPy itself, Numba where it accepts them, and Ferrule."""
 
-import time
 from contextlib import ExitStack
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -32,7 +31,7 @@ def measure_program(name: str) -> dict[str, Costs]:
             answers = {}
             for runner, child in children.items():
                 answers[runner] = child.submit(task).result()
-                time.sleep(measure.SETTLE_SECONDS)
+                child.submit(worker.settle).result()
             return answers
 
         first_runs = in_turn(worker.first_run)

@@ -70,6 +70,15 @@ def try_to_compile(group: str, name: str) -> float | None:
         return None
 
 
+def settle() -> None:
+    """Wait for idle threads to stop spinning, since they would take cores from the next run."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.01)
+        if time.process_time() - before < 0.001:
+            return
+
+
 def first_run() -> tuple[float, Any]:
     """Give how far one run raises the resident memory at its peak, and the result."""
     ctypes.CDLL(None).malloc_trim(0)  # Memory that the compiler freed would hide arrays.
