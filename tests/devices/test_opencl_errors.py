@@ -30,7 +30,7 @@ def fences(x):
 
 
 def mixes_memories(x):
-    (x if x[0] else cuda.shared.array(4, np.int64))[1] = 2
+    (x if x[0] else cuda.shared.array(4, np.int64))[1] += 2 if x[1] else 3
 
 
 @cuda.jit(device=True)

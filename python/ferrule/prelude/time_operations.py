@@ -54,15 +54,15 @@ def _comparison(compare: Function) -> Function:
     return lambda x, y: _unless_missing(x, y, compare(x, y), if_missing)
 
 
-# Kernels on ticks, by ufunc and by the kinds of the operands where those matter.
+# Kernels on ticks, by ufunc and by the kinds of the operands and result where those matter.
 _KERNELS: dict[Any, Function] = {
     np.add: lambda x, y: _unless_missing(x, y, x + y),
     np.subtract: lambda x, y: _unless_missing(x, y, x - y),
     np.multiply: lambda x, y: _unless_missing(x, y, _whole(x * y)),
     np.divide: _scale_down,
     np.floor_divide: _scale_down,
-    (np.divide, "mm"): lambda x, y: _unless_missing(x, y, x / y, np.nan),
-    (np.floor_divide, "mm"): lambda x, y: _unless_missing(x, y, x // y, 0),
+    (np.divide, "mmf"): lambda x, y: _unless_missing(x, y, x / y, np.nan),
+    (np.floor_divide, "mmi"): lambda x, y: _unless_missing(x, y, x // y, 0),
     np.remainder: lambda x, y: _unless_missing(x, y, select(y == 0, NAT, x % y)),
     np.minimum: lambda x, y: min(x, y),
     np.maximum: lambda x, y: _unless_missing(x, y, max(x, y)),
@@ -72,6 +72,7 @@ _KERNELS: dict[Any, Function] = {
     np.positive: lambda x: x,
     np.absolute: lambda x: abs(x),
     np.sign: lambda x: (x > 0) - (x < 0),
+    (np.sign, "mf"): lambda x: select(x == NAT, np.nan, (x > 0) - (x < 0)),  # from NumPy 2.5
     np.isnat: lambda x: x == NAT,
     np.isnan: lambda x: x == NAT,
     np.isfinite: lambda x: x != NAT,
@@ -108,7 +109,7 @@ def _reader(dtype: np.dtype) -> Function:
 
 @cache
 def _typed(ufunc: np.ufunc, loop: tuple[np.dtype, ...]) -> Function:
-    kinds = "".join(dtype.kind for dtype in loop[:-1])
+    kinds = "".join(dtype.kind for dtype in loop)
     kernel = jitable(_KERNELS.get((ufunc, kinds), _KERNELS[ufunc]))
     first, second, result = _reader(loop[0]), _reader(loop[-2]), loop[-1]
     give = bitcast if result.kind in "mM" else cast
