@@ -38,6 +38,7 @@ class NativeType:
     bits: int
     is_signed: bool
     has_step: bool
+    is_shared: bool
     is_readonly: bool
     is_unaligned: bool
     ndim: int
@@ -48,6 +49,9 @@ class NativeType:
     item: NativeType
     items: tuple[NativeType, ...]
     plain: NativeType
+
+class SharedList:
+    """Holds a list that compiled code shares with Python."""
 
 @final
 class Specialization:
@@ -176,6 +180,9 @@ def array_type(
 def tuple_type(items: tuple[NativeType, ...], tuple_class: NativeType = ..., /) -> NativeType: ...
 def optional_type(item: NativeType, /) -> NativeType: ...
 def list_type(item: NativeType, /) -> NativeType: ...
+def shared_list_type(item: NativeType, /) -> NativeType: ...
+def defined_type(definition: object, name: str, fields: NativeType, /) -> NativeType: ...
+def type_reference(type_object: object, item: NativeType, /) -> NativeType: ...
 def dtype_type(item: NativeType, /) -> NativeType: ...
 def time_type(is_datetime: bool, unit: str, /) -> NativeType: ...
 def record_type(

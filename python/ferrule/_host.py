@@ -93,12 +93,16 @@ def _is_ufunc_method(value: Any) -> bool:
 
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
+    if hasattr(type(value), "_ferrule_type_"):
+        return value._ferrule_type_._native
     if isinstance(value, (types.Number, types.Boolean)):
         return _core.typeof(value.__numpy_dtype__.type)
     if isinstance(value, np.ndarray):
         return _classify_array(value)
     if isinstance(value, (types.NPDatetime, types.NPTimedelta, types.Record)):
         return _core.dtype_type(value._native)
+    if isinstance(value, types.Type):
+        return _core.type_reference(value, value._native)
     dtype = value.dtype if isinstance(value, np.generic) else value
     if isinstance(dtype, np.dtype) and dtype.kind in "mMV":
         from ferrule._dtypes import type_of_value
@@ -235,6 +239,8 @@ def _classes_of(value: _core.NativeType) -> list[type]:
         return [value.object or tuple]
     if value.kind == "object":
         return [type(value.object)]
+    if value.kind == "defined":
+        return [value.object._python_class]
     if value.kind == "rng":
         return [np.random.Generator]
     if value.kind == "dtype":

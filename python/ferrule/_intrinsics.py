@@ -197,3 +197,18 @@ def code_points(text: str) -> Any:
 def string_of(points: Any) -> str:
     """See a contiguous uint32 array, which must not change afterwards, as a string."""
     raise _compiled_only()
+
+
+def share(items: list[Any]) -> Any:
+    """Give the same list, with the type of one that Python gets by reference."""
+    raise _compiled_only()
+
+
+def wrap(defined: Any, fields: tuple[Any, ...]) -> Any:
+    """Give the value of a `Defined` type that has these fields, converted to their types."""
+    raise _compiled_only()
+
+
+def fields_of(value: Any) -> Any:
+    """Give the tuple of the fields of a value of a `Defined` type."""
+    raise _compiled_only()

@@ -1,6 +1,7 @@
 """The types of compiled code, with the classes and names that Numba gives them."""
 
 import collections.abc as _abc
+from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 from typing import Any
 
@@ -366,6 +367,18 @@ class List(_WithItem, Sequence):
         return List, (self.dtype,)
 
 
+class ListType(_WithItem, Sequence):
+    """A list that Python and compiled code share."""
+
+    def __new__(cls, itemty: Type) -> Any:
+        return _wrap(_core.shared_list_type(_native_of(itemty)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ListType, (self.dtype,)
+
+    item_type = _WithItem.dtype
+
+
 class SliceType(Type):
     @property
     def has_step(self) -> bool:
@@ -412,6 +425,14 @@ class Dispatcher(Callable):
     @property
     def dispatcher(self) -> Any:
         return self._native.object
+
+
+class TypeRef(Callable):
+    """The type of a type object such as `float64[:]`."""
+
+    @property
+    def instance_type(self) -> Any:
+        return _wrap(self._native.item)
 
 
 class Module(Type): ...
@@ -492,9 +513,6 @@ class CharSeq(Type): ...
 class UnicodeCharSeq(Type): ...
 
 
-class ListType(Type): ...
-
-
 class DictType(Type): ...
 
 
@@ -534,7 +552,11 @@ def _class_of(native: _core.NativeType) -> type[Type]:
         if native.object is None:
             return UniTuple if is_uniform else Tuple
         return NamedUniTuple if is_uniform else NamedTuple
+    if native.is_shared:
+        return ListType
     if native.kind == "object":
+        if native.item is not None:
+            return TypeRef
         if isinstance(native.object, _core.Dispatcher):
             return Dispatcher
         if isinstance(native.object, _ModuleType):
@@ -547,6 +569,8 @@ def _wrap(native: _core.NativeType | None) -> Any:
     if native is None:
         return None
     wrapper = _wrappers.get(native)
+    if wrapper is None and native.kind == "defined":
+        return native.object
     if wrapper is None:
         wrapper = object.__new__(_class_of(native))
         wrapper._native = native
@@ -617,7 +641,13 @@ complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
 
 
+# The module of each name that is loaded when it is first used.
+_LAZY_NAMES: dict[str, str] = {}
+
+
 def __getattr__(name: str) -> Any:
+    if name in _LAZY_NAMES:
+        return getattr(_import_module(f"ferrule.{_LAZY_NAMES[name]}"), name)
     # As a global, this name would hide the built-in class from the code above.
     if name == "bool":
         return boolean

@@ -176,6 +176,8 @@ FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type)
 
 bool fr_can_box(const FrType *type)
 {
+    if (type->kind == FR_OBJECT || (type->is_shared && type->item))
+        return true;
     if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION ||
         (type->kind == FR_LIST && !type->item))
         return false;

@@ -1,5 +1,6 @@
 /* Parts to Python's values. */
 #include "python/shadow.h"
+#include "python/shared_list.h"
 #include "python/values.h"
 
 static const char owner_capsule[] = "ferrule.owner";
@@ -17,15 +18,22 @@ static double real_of(const FrType *type, FrSlot slot)
     return type->bits == 32 ? slot.f32 : slot.f64;
 }
 
+void fr_tidy_up(void)
+{
+    for (PyObject *orphan; (orphan = fr_rt_next_orphan());)
+        Py_DECREF(orphan);
+    fr_rt_trim_spares();
+}
+
 static void release_capsule(PyObject *capsule)
 {
     fr_rt_release(PyCapsule_GetPointer(capsule, owner_capsule));
-    fr_rt_trim_spares();
+    fr_tidy_up();
 }
 
 PyObject *fr_box_owner(FrOwner *owner)
 {
-    if (owner->kind == FR_OWNS_NOTHING)
+    if (fr_object_of(owner))
         return Py_NewRef(owner->base);
     PyObject *capsule = PyCapsule_New(owner, owner_capsule, release_capsule);
     if (capsule)
@@ -85,7 +93,7 @@ static PyObject *detach(PyArrayObject *view)
 
 static bool is_on_device(const FrOwner *owner)
 {
-    if (owner && owner->kind == FR_OWNS_NOTHING)
+    if (fr_object_of(owner))
         return Py_IS_TYPE((PyObject *)owner->base, &fr_shadow_class);
     return owner && owner->kind == FR_OWNS_DEVICE_MEMORY;
 }
@@ -93,7 +101,7 @@ static bool is_on_device(const FrOwner *owner)
 static PyObject *box_array(const FrType *type, const FrSlot *parts)
 {
     FrOwner *owner = parts[0].pointer;
-    if (owner && owner->kind == FR_OWNS_NOTHING && is_whole_of(owner->base, type, parts))
+    if (fr_object_of(owner) && is_whole_of(owner->base, type, parts))
         return Py_NewRef(owner->base);
 
     npy_intp layout[2 * FR_MAX_RANK];
@@ -164,7 +172,7 @@ PyObject *fr_box_record(const FrType *type, const FrSlot *record)
     return fr_box(type, parts);
 }
 
-static PyObject *box_list(const FrType *type, const FrList *list)
+static PyObject *box_list(const FrType *type, FrList *list)
 {
     PyObject *items = PyList_New(list->length);
     for (int64_t i = 0; items && i < list->length; i++) {
@@ -224,7 +232,9 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
     case FR_OPTIONAL:
         return parts[0].u8 ? fr_box(type->item, parts + 1) : Py_NewRef(Py_None);
     case FR_LIST:
-        return box_list(type, parts[0].pointer);
+        return (type->is_shared ? fr_box_shared_list : box_list)(type, parts[0].pointer);
+    case FR_DEFINED:
+        return PyObject_CallMethod(type->object, "_to_python", "(N)", fr_box(type->item, parts));
     case FR_STRING:
         if (type->is_literal)
             return PyUnicode_FromStringAndSize(type->text, type->text_size);

@@ -68,7 +68,9 @@ static bool freeze_anew(FrTyped *asker, PyObject *value, FrConstant *constant)
         return false;
     FrSlot *slots = FR_NEW(&asker->arena, FrSlot, type->nparts);
     *constant = (FrConstant){type, slots};
-    return fr_unbox(&(FrUnboxer){.next = slots}, type, value);
+    FrUnboxer unboxer = {.next = slots};
+    bool is_unboxed = fr_unbox(&unboxer, type, value);
+    return (!unboxer.kept || keep(asker, unboxer.kept)) && is_unboxed;
 }
 
 static bool freeze(FrTyped *asker, PyObject *value, FrConstant *constant)

@@ -28,7 +28,10 @@ bool fr_unbox_kernel_arguments(const FrKernelObject *self, PyObject *values, FrS
     for (uint32_t i = 0; i < source->nparams; i++) {
         const FrType *type = source->typed.params[i];
         const FrSlot *parts = slots;
-        if (!fr_unbox(&(FrUnboxer){.next = slots}, type, PyTuple_GET_ITEM(values, i)))
+        FrUnboxer unboxer = {.next = slots};
+        bool is_unboxed = fr_unbox(&unboxer, type, PyTuple_GET_ITEM(values, i));
+        Py_XDECREF(unboxer.kept);
+        if (!is_unboxed)
             return false;
         for (uint32_t j = 0; j < type->nparts; j++)
             if (type->parts[j] != fr_owner)

@@ -13,6 +13,7 @@
 #include "python/offload.h"
 #include "python/services.h"
 #include "python/shadow.h"
+#include "python/shared_list.h"
 #include "python/specialization.h"
 #include "types/unify.h"
 
@@ -165,6 +166,7 @@ PyMODINIT_FUNC PyInit__core(void)
     if (module && (PyModule_AddType(module, &fr_native_type_class) < 0 ||
                    PyModule_AddType(module, &fr_specialization_class) < 0 ||
                    PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
+                   PyModule_AddType(module, &fr_shared_list_class) < 0 ||
                    PyModule_AddType(module, &fr_kernel_class) < 0 ||
                    PyModule_AddType(module, &fr_ptx_class) < 0 ||
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||

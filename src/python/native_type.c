@@ -87,6 +87,7 @@ static const char *const kind_names[] = {
     [FR_DATETIME] = "datetime", [FR_TIMEDELTA] = "timedelta",
     [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
     [FR_OWNER] = "owner",       [FR_RNG] = "rng",
+    [FR_DEFINED] = "defined",
 };
 
 static PyObject *literal_of(const FrType *type)
@@ -105,6 +106,7 @@ static PyObject *literal_of(const FrType *type)
     X(bits, PyLong_FromLong(type->bits)) \
     X(is_signed, PyBool_FromLong(type->is_signed)) \
     X(has_step, PyBool_FromLong(type->has_step)) \
+    X(is_shared, PyBool_FromLong(type->is_shared)) \
     X(is_readonly, PyBool_FromLong(type->is_readonly)) \
     X(is_unaligned, PyBool_FromLong(type->is_unaligned)) \
     X(ndim, PyLong_FromLong(type->ndim)) \
@@ -247,6 +249,31 @@ static PyObject *build_list_type(Construction *c)
     return item ? fr_wrap_type(fr_list_type(item->plain)) : NULL;
 }
 
+static PyObject *build_shared_list_type(Construction *c)
+{
+    const FrType *item = fr_unwrap_type(c->args);
+    return item ? fr_wrap_type(fr_shared_list_type(item)) : NULL;
+}
+
+static PyObject *build_defined_type(Construction *c)
+{
+    PyObject *definition;
+    const char *name;
+    const FrType *fields;
+    if (!PyArg_ParseTuple(c->args, "OsO&", &definition, &name, to_type, &fields))
+        return NULL;
+    return fr_wrap_type(fr_defined_type(definition, name, fields));
+}
+
+static PyObject *build_type_reference(Construction *c)
+{
+    PyObject *object;
+    const FrType *item;
+    if (!PyArg_ParseTuple(c->args, "OO&", &object, to_type, &item))
+        return NULL;
+    return fr_wrap_type(fr_type_reference(object, item));
+}
+
 static PyObject *build_dtype_type(Construction *c)
 {
     const FrType *item = fr_unwrap_type(c->args);
@@ -344,6 +371,9 @@ static PyObject *build_parse_signature(Construction *c)
     X(tuple_type, METH_VARARGS) \
     X(optional_type, METH_O) \
     X(list_type, METH_O) \
+    X(shared_list_type, METH_O) \
+    X(defined_type, METH_VARARGS) \
+    X(type_reference, METH_VARARGS) \
     X(dtype_type, METH_O) \
     X(time_type, METH_VARARGS) \
     X(record_type, METH_VARARGS) \

@@ -28,7 +28,6 @@ static PyObject *run_and_box(const FrSpecialization *self, const FrSlot *argumen
     const FrType *type = self->typed.result;
     FrSlot results[type->nparts + 1];
     FrFault *fault = run(self, arguments, results);
-    fr_rt_trim_spares();
     if (fault)
         return fr_raise_fault(fault);
     PyObject *result = fr_box(type, results);
@@ -43,7 +42,10 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     FrSlot arguments[self->nparts + 1];
     FrOwner owners[self->nowners + 1];
     FrOwner *copies[self->nowners + 1];
-    FrUnboxer unboxer = {.next = arguments, .owners = owners, .copies = copies};
+    FrUnboxer unboxer = {.next = arguments,
+                         .owners = owners,
+                         .copies = copies,
+                         .is_counted = self->may_store_arguments};
 
     /* Another thread may recompile the function while this code runs. */
     Py_INCREF(self);
@@ -51,6 +53,8 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     PyObject *result = is_unboxed ? run_and_box(self, arguments) : NULL;
     for (uint32_t i = 0; i < unboxer.ncopies; i++)
         fr_rt_release(copies[i]);
+    Py_XDECREF(unboxer.kept);
+    fr_tidy_up();
     Py_DECREF(self);
     return result;
 }
@@ -87,6 +91,7 @@ static void follow_recipe(void *context)
     for (uint32_t i = 0; i < self->nparams; i++) {
         self->nparts += typed->params[i]->nparts;
         self->nowners += typed->params[i]->nowners;
+        self->may_store_arguments |= typed->params[i]->holds_shared;
     }
     if (recipe->result != Py_None && !(typed->declared_result = fr_unwrap_type(recipe->result)))
         return;
@@ -207,6 +212,7 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     compiled.watch.seconds[FR_PHASE_TYPING] += self->front_end.seconds[FR_PHASE_TYPING];
     self->compiled = compiled;
     self->releases_gil |= compiled.uses_threads;
+    self->may_store_arguments |= self->typed.result->holds_shared;
 
     PyObject *warnings = PyTuple_New(compiled.nwarnings);
     for (uint32_t i = 0; warnings && i < compiled.nwarnings; i++)

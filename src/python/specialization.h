@@ -11,6 +11,7 @@ typedef struct {
     FrTyped typed; /* its handle is this object */
     FrCompiled compiled;
     uint32_t nparams, nparts, nowners; /* over all parameters */
+    bool may_store_arguments;          /* somewhere that outlives the call */
     bool releases_gil;
     FrStopwatch front_end;
     PyObject *keep;  /* a list of what the IR refers to, callees included */

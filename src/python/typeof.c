@@ -2,6 +2,7 @@
 #include "python/dispatcher.h"
 #include "python/native_type.h"
 #include "python/shadow.h"
+#include "python/shared_list.h"
 #include "python/values.h"
 #include "types/weak.h"
 
@@ -220,6 +221,8 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
         return type_of_tuple(typer, value);
     if (fr_is_plain_array(value))
         return type_of_array((PyArrayObject *)value);
+    if (PyObject_TypeCheck(value, &fr_shared_list_class))
+        return ((FrSharedList *)value)->type;
     if (PySlice_Check(value))
         return type_of_slice((PySliceObject *)value);
     if (PyRange_Check(value))
@@ -239,6 +242,8 @@ static const FrType *type_of(Typer *typer, PyObject *value)
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
                              type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
+    if (type->holds_shared)
+        return refuse("a mutable object cannot be frozen as a constant; pass it as an argument");
     if (type == fr_rng)
         return refuse("a Generator cannot be frozen as a constant; pass it as an argument");
     if (type->kind == FR_RECORD)

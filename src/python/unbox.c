@@ -1,4 +1,5 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
+#include "python/shared_list.h"
 #include "python/values.h"
 
 #include <numpy/arrayscalars.h>
@@ -49,17 +50,41 @@ static bool unbox_complex(FrUnboxer *unboxer, const FrType *type, PyObject *valu
     return !PyErr_Occurred();
 }
 
-static inline void put_owner(FrUnboxer *unboxer, void *base)
+/* Steals the object, which may be NULL, and lends it back. */
+static PyObject *keep(FrUnboxer *unboxer, PyObject *object)
 {
+    if (object && !unboxer->kept)
+        unboxer->kept = PyList_New(0);
+    bool is_kept = object && unboxer->kept && PyList_Append(unboxer->kept, object) == 0;
+    Py_XDECREF(object);
+    return is_kept ? object : NULL;
+}
+
+/* Takes over the reference; NULL means that memory ran out. */
+static bool put_counted_owner(FrUnboxer *unboxer, FrOwner *owner)
+{
+    if (!owner)
+        return PyErr_NoMemory();
+    unboxer->copies[unboxer->ncopies++] = owner;
+    put_pointer(unboxer, owner);
+    return true;
+}
+
+static inline bool put_owner(FrUnboxer *unboxer, void *base)
+{
+    if (unboxer->is_counted)
+        return put_counted_owner(unboxer, fr_rt_own_object(base)) && Py_NewRef(base);
     FrOwner *owner = unboxer->owners;
     if (owner)
         *unboxer->owners++ = (FrOwner){.references = 1, .kind = FR_OWNS_NOTHING, .base = base};
     put_pointer(unboxer, owner);
+    return true;
 }
 
-static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
+static inline bool unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
 {
-    put_owner(unboxer, array);
+    if (!put_owner(unboxer, array))
+        return false;
     put_pointer(unboxer, PyArray_DATA(array));
     int ndim = PyArray_NDIM(array);
     for (int axis = 0; axis < ndim; axis++) {
@@ -67,6 +92,7 @@ static inline void unbox_array(FrUnboxer *unboxer, PyArrayObject *array)
         unboxer->next[ndim + axis].i64 = PyArray_STRIDE(array, axis);
     }
     unboxer->next += ndim + ndim;
+    return true;
 }
 
 /* The Generator keeps its bit generator alive, and that holds the bitgen_t. */
@@ -81,23 +107,51 @@ static bool unbox_rng(FrUnboxer *unboxer, PyObject *generator)
     void *source = capsule ? PyCapsule_GetPointer(capsule, "BitGenerator") : NULL;
     Py_XDECREF(bit_generator);
     Py_XDECREF(capsule);
-    put_owner(unboxer, generator);
+    if (!source || !put_owner(unboxer, generator))
+        return false;
     put_pointer(unboxer, source);
-    return source;
+    return true;
+}
+
+/* Puts its owner. */
+static Py_UCS4 *room_for_text(FrUnboxer *unboxer, Py_ssize_t length)
+{
+    if (!unboxer->copies) {
+        put_pointer(unboxer, NULL);
+        Py_ssize_t size = length * (Py_ssize_t)sizeof(Py_UCS4);
+        PyObject *bytes = keep(unboxer, PyBytes_FromStringAndSize(NULL, size));
+        return bytes ? (Py_UCS4 *)PyBytes_AS_STRING(bytes) : NULL;
+    }
+    FrOwner *owner = fr_rt_allocate(length, sizeof(Py_UCS4));
+    return put_counted_owner(unboxer, owner) ? (Py_UCS4 *)((char *)owner + FR_DATA_OFFSET) : NULL;
 }
 
 static bool unbox_string(FrUnboxer *unboxer, PyObject *text)
 {
     Py_ssize_t length = PyUnicode_GetLength(text);
-    FrOwner *owner = fr_rt_allocate(length, sizeof(Py_UCS4));
-    if (!owner)
-        return PyErr_NoMemory();
-    unboxer->copies[unboxer->ncopies++] = owner;
-    Py_UCS4 *points = (Py_UCS4 *)((char *)owner + FR_DATA_OFFSET);
-    put_pointer(unboxer, owner);
+    Py_UCS4 *points = length < 0 ? NULL : room_for_text(unboxer, length);
+    if (!points)
+        return false;
     put_pointer(unboxer, points);
     put_int(unboxer, length);
     return PyUnicode_AsUCS4(text, points, length, false);
+}
+
+static bool unbox_shared_list(FrUnboxer *unboxer, PyObject *handle)
+{
+    if (!unboxer->copies)
+        return PyErr_Format(PyExc_TypeError, "a typed list cannot be passed here");
+    FrOwner *owner = &((FrSharedList *)handle)->list->owner;
+    fr_rt_retain(owner);
+    return put_counted_owner(unboxer, owner);
+}
+
+/* The definition is trusted to give values of its fields' types. */
+static bool unbox_defined(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    PyObject *fields =
+        keep(unboxer, PyObject_CallMethod(type->object, "_from_python", "(O)", value));
+    return fields && fr_unbox(unboxer, type->item, fields);
 }
 
 /* Bounds beyond int64 are clipped, as they are when Python slices. */
@@ -152,14 +206,14 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
     case FR_COMPLEX:
         return unbox_complex(unboxer, type, value);
     case FR_ARRAY:
-        unbox_array(unboxer, (PyArrayObject *)value);
-        return true;
+        return unbox_array(unboxer, (PyArrayObject *)value);
     case FR_DATETIME:
     case FR_TIMEDELTA:
         put_int(unboxer, PyArrayScalar_VAL(value, Datetime));
         return true;
     case FR_RECORD:
-        put_owner(unboxer, value);
+        if (!put_owner(unboxer, value))
+            return false;
         put_pointer(unboxer, PyArrayScalar_VAL(value, Void));
         return true;
     case FR_RNG:
@@ -174,7 +228,11 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         return unbox_optional(unboxer, type, value);
     case FR_TUPLE:
         return fr_unbox_each(unboxer, type->items, PySequence_Fast_ITEMS(value), type->count);
+    case FR_DEFINED:
+        return unbox_defined(unboxer, type, value);
     default:
+        if (type->is_shared)
+            return unbox_shared_list(unboxer, value);
         return PyErr_Format(PyExc_TypeError, "%s cannot be passed from Python", type->name);
     }
 }
@@ -184,11 +242,10 @@ bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *con
 {
     for (uint32_t i = 0; i < count; i++) {
         /* The commonest arguments skip the general dispatch. */
-        if (types[i]->kind == FR_ARRAY)
-            unbox_array(unboxer, (PyArrayObject *)values[i]);
-        else if (types[i] == fr_float64 && PyFloat_CheckExact(values[i]))
+        if (types[i] == fr_float64 && PyFloat_CheckExact(values[i]))
             put_real(unboxer, types[i], PyFloat_AS_DOUBLE(values[i]));
-        else if (!fr_unbox(unboxer, types[i], values[i]))
+        else if (types[i]->kind == FR_ARRAY ? !unbox_array(unboxer, (PyArrayObject *)values[i])
+                                            : !fr_unbox(unboxer, types[i], values[i]))
             return false;
     }
     return true;

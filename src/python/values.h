@@ -19,12 +19,14 @@ const FrType *fr_typeof_constant(PyObject *value);
 const FrType *fr_with_weak_numbers(const FrType *type, PyObject *value);
 
 /* Each array or string that is unboxed takes one of `owners` or `copies`. Without `owners`, arrays
- * have a null owner. The caller releases the copies, after a failure too. */
+ * have a null owner. The caller releases the copies and `kept`, after a failure too. */
 typedef struct {
     FrSlot *next;
     FrOwner *owners;
     FrOwner **copies;
     uint32_t ncopies;
+    bool is_counted; /* the values may be stored past the call, so all owners go in `copies` */
+    PyObject *kept;  /* NULL, or a list of the objects that were made to be unboxed */
 } FrUnboxer;
 
 /* The value's type must convert to `type`. */
@@ -37,6 +39,16 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts);
 PyObject *fr_box_for_display(const FrType *type, const FrSlot *parts);
 PyObject *fr_box_owner(FrOwner *owner); /* an object that keeps it alive */
 PyObject *fr_box_record(const FrType *type, const FrSlot *record);
+
+/* The host object that an owner stands for, or NULL. Borrowed. */
+static inline PyObject *fr_object_of(const FrOwner *owner)
+{
+    bool has_object = owner && (owner->kind == FR_OWNS_NOTHING || owner->kind == FR_OWNS_OBJECT);
+    return has_object ? owner->base : NULL;
+}
+
+/* After compiled code or a release: drops the objects and the spare memory that it let go of. */
+void fr_tidy_up(void);
 
 /* Steals `item`; if that is NULL, drops the tuple. */
 static inline void fr_fill_tuple(PyObject **tuple, Py_ssize_t index, PyObject *item)

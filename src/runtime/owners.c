@@ -106,6 +106,41 @@ static void free_records(FrList *list)
     free(list->records);
 }
 
+typedef struct ObjectOwner {
+    FrOwner owner;
+    struct ObjectOwner *next;
+} ObjectOwner;
+
+static _Atomic(ObjectOwner *) orphans;
+
+FrOwner *fr_rt_own_object(void *object)
+{
+    FrOwner *owner = fr_new_owner(FR_OWNS_OBJECT, sizeof(ObjectOwner), false);
+    if (owner)
+        owner->base = object;
+    return owner;
+}
+
+static void add_orphan(ObjectOwner *orphan)
+{
+    orphan->next = atomic_load(&orphans);
+    while (!atomic_compare_exchange_weak(&orphans, &orphan->next, orphan))
+        continue;
+}
+
+/* Only the holder of the GIL removes any, so the first one cannot be freed meanwhile. */
+void *fr_rt_next_orphan(void)
+{
+    ObjectOwner *first = atomic_load_explicit(&orphans, memory_order_acquire);
+    while (first && !atomic_compare_exchange_weak(&orphans, &first, first->next))
+        continue;
+    if (!first)
+        return NULL;
+    void *object = first->owner.base;
+    fr_free_owner(&first->owner);
+    return object;
+}
+
 /* Arguments outlive the call, and threads that counted them would only contend. */
 static bool is_counted(const FrOwner *owner)
 {
@@ -127,6 +162,10 @@ void fr_rt_release(FrOwner *owner)
     if (atomic_load_explicit(&owner->references, memory_order_acquire) != 1 &&
         atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) != 1)
         return;
+    if (owner->kind == FR_OWNS_OBJECT) {
+        add_orphan((ObjectOwner *)owner);
+        return;
+    }
     if (owner->kind == FR_OWNS_LIST)
         free_records((FrList *)owner);
     else if (owner->kind == FR_OWNS_DEVICE_MEMORY)

@@ -9,6 +9,11 @@ FrOwner *fr_rt_allocate(int64_t count, int64_t item_size);
 FrOwner *fr_rt_allocate_zeroed(int64_t count, int64_t item_size);
 void fr_rt_retain(FrOwner *owner);
 void fr_rt_release(FrOwner *owner);
+/* Takes over a reference to a host object. No thread needs the GIL to release the owner: the
+ * reference then waits until the host collects it, and fr_rt_next_orphan gives NULL if none does.
+ */
+FrOwner *fr_rt_own_object(void *object);
+void *fr_rt_next_orphan(void);
 /* Owners made and not yet freed, for tests. */
 int64_t fr_rt_live_owners(void);
 /* Freed buffers are kept for reuse. The host trims them to a fixed total when it takes over. */

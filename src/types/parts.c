@@ -66,6 +66,7 @@ static void list_parts(Parts *list, const FrType *type)
     case FR_METHOD:
     case FR_ITERATOR:
     case FR_EXCEPTION:
+    case FR_DEFINED:
         add_parts_of(list, type->item);
         break;
     default:

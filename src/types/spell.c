@@ -49,6 +49,8 @@ static const char *spell_object(FrArena *arena, const FrType *object)
         return fr_format(arena, "dtype(%s)", name);
     case FR_OBJECT_MODULE:
         return fr_format(arena, "module(%s)", name);
+    case FR_OBJECT_TYPE:
+        return fr_format(arena, "typeref[%s]", object->item->name);
     case FR_OBJECT_EXCEPTION_CLASS:
         return name;
     default:
@@ -84,7 +86,9 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
     case FR_RANGE:
         return fr_format(arena, "range_state_%s", item);
     case FR_LIST:
-        return fr_format(arena, "list(%s)", item);
+        return fr_format(arena, type->is_shared ? "ListType[%s]" : "list(%s)", item);
+    case FR_DEFINED:
+        return type->text;
     case FR_DTYPE:
         return fr_format(arena, "dtype(%s)", item);
     case FR_NUMBER_CLASS:

@@ -33,7 +33,8 @@ static const void *intern_bytes(const void *data, size_t size)
 static Key key_of(const FrType *type)
 {
     uint64_t flags = (unsigned)type->has_step | (unsigned)type->is_prange << 1U |
-                     (unsigned)type->is_readonly << 2U | (unsigned)type->is_unaligned << 3U;
+                     (unsigned)type->is_readonly << 2U | (unsigned)type->is_unaligned << 3U |
+                     (unsigned)type->is_shared << 4U;
     return (Key){
         .traits = (uint64_t)type->kind | (uint64_t)type->ndim << 8U |
                   (uint64_t)type->layout << 16U | (uint64_t)type->object_kind << 24U | flags << 32U,
@@ -92,6 +93,14 @@ static const FrType *plain_tuple(const FrType *tuple)
     return fr_tuple_like(tuple, items);
 }
 
+static bool holds_shared(const FrType *type)
+{
+    bool holds = type->is_shared || (type->item && type->item->holds_shared);
+    for (uint32_t i = 0; type->items && i < type->count; i++)
+        holds |= type->items[i]->holds_shared;
+    return holds && type->kind != FR_OBJECT;
+}
+
 static const FrType *intern(const FrType *definition)
 {
     Key key = key_of(definition);
@@ -104,6 +113,7 @@ static const FrType *intern(const FrType *definition)
     if (!type->is_literal)
         type->plain = type->kind == FR_TUPLE ? plain_tuple(type) : type;
     type->name = fr_spell_type(&store, type);
+    type->holds_shared = holds_shared(type);
     fr_lay_out_parts(&store, type);
     fr_map_slot(&store, &types, &key, sizeof key)->constant = type;
     return type;
@@ -241,6 +251,11 @@ const FrType *fr_list_type(const FrType *item)
     return intern(&(FrType){.kind = FR_LIST, .item = item->plain});
 }
 
+const FrType *fr_shared_list_type(const FrType *item)
+{
+    return intern(&(FrType){.kind = FR_LIST, .item = item->plain, .is_shared = true});
+}
+
 const FrType *fr_open_list_type(int64_t site)
 {
     return intern(&(FrType){.kind = FR_LIST, .value = site});
@@ -259,6 +274,19 @@ const FrType *fr_number_class_type(const FrType *item)
 const FrType *fr_object_type(FrObjectKind kind, void *object, const char *name)
 {
     FrType type = {.kind = FR_OBJECT, .object_kind = kind, .object = object};
+    return intern_with_text(&type, name, strlen(name));
+}
+
+const FrType *fr_type_reference(void *object, const FrType *item)
+{
+    FrType type = {
+        .kind = FR_OBJECT, .object_kind = FR_OBJECT_TYPE, .object = object, .item = item};
+    return intern_with_text(&type, "type", strlen("type"));
+}
+
+const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields)
+{
+    FrType type = {.kind = FR_DEFINED, .object = definition, .item = fields->plain};
     return intern_with_text(&type, name, strlen(name));
 }
 

@@ -34,6 +34,8 @@ typedef enum {
      * its alignment. */
     FR_RECORD,
     FR_RNG, /* an np.random.Generator: owner, pointer to its bitgen_t */
+    /* Defined in Python by `object` and named `text`: the parts of the tuple `item`. */
+    FR_DEFINED,
     /* Only below the typed IR: */
     FR_VOID,
     FR_POINTER,
@@ -49,6 +51,7 @@ typedef enum {
     FR_OBJECT_EXCEPTION_CLASS,
     FR_OBJECT_TUPLE_CLASS, /* a namedtuple class; has `fields` */
     FR_OBJECT_DTYPE,       /* one whose items are not supported; it can still be passed along */
+    FR_OBJECT_TYPE,        /* one of our type objects, for `item` */
 } FrObjectKind;
 
 typedef struct FrType FrType;
@@ -60,6 +63,7 @@ struct FrType {
     bool is_weak;    /* see weak.h */
     bool has_step;   /* slices */
     bool is_prange;
+    bool is_shared; /* a list that Python gets by reference, not as a copy */
     bool is_readonly, is_unaligned;
     uint8_t ndim;
     FrLayout layout; /* C for rank 0, and never F for rank 1 */
@@ -80,6 +84,7 @@ struct FrType {
     /* Derived when interned. */
     const char *name;    /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
     const FrType *plain; /* without literals or weakness, in tuples too */
+    bool holds_shared;   /* so what is stored in such a value may outlive a call */
     uint32_t nparts, nowners;
     const FrType *const *parts;
     const bool *is_extent; /* for each part: an array's dimension or a string's length */
@@ -114,11 +119,14 @@ const FrType *fr_record_with(const FrType *record, bool is_readonly, bool is_una
 const FrType *fr_slice_type(bool has_step);
 const FrType *fr_range_type(const FrType *item, bool is_prange);
 const FrType *fr_list_type(const FrType *item);
+const FrType *fr_shared_list_type(const FrType *item);
 /* An empty list whose item type is still open (`item` is NULL); `value` tells which one. */
 const FrType *fr_open_list_type(int64_t site);
 const FrType *fr_dtype_type(const FrType *item);
 const FrType *fr_number_class_type(const FrType *item);
 const FrType *fr_object_type(FrObjectKind kind, void *object, const char *name);
+const FrType *fr_type_reference(void *object, const FrType *item);
+const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields);
 const FrType *fr_tuple_class_type(void *object, const char *name, const char *const *fields,
                                   uint32_t count);
 const FrType *fr_method_type(const FrType *receiver, const char *name);

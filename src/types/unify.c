@@ -89,6 +89,8 @@ static const FrType *unify_arrays(const FrType *a, const FrType *b)
 /* Lists are shared, so their items never convert; only what is still open can give way. */
 static const FrType *unify_lists(const FrType *a, const FrType *b)
 {
+    if (a->is_shared != b->is_shared)
+        return NULL;
     if (!a->item && !b->item)
         return a->value < b->value ? a : b;
     if (!a->item || !b->item)
@@ -96,7 +98,7 @@ static const FrType *unify_lists(const FrType *a, const FrType *b)
     if (a->item->kind != FR_LIST || b->item->kind != FR_LIST)
         return NULL;
     const FrType *item = fr_unify(a->item, b->item);
-    return item ? fr_list_type(item) : NULL;
+    return !item ? NULL : a->is_shared ? fr_shared_list_type(item) : fr_list_type(item);
 }
 
 const FrType *fr_unify(const FrType *a, const FrType *b)
