@@ -99,10 +99,6 @@ class OffloadDispatcher(Dispatcher):
             on_host = self._inspected(signature).items()
             return Report([*self._explain_compiled(on_host), *map(self._explain, offloaded)])
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        reduced = super().__reduce__()
-        return reduced if isinstance(reduced, str) else (make, reduced[1])
-
     def _explain_compiled(self, specializations: Any) -> list["Explanation"]:
         from ferrule._report import explain
 

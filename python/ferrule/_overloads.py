@@ -110,3 +110,23 @@ def add_function(function: object, overload: Overload) -> None:
 
 def of_function(function: object) -> list[Overload]:
     return _functions.get(id(function), (None, []))[1]
+
+
+_MEMBERS = {"method": methods, "attribute": attributes}
+
+
+def registered() -> Iterator[tuple[str, Any, Overload]]:
+    """Give each overload with its kind and subject: a function, or a type and a member's name."""
+    for function, overloads in list(_functions.values()):
+        yield from (("function", function, overload) for overload in overloads)
+    for kind, members in _MEMBERS.items():
+        for name, entries in list(members._by_name.items()):
+            yield from ((kind, (typ, name), overload) for typ, overload in entries)
+
+
+def register(kind: str, subject: Any, overload: Overload) -> None:
+    """Add what `registered` gave in another process."""
+    if kind == "function":
+        add_function(subject, overload)
+    else:
+        _MEMBERS[kind].add(subject[0], subject[1], overload)

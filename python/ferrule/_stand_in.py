@@ -1,5 +1,7 @@
 """Modules that carry Numba's names and forward to Ferrule's."""
 
+import sys
+from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -59,7 +61,7 @@ class StandIn(ModuleType):
     def __getattr__(self, name: str) -> Any:
         path = f"{self.__name__}.{name}"
         if path in _TARGETS:
-            return import_module(path)
+            return _module(path)
         target = _target_of(self)
         if name == "__all__":
             return getattr(target, name, [n for n in dir(target) if not n.startswith("_")])
@@ -86,6 +88,9 @@ class StandIn(ModuleType):
         submodules = [name for parent, _, name in paths if parent == self.__name__]
         return sorted({*vars(self), *self.__all__, *submodules})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpickle, (self.__name__,)
+
     def _holder_of(self, name: str) -> ModuleType | None:
         is_own = _is_special(name) or f"{self.__name__}.{name}" in _TARGETS
         return None if is_own else _target_of(self)
@@ -111,3 +116,32 @@ class Importer:
 
     def exec_module(self, module: ModuleType) -> None:
         """A stand-in has no code to run."""
+
+
+def is_installed() -> bool:
+    return any(isinstance(finder, Importer) for finder in sys.meta_path)
+
+
+def is_numba_imported() -> bool:
+    loaded = sys.modules.get("numba")
+    return loaded is not None and not isinstance(loaded, StandIn)
+
+
+def install_if_possible() -> None:
+    if not is_installed() and not is_numba_imported():
+        sys.meta_path.insert(0, Importer())
+
+
+@cache
+def _unlisted(name: str) -> StandIn:
+    return Importer().create_module(ModuleSpec(name, None))
+
+
+def _module(name: str) -> ModuleType:
+    return _unlisted(name) if is_numba_imported() else import_module(name)
+
+
+def unpickle(name: str) -> ModuleType:
+    """Give a pickled function the stand-in that it had, even in a process that uses Numba."""
+    install_if_possible()
+    return _module(name)

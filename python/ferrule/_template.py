@@ -79,11 +79,14 @@ class Template:
     def __init__(
         self, function: FunctionType, options: Mapping[str, Any], keeps_literals: bool = False
     ) -> None:
-        self.function = function
+        self.function, self._given_options = function, options
         self.options = compiler_options(options, is_library(function))
         self.keeps_literals = keeps_literals
         self.can_specialize = True
         self.specializations: dict[Params, _core.Specialization] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Template, (self.function, self._given_options, self.keeps_literals)
 
     def specialize(
         self, params: Params, result: _core.NativeType | None = None

@@ -1,13 +1,13 @@
 """The object that a decorator puts in a function's place."""
 
 import functools
-import sys
 from collections.abc import Mapping
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ferrule import _core, config, types
 from ferrule._inspection import Inspectable
+from ferrule._portable import Portable
 from ferrule._template import Params, Template, compiling
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["CPUDispatcher", "Dispatcher"]
 
 
-class Dispatcher(_core.Dispatcher, Inspectable):
+class Dispatcher(_core.Dispatcher, Inspectable, Portable):
     """A function that is compiled for each list of argument types that it is called with."""
 
     __name__: str
@@ -95,17 +95,28 @@ class Dispatcher(_core.Dispatcher, Inspectable):
                 )
             return Report(explain(self.py_func, *each) for each in chosen.items())
 
-    def __deepcopy__(self, memo: object) -> "Dispatcher":
-        return self  # As for any function.
+    def _recipe(self) -> tuple[Any, ...]:
+        return type(self), (self.py_func, self.targetoptions)
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        found: Any = sys.modules.get(self.__module__)
-        for name in self.__qualname__.split("."):
-            found = getattr(found, name, None)
-        if found is self:
-            return self.__qualname__
-        fixed = None if self._template.can_specialize else self.nopython_signatures
-        return _make, (self.py_func, self.targetoptions, fixed)
+    def _state(self) -> tuple[bool, list[types.Signature]]:
+        """Give the signatures that decide a result: all if they are fixed, or those with one."""
+        can_specialize, signatures = self._template.can_specialize, []
+        for params in list(self._template.specializations):
+            result = self._declared_results.get(params)
+            if result is not None or not can_specialize:
+                signatures.append(types.Signature(types._wrap(result), map(types._wrap, params)))
+        return can_specialize, signatures
+
+    def _restore(self, state: tuple[bool, list[types.Signature]]) -> None:
+        functools.update_wrapper(self, self.py_func)
+        self._template.can_specialize, signatures = state
+        self._declared_results = dict(map(_read_signature, signatures))
+        for params, result in self._declared_results.items():
+            self._template.specialize(params, result)
+
+    def _resume(self) -> None:
+        for params in self._declared_results:
+            self._template.specializations[params].infer()
 
     def _compile_exactly(
         self, params: Params, result: _core.NativeType | None

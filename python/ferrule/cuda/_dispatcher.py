@@ -94,10 +94,6 @@ class CUDADispatcher(GpuInspectable):
         self._compile_exactly(params, result)
         return self._only(params)
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        reduced = super().__reduce__()
-        return reduced if isinstance(reduced, str) else (make, reduced[1])
-
     def _only(self, params: Params) -> "CUDADispatcher":
         single = CUDADispatcher(self.py_func, self.targetoptions)
         made = single._template.specializations[params] = self._template.specializations[params]
