@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from ferrule import _core, types
 
-_known: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_known: WeakValueDictionary[Any, Any] = WeakValueDictionary()
 
 
 class Defined(types.Type):
@@ -18,6 +18,7 @@ class Defined(types.Type):
 
     _parameters: tuple[Any, ...]
     _python_class: type = object  # what `isinstance` takes a value for
+    _decays = False  # is it taken for its only field where it does not fit?
 
     @classmethod
     def _define(cls, name: str, fields: Iterable[types.Type], *parameters: Hashable) -> Self:
@@ -25,7 +26,7 @@ class Defined(types.Type):
         if known is None:
             made = object.__new__(cls)
             made._parameters = parameters
-            made._native = _core.defined_type(made, name, types.Tuple(fields)._native)
+            made._native = _core.defined_type(made, name, types.Tuple(fields)._native, cls._decays)
             known = _known.setdefault((cls, parameters), made)
         return known
 

@@ -1,15 +1,16 @@
 """Answers to the questions that the extension asks while it types values and functions."""
 
 import sys
-from enum import IntEnum
+from enum import Enum, EnumType
 from functools import cache
+from importlib import import_module
 from types import BuiltinMethodType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
 
 from ferrule import _core, _overloads, types
-from ferrule._template import Params, advised, compiling
+from ferrule._template import Params, Template, advised, compiling
 from ferrule.errors import TypingError
 
 _Target = tuple[Any, ...] | None
@@ -91,6 +92,10 @@ def _is_ufunc_method(value: Any) -> bool:
     return is_bound and value.__name__ in ("reduce", "accumulate", "reduceat", "outer", "at")
 
 
+def _enums() -> Any:
+    return import_module("ferrule.prelude.enums")
+
+
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
     if hasattr(type(value), "_ferrule_type_"):
@@ -115,12 +120,14 @@ def classify(value: Any) -> _core.NativeType:
         return _opaque_dtype(value)
     if type(value) is getattr(sys.modules.get("numpy.random"), "Generator", None):
         return types.npy_rng._native
-    if isinstance(value, IntEnum):
-        return _core.typeof(int(value))
+    if isinstance(value, Enum):
+        return _enums().EnumMember(type(value))._native
     if _is_ufunc_method(value):
         from ferrule.prelude.ufunc_methods import stand_in
 
         return _core.object_type(stand_in(value.__self__, value.__name__), value.__name__)
+    if isinstance(value, EnumType):
+        _enums()
     if callable(value) or isinstance(value, ModuleType):
         return _core.object_type(value, _name_of(value))
     for name in ("mgrid", "ogrid", "r_", "c_"):
@@ -166,6 +173,8 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
         return target
     if isinstance(function, _core.Dispatcher):
         return function._template.target(name, args, keywords)  # type: ignore[attr-defined]
+    if isinstance(function, EnumType):
+        return Template(_enums().by_value(function), {}).target(name, args, keywords)
     if not isinstance(function, FunctionType):
         return None
     template = getattr(function, "_ferrule_template", None)
@@ -263,6 +272,16 @@ def is_instance(value: _core.NativeType, classes: _core.NativeType) -> bool:
 
 def refuse(reason: str) -> NoReturn:
     raise TypingError(reason)
+
+
+def check_result(value: object, expected: _core.NativeType) -> None:
+    """Raise unless what Python gave back converts to the type that compiled code expects."""
+    try:
+        if _core.conversion(_core.typeof(value), expected) is not None:
+            return
+    except TypingError:
+        pass
+    raise TypeError(f"compiled code expected {expected.name}, and got a {type(value).__name__}")
 
 
 def blame_argument(function: str, parameter: str, error: BaseException) -> NoReturn:

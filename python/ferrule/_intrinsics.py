@@ -212,3 +212,8 @@ def wrap(defined: Any, fields: tuple[Any, ...]) -> Any:
 def fields_of(value: Any) -> Any:
     """Give the tuple of the fields of a value of a `Defined` type."""
     raise _compiled_only()
+
+
+def call_python(function: Callable[..., Any], result: Any, *arguments: Any) -> Any:
+    """Take the GIL and call a plain function, whose result must convert to the type `result`."""
+    raise _compiled_only()

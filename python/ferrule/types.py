@@ -642,7 +642,10 @@ number_domain = integer_domain | real_domain | complex_domain
 
 
 # The module of each name that is loaded when it is first used.
-_LAZY_NAMES: dict[str, str] = {}
+_LAZY_NAMES: dict[str, str] = {
+    "EnumMember": "_enums",
+    "IntEnumMember": "_enums",
+}
 
 
 def __getattr__(name: str) -> Any:

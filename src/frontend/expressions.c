@@ -323,7 +323,7 @@ static bool decode_operator(Decoder *d, int opcode, uint32_t arg)
 
 static void format(Decoder *d, bool has_spec)
 {
-    builtin(d, has_spec ? "builtins.format" : "builtins.str", has_spec ? 2 : 1);
+    builtin(d, "builtins.format", has_spec ? 2 : 1);
 }
 
 static bool decode_string(Decoder *d, int opcode, uint32_t arg)

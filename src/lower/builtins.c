@@ -26,6 +26,19 @@ static FrValue type_of_number(FrLowering *l, const FrCall *call)
     return fr_is_number(type) ? fr_partless(fr_number_class_type(type->plain)) : FR_NO_VALUE;
 }
 
+/* The symbol takes a site that has the `described` types, the values, and any room for results. */
+static void call_host(FrLowering *l, const char *symbol, const FrType *described, FrValue values,
+                      FrRef results)
+{
+    FrRef slots = fr_stack(&l->b, values.type->nparts);
+    fr_store_value(l, values, fr_zero(l->b.fn, fr_owner), slots, NULL);
+    FrRef args[] = {fr_link(l->unit, l->b.fn, fr_new_site(l, described)), slots, results};
+    FrRef fault = FR_EMIT(&l->b, CALL_C, fr_pointer, .imm.text = symbol, .args = args,
+                          .nargs = results ? 3 : 2);
+    fr_for_owners(l, FR_OP_KEEP, values);
+    FR_EMIT(&l->b, PROPAGATE, fr_void, FR_ARGS(fault));
+}
+
 static FrValue print(FrLowering *l, const FrCall *call)
 {
     uint32_t count = call->nargs - call->nkeywords;
@@ -53,14 +66,25 @@ static FrValue print(FrLowering *l, const FrCall *call)
     FrValue all = fr_tuple(l, items, count + 2);
     if (l->device)
         return fr_print_on_device(l, all);
-    FrRef slots = fr_stack(&l->b, all.type->nparts);
-    fr_store_value(l, all, fr_zero(l->b.fn, fr_owner), slots, NULL);
-    FrRef site = fr_link(l->unit, l->b.fn, fr_new_site(l, all.type));
-    FrRef fault =
-        FR_EMIT(&l->b, CALL_C, fr_pointer, .imm.text = "fr_host_print", FR_ARGS(site, slots));
-    fr_for_owners(l, FR_OP_KEEP, all);
-    FR_EMIT(&l->b, PROPAGATE, fr_void, FR_ARGS(fault));
+    call_host(l, "fr_host_print", all.type, all, 0);
     return fr_partless(fr_none);
+}
+
+static FrValue call_python(FrLowering *l, const FrCall *call)
+{
+    const FrType *function = call->args[0].type, *result = call->args[1].type->item;
+    if (function->kind != FR_OBJECT || !result)
+        return FR_NO_VALUE;
+    if (l->device)
+        return fr_refuse(l, "a kernel cannot call into Python");
+    FrValue arguments = fr_tuple(l, call->args + 2, call->nargs - 2);
+    for (uint32_t i = 2; i < call->nargs; i++)
+        if (!fr_can_box(call->args[i].type))
+            return fr_refuse(l, "%s cannot be passed to Python", call->args[i].type->plain->name);
+    FrRef results = fr_stack(&l->b, result->nparts);
+    const FrType *described[] = {function, result, arguments.type};
+    call_host(l, "fr_host_call", fr_tuple_type(described, FR_COUNT(described)), arguments, results);
+    return fr_load_value(l, result, fr_zero(l->b.fn, fr_owner), results, NULL, FR_OWNED);
 }
 
 static FrValue join_literals(FrLowering *l, const FrCall *call)
@@ -96,6 +120,7 @@ const FrRule fr_builtin_rules[] = {
     {"builtins.isinstance", is_instance, 2, 2, 0, FR_TAKES_OPTIONALS},
     {"builtins.type", type_of_number, 1, 1, 0, 0},
     {"builtins.print", print, 0, FR_ANY_COUNT, 0, FR_TAKES_OPTIONALS | FR_TAKES_KEYWORDS},
+    {"ferrule._intrinsics.call_python", call_python, 2, FR_ANY_COUNT, 0, FR_TAKES_OPTIONALS},
     {"operator.add", join_literals, 2, 2, 0, 0},
     {"ferrule.get_thread_id", ask_pool, 0, 0, true, 0},
     {"ferrule.get_num_threads", ask_pool, 0, 0, false, 0},

@@ -69,15 +69,32 @@ static FrValue apply_rules(FrLowering *l, const char *name, FrCall call)
     return FR_NO_VALUE;
 }
 
+/* False if no argument decays. */
+static bool decay(FrLowering *l, FrCall *call)
+{
+    FrValue *args = FR_NEW(l->arena, FrValue, call->nargs);
+    bool has_changed = false;
+    for (uint32_t i = 0; i < call->nargs; i++) {
+        has_changed |= call->args[i].type->decays;
+        args[i] = (FrValue){fr_decayed(call->args[i].type), call->args[i].parts};
+    }
+    call->args = args;
+    return has_changed;
+}
+
 /* Declines if nothing takes the call. */
 static FrValue try_named(FrLowering *l, const char *rule_name, FrRequest request, FrCall *call)
 {
     FrValue result = apply_rules(l, rule_name, *call);
-    if (is_settled(l, result))
+    if (!is_settled(l, result) && has_optional(call)) {
+        *call = unwrapped(l, *call);
+        return try_named(l, rule_name, request, call);
+    }
+    if (!is_settled(l, result))
+        result = fr_call_host(l, request, call);
+    if (result.type || l->is_pending || !decay(l, call))
         return result;
-    if (!has_optional(call))
-        return fr_call_host(l, request, call);
-    *call = unwrapped(l, *call);
+    l->error = NULL;
     return try_named(l, rule_name, request, call);
 }
 
@@ -126,6 +143,7 @@ static FrValue call_method(FrLowering *l, FrValue method, FrCall call)
 static FrValue call_number_class(FrLowering *l, const FrType *number, FrCall call)
 {
     call = unwrapped(l, call);
+    decay(l, &call);
     FrValue result = fr_make_number(l, number, &call);
     if (is_settled(l, result))
         return result;

@@ -62,18 +62,9 @@ static FrValue cast_number(FrLowering *l, FrValue value, const FrType *type)
 
 static FrValue string_of_literal(FrLowering *l, const FrType *literal)
 {
-    uint32_t *points = FR_NEW(l->unit->lasting, uint32_t, literal->text_size + 1);
-    int64_t length = 0;
-    for (uint32_t i = 0; i < literal->text_size; i++) {
-        uint32_t byte = (unsigned char)literal->text[i];
-        unsigned leading_ones = (unsigned)__builtin_clz(~(byte << 24));
-        uint32_t bits = byte & (0xffU >> leading_ones);
-        if (leading_ones == 1)
-            points[length - 1] = points[length - 1] << 6 | bits;
-        else
-            points[length++] = bits;
-    }
-    FrRef data = fr_link_data(l->unit, l->b.fn, points, (size_t)(length + 1) * sizeof *points);
+    int64_t length = literal->npoints;
+    FrRef data =
+        fr_link_data(l->unit, l->b.fn, literal->points, (size_t)(length + 1) * sizeof(uint32_t));
     FrRef parts[] = {fr_zero(l->b.fn, fr_owner), data, fr_i64(&l->b, length)};
     return fr_value(l, fr_string, parts);
 }
@@ -114,6 +105,8 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return make_optional(l, value, type);
     if (from->kind == FR_OPTIONAL)
         return convert(l, fr_unwrap(l, value), type);
+    if (from->decays)
+        return convert(l, (FrValue){fr_decayed(from), value.parts}, type);
     if (type->is_literal)
         return FR_NO_VALUE;
     if (type->is_weak) {

@@ -59,7 +59,8 @@ FrRef fr_is_within(FrLowering *l, FrRef position, FrRef extent)
 static bool is_iterable(const FrType *type)
 {
     return type->kind == FR_TUPLE || type->kind == FR_RANGE || type->kind == FR_LIST ||
-           type->kind == FR_ITERATOR || (type->kind == FR_ARRAY && type->ndim > 0);
+           type->kind == FR_STRING || type->kind == FR_ITERATOR ||
+           (type->kind == FR_ARRAY && type->ndim > 0);
 }
 
 static FrValue refuse_iteration(FrLowering *l, const FrType *type)
@@ -157,9 +158,18 @@ static FrValue iterator_item(FrLowering *l, FrValue iterator, FrRef position)
     return fr_tuple(l, items, count);
 }
 
+static FrValue character_at(FrLowering *l, FrValue string, FrRef position)
+{
+    const FrRef *text = fr_cast(l, string, fr_string).parts;
+    FrRef point = fr_offset(&l->b, text[1], position, fr_i64(&l->b, sizeof(uint32_t)));
+    return fr_value(l, fr_string, (FrRef[]){text[0], point, fr_i64(&l->b, 1)});
+}
+
 FrValue fr_item_at(FrLowering *l, FrValue iterable, FrRef position)
 {
     switch (iterable.type->kind) {
+    case FR_STRING:
+        return character_at(l, iterable, position);
     case FR_TUPLE:
         return fr_tuple_item_at(l, iterable, position);
     case FR_ARRAY:

@@ -39,6 +39,8 @@ FrValue fr_zeros(FrLowering *l, const FrType *type)
 /* How much a constant's pointer part leads to. Constant arrays are dense. */
 static int64_t bytes_behind(const FrType *type, const FrSlot *slots, uint32_t part)
 {
+    if (type->kind == FR_DEFINED)
+        return bytes_behind(type->item, slots, part);
     if (type->kind == FR_OPTIONAL)
         return bytes_behind(type->item, slots + 1, part - 1);
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++) {

@@ -182,7 +182,7 @@ static void note_routine(const FrUnit *unit, const FrFunc *fn, const FrInst *cal
     for (uint32_t i = 0; i < call->nargs; i++)
         takes_data |= fr_type_of(fn, call->args[i]) == fr_pointer;
     if (!takes_data || strstr(name, "fr_rt_") || strcmp(name, "memset") == 0 ||
-        strcmp(name, "fr_host_print") == 0)
+        strcmp(name, "fr_host_print") == 0 || strcmp(name, "fr_host_call") == 0)
         return;
     const char *text = strcmp(name, "memmove") ? precompiled : "`{}` copies memory with memmove";
     fr_note(unit->notes, (FrNote){"loop", call->span, .text = text});

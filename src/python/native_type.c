@@ -260,9 +260,10 @@ static PyObject *build_defined_type(Construction *c)
     PyObject *definition;
     const char *name;
     const FrType *fields;
-    if (!PyArg_ParseTuple(c->args, "OsO&", &definition, &name, to_type, &fields))
+    int decays;
+    if (!PyArg_ParseTuple(c->args, "OsO&p", &definition, &name, to_type, &fields, &decays))
         return NULL;
-    return fr_wrap_type(fr_defined_type(definition, name, fields));
+    return fr_wrap_type(fr_defined_type(definition, name, fields, decays));
 }
 
 static PyObject *build_type_reference(Construction *c)

@@ -4,58 +4,23 @@
 
 #include "codegen/codegen.h"
 #include "gpu/cpu.h"
+#include "python/calls_back.h"
 #include "python/gufunc_loop.h"
 #include "python/values.h"
 #include "random/random.h"
 #include "routines/loops.h"
 #include "routines/routines.h"
-
-/* Printing */
-
-/* The exception waits here, under the GIL, while this fault travels to the caller. */
-static FrFault print_failed = {.builtin = "OSError", .format = "print failed"};
-static PyObject *print_exception;
-
-static PyObject *builtin_named(const char *name)
-{
-    PyObject *builtins = PyImport_AddModule("builtins");
-    return builtins ? PyObject_GetAttrString(builtins, name) : NULL;
-}
-
-static bool print_values(PyObject *values)
-{
-    PyObject *print = builtin_named("print");
-    PyObject *keywords = print ? Py_BuildValue("ss", "sep", "end") : NULL;
-    PyObject *result = keywords
-                           ? PyObject_Vectorcall(print, PySequence_Fast_ITEMS(values),
-                                                 (size_t)PyTuple_GET_SIZE(values) - 2, keywords)
-                           : NULL;
-    Py_XDECREF(print);
-    Py_XDECREF(keywords);
-    Py_XDECREF(result);
-    return result != NULL;
-}
-
-static FrFault *host_print(const FrFault *site, const FrSlot *parts)
-{
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *values = fr_box_for_display(site->arguments, parts);
-    bool printed = values && print_values(values);
-    Py_XDECREF(values);
-    if (!printed)
-        Py_XSETREF(print_exception, fr_take_exception());
-    PyGILState_Release(gil);
-    return printed ? NULL : &print_failed;
-}
+#include "routines/text.h"
 
 bool fr_define_services(void)
 {
     static const FrSymbol symbols[] = {
-        {"fr_host_print", (void (*)(void))host_print},
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         {0},
     };
     fr_codegen_define(symbols);
+    fr_codegen_define(fr_call_back_symbols);
+    fr_codegen_define(fr_text_symbols);
     fr_codegen_define(fr_cpu_kernel_symbols);
     fr_codegen_define(fr_routine_symbols);
     fr_codegen_define(fr_legacy_symbols);
@@ -65,7 +30,11 @@ bool fr_define_services(void)
     return fr_find_numpy_loops();
 }
 
-/* Raising */
+static PyObject *builtin_named(const char *name)
+{
+    PyObject *builtins = PyImport_AddModule("builtins");
+    return builtins ? PyObject_GetAttrString(builtins, name) : NULL;
+}
 
 static PyObject *arguments_of(const FrFault *fault)
 {
@@ -100,6 +69,10 @@ static bool add_detail(PyObject *exception, const char *detail)
 
 static void set_exception(const FrFault *fault)
 {
+    if (fault->holds_exception) {
+        fr_restore_exception(Py_NewRef(fr_object_of(fault->values->records[0].pointer)));
+        return;
+    }
     PyObject *class =
         fault->exception_class ? Py_NewRef(fault->exception_class) : builtin_named(fault->builtin);
     PyObject *args = class ? arguments_of(fault) : NULL;
@@ -127,12 +100,6 @@ static void add_traceback_entry(FrSpan span)
 
 PyObject *fr_raise_fault(FrFault *fault)
 {
-    if (fault == &print_failed && print_exception) {
-        PyObject *exception = print_exception;
-        print_exception = NULL;
-        fr_restore_exception(exception);
-        return NULL;
-    }
     set_exception(fault);
     if (fault->span.source)
         add_traceback_entry(fault->span);

@@ -53,6 +53,7 @@ typedef struct FrFault {
     FrSpan span;                    /* its source may be NULL */
     FrList *values;                 /* in a copy: one record */
     char *detail;                   /* in a copy: more for the message, or NULL */
+    bool holds_exception;           /* the one value is the owner of the host's exception object */
 } FrFault;
 
 /* Arguments are borrowed, and results owned. */

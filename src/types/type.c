@@ -34,7 +34,7 @@ static Key key_of(const FrType *type)
 {
     uint64_t flags = (unsigned)type->has_step | (unsigned)type->is_prange << 1U |
                      (unsigned)type->is_readonly << 2U | (unsigned)type->is_unaligned << 3U |
-                     (unsigned)type->is_shared << 4U;
+                     (unsigned)type->is_shared << 4U | (unsigned)type->decays << 5U;
     return (Key){
         .traits = (uint64_t)type->kind | (uint64_t)type->ndim << 8U |
                   (uint64_t)type->layout << 16U | (uint64_t)type->object_kind << 24U | flags << 32U,
@@ -101,6 +101,22 @@ static bool holds_shared(const FrType *type)
     return holds && type->kind != FR_OBJECT;
 }
 
+/* They last as the type does, since a string may be stored where it outlives the code. */
+static void decode_points(FrType *literal)
+{
+    uint32_t *points = FR_NEW(&store, uint32_t, literal->text_size + 1);
+    for (uint32_t i = 0; i < literal->text_size; i++) {
+        uint32_t byte = (unsigned char)literal->text[i];
+        unsigned leading_ones = (unsigned)__builtin_clz(~(byte << 24));
+        uint32_t bits = byte & (0xffU >> leading_ones);
+        if (leading_ones == 1)
+            points[literal->npoints - 1] = points[literal->npoints - 1] << 6 | bits;
+        else
+            points[literal->npoints++] = bits;
+    }
+    literal->points = points;
+}
+
 static const FrType *intern(const FrType *definition)
 {
     Key key = key_of(definition);
@@ -113,6 +129,8 @@ static const FrType *intern(const FrType *definition)
     if (!type->is_literal)
         type->plain = type->kind == FR_TUPLE ? plain_tuple(type) : type;
     type->name = fr_spell_type(&store, type);
+    if (type->kind == FR_STRING)
+        decode_points(type);
     type->holds_shared = holds_shared(type);
     fr_lay_out_parts(&store, type);
     fr_map_slot(&store, &types, &key, sizeof key)->constant = type;
@@ -284,9 +302,10 @@ const FrType *fr_type_reference(void *object, const FrType *item)
     return intern_with_text(&type, "type", strlen("type"));
 }
 
-const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields)
+const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields, bool decays)
 {
-    FrType type = {.kind = FR_DEFINED, .object = definition, .item = fields->plain};
+    FrType type = {
+        .kind = FR_DEFINED, .object = definition, .item = fields->plain, .decays = decays};
     return intern_with_text(&type, name, strlen(name));
 }
 

@@ -63,6 +63,7 @@ struct FrType {
     bool is_weak;    /* see weak.h */
     bool has_step;   /* slices */
     bool is_prange;
+    bool decays;    /* a defined type that is taken for its only field where it does not fit */
     bool is_shared; /* a list that Python gets by reference, not as a copy */
     bool is_readonly, is_unaligned;
     uint8_t ndim;
@@ -82,9 +83,11 @@ struct FrType {
     const char *const *fields;
 
     /* Derived when interned. */
-    const char *name;    /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
-    const FrType *plain; /* without literals or weakness, in tuples too */
-    bool holds_shared;   /* so what is stored in such a value may outlive a call */
+    const char *name;       /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
+    const FrType *plain;    /* without literals or weakness, in tuples too */
+    bool holds_shared;      /* so what is stored in such a value may outlive a call */
+    const uint32_t *points; /* a string literal's, and then a zero */
+    uint32_t npoints;
     uint32_t nparts, nowners;
     const FrType *const *parts;
     const bool *is_extent; /* for each part: an array's dimension or a string's length */
@@ -126,7 +129,8 @@ const FrType *fr_dtype_type(const FrType *item);
 const FrType *fr_number_class_type(const FrType *item);
 const FrType *fr_object_type(FrObjectKind kind, void *object, const char *name);
 const FrType *fr_type_reference(void *object, const FrType *item);
-const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields);
+const FrType *fr_defined_type(void *definition, const char *name, const FrType *fields,
+                              bool decays);
 const FrType *fr_tuple_class_type(void *object, const char *name, const char *const *fields,
                                   uint32_t count);
 const FrType *fr_method_type(const FrType *receiver, const char *name);
@@ -151,6 +155,11 @@ static inline bool fr_is_number(const FrType *type)
 static inline bool fr_is_time(const FrType *type)
 {
     return type->kind == FR_DATETIME || type->kind == FR_TIMEDELTA;
+}
+
+static inline const FrType *fr_decayed(const FrType *type)
+{
+    return type->decays ? type->item->items[0] : type;
 }
 
 /* Can an array hold it? */

@@ -107,6 +107,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
         return a;
     if (may_be_none(a) || may_be_none(b))
         return unify_optionals(a, b);
+    if (a->decays || b->decays)
+        return fr_unify(fr_decayed(a), fr_decayed(b));
     if (a->kind != b->kind || fr_is_number(a))
         return fr_promote(a, b);
 
@@ -180,6 +182,8 @@ FrConversion fr_conversion(const FrType *from, const FrType *to)
         return FR_EXACT;
     if (from->kind == FR_OPTIONAL || to->kind == FR_OPTIONAL)
         return optional_conversion(from, to);
+    if (from->decays)
+        return worse(FR_SAFE, fr_conversion(fr_decayed(from), to));
     if (from->is_weak || to->is_weak)
         return fr_conversion(from->plain, to->plain);
     if (to->is_literal)

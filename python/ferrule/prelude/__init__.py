@@ -27,7 +27,22 @@ _DEFINITIONS = {
         "builtins": "list sorted",
         "": "pop insert extend clear remove index count reverse copy sort",
     },
-    "strings": {"operator": "eq ne add truth", "builtins": "len str float"},
+    "strings": {
+        "operator": "eq ne lt le gt ge add mul contains getitem",
+        "builtins": "min max ord chr",
+    },
+    "string_methods": {
+        "builtins": "list",
+        "": """find index rfind rindex count startswith endswith removeprefix removesuffix isalnum
+        isalpha isdecimal isdigit isnumeric isspace islower isupper lower upper strip lstrip rstrip
+        split rsplit partition rpartition splitlines join replace""",
+    },
+    "formatting": {
+        "operator": "mod",
+        "builtins": "str format repr ascii bin oct hex int float",
+        "": """capitalize casefold center expandtabs format isascii isidentifier isprintable istitle
+        ljust rjust swapcase title zfill""",
+    },
     "math_functions": {
         "math": """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf
         erfc exp exp2 expm1 fabs floor fma fmod gamma hypot isclose isfinite isinf isnan lgamma log

@@ -1,98 +1,115 @@
-"""Strings that are known only at run time: enough for messages."""
+"""The operators and built-in functions of strings."""
 
 import operator
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import allocate, cast, code_points, select, string_of
-from ferrule.errors import TypingError
+from ferrule._intrinsics import cast, code_points, require, string_of
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.common import UINT32, UINT64, Impl, is_scalar
+from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_scalar
+from ferrule.prelude.text import are_strings, between, order, position, put, room
 
-_MINUS, _ZERO = ord("-"), ord("0")
-_LONGEST_INTEGER = 20
-
-
-def _are_strings(*arguments: Any) -> bool:
-    return all(isinstance(text, types.UnicodeType | types.StringLiteral) for text in arguments)
+_LAST_POINT = 0x10FFFF
+_LONGEST = 1 << 56
 
 
-@register_jitable(inline="never")
+@register_jitable
 def _equal(a: str, b: str) -> bool:
-    left, right = code_points(a), code_points(b)
-    if len(left) != len(right):
+    if len(a) != len(b):
         return False
-    for i in range(len(left)):
-        if left[i] != right[i]:
-            return False
-    return True
+    return code_points(a)[0] == code_points(b)[0] if len(a) == 1 else order(a, b) == 0
 
 
-@register_jitable(inline="never")
+def _define_operator(function: Function, body: Function) -> None:
+    overload(function)(lambda a, b: body if are_strings(a, b) else None)
+
+
+def _define_comparison(compare: Function) -> None:
+    _define_operator(compare, lambda a, b: compare(order(a, b), 0))
+
+
 def _joined(a: str, b: str) -> str:
-    left, right = code_points(a), code_points(b)
-    points = allocate((len(left) + len(right),), UINT32, "C", False)
-    for i in range(len(points)):
-        points[i] = left[i] if i < len(left) else right[i - len(left)]
+    points = room(len(a) + len(b))
+    put(points, put(points, 0, a), b)
     return string_of(points)
 
 
-@register_jitable(inline="never")
-def _decimal(size: Any, is_negative: bool) -> str:
-    points = allocate((_LONGEST_INTEGER + 1,), UINT32, "C", False)
-    first = len(points)
-    while size or first == len(points):
-        first -= 1
-        points[first] = _ZERO + size % 10
-        size //= 10
-    points[first - 1] = _MINUS
-    return string_of(points[first - is_negative :])
+_define_operator(operator.add, _joined)
+_define_operator(operator.eq, lambda a, b: _equal(a, b))
+_define_operator(operator.ne, lambda a, b: not _equal(a, b))
+_define_operator(operator.contains, lambda a, b: position(a, b) >= 0)
+for _compare in (operator.lt, operator.le, operator.gt, operator.ge):
+    _define_comparison(_compare)
 
 
-@overload(operator.eq)
-def _eq(a: Any, b: Any) -> Impl:
-    return (lambda a, b: _equal(a, b)) if _are_strings(a, b) else None
+def _repeated(text: str, count: int) -> str:
+    times = cast(count, INT64) if count > 0 and text else 0
+    require(times <= _LONGEST // max(len(text), 1), OverflowError, "repeated string is too long")
+    points = room(len(text) * times)
+    for i in range(times):
+        put(points, i * len(text), text)
+    return string_of(points)
 
 
-@overload(operator.ne)
-def _ne(a: Any, b: Any) -> Impl:
-    return (lambda a, b: not _equal(a, b)) if _are_strings(a, b) else None
+@overload(operator.mul)
+def _mul(a: Any, b: Any) -> Impl:
+    if are_strings(a) and is_scalar(b, INTEGRAL):
+        return _repeated
+    return (lambda a, b: b * a) if are_strings(b) and is_scalar(a, INTEGRAL) else None
 
 
-@overload(operator.add)
-def _add(a: Any, b: Any) -> Impl:
-    return (lambda a, b: _joined(a, b)) if _are_strings(a, b) else None
+def _character(text: str, index: int) -> str:
+    require(-len(text) <= index < len(text), IndexError, "string index out of range")
+    at = cast(index, INT64) + (len(text) if index < 0 else 0)
+    return between(text, at, at + 1)
 
 
-@overload(len)
-def _len(text: Any) -> Impl:
-    return (lambda text: len(code_points(text))) if _are_strings(text) else None
-
-
-@overload(operator.truth)
-def _truth(text: Any) -> Impl:
-    return (lambda text: len(text) > 0) if _are_strings(text) else None
-
-
-@overload(str)
-def _str(value: Any) -> Impl:
-    if _are_strings(value):
-        return lambda value: value
-    if is_scalar(value, "b"):
-        return lambda value: select(value, "True", "False")
-    if is_scalar(value, "iu"):
-        return lambda value: _decimal(
-            select(value < 0, -cast(value, UINT64), cast(value, UINT64)), value < 0
-        )
-    return None
-
-
-@overload(float, prefer_literal=True)
-def _float(text: Any) -> Impl:
-    if not isinstance(text, types.StringLiteral):
+@overload(operator.getitem)
+def _getitem(text: Any, index: Any) -> Impl:
+    if are_strings(text) and is_scalar(index, INTEGRAL):
+        return _character
+    if not are_strings(text) or not isinstance(index, types.SliceType):
         return None
-    try:
-        number = float(text.literal_value)
-    except ValueError as error:
-        raise TypingError(str(error)) from None
-    return lambda text: number
+    if index.has_step:
+        return lambda text, index: string_of(code_points(text)[index].copy())
+    return lambda text, index: string_of(code_points(text)[index])
+
+
+def _define_extreme(builtin: Function, beats: Function) -> None:
+    @overload(builtin)
+    def typer(*texts: Any, **keywords: Any) -> Impl:
+        if keywords or len(texts) < 2 or not are_strings(*texts):
+            return None
+
+        def extreme(*texts: str) -> str:
+            best = texts[0]
+            for text in texts[1:]:
+                best = text if beats(text, best) else best
+            return best
+
+        return extreme
+
+
+_define_extreme(min, operator.lt)
+_define_extreme(max, operator.gt)
+
+
+@overload(ord)
+def _ord(text: Any) -> Impl:
+    def point(text: str) -> int:
+        message = "ord() expected a character, but string of length {} found"
+        require(len(text) == 1, TypeError, message, len(text))
+        return cast(code_points(text)[0], INT64)
+
+    return point if are_strings(text) else None
+
+
+@overload(chr)
+def _chr(point: Any) -> Impl:
+    def character(point: int) -> str:
+        require(0 <= point <= _LAST_POINT, ValueError, "chr() arg not in range(0x110000)")
+        points = room(1)
+        points[0] = point
+        return string_of(points)
+
+    return character if is_scalar(point, INTEGRAL) else None

@@ -1,0 +1,55 @@
+"""Enums against CPython."""
+
+import enum
+
+import numpy as np
+import pytest
+from support import check, check_raises
+
+from ferrule import njit
+
+Colour = enum.Enum("Colour", "RED GREEN BLUE")
+Level = enum.IntEnum("Level", {"LOW": 0, "HIGH": 2})
+Unit = enum.Enum("Unit", {"FOOT": 0.3048, "METRE": 1.0})
+Mode = enum.StrEnum("Mode", "FAST EXACT")
+Access = enum.Flag("Access", "READ WRITE")
+
+
+@pytest.mark.parametrize("member", [*Colour, *Level, *Unit, *Mode, *Access], ids=repr)
+def test_member_is_read_compared_and_returned(member):
+    first = next(iter(type(member)))
+    check(njit(lambda m: (m, m.name, m.value, bool(m), f"{m}", m == first, m is not first)), member)
+    check(njit(lambda m: (m == Colour.GREEN, m != 2, m == "fast", m is Level.HIGH)), member)
+
+
+def test_members_are_chosen_and_kept_in_lists():
+    @njit
+    def classify(a):
+        found = [Colour.RED if x < 0 else Colour.BLUE for x in a]
+        return found, Colour.RED in found, isinstance(found[0], Colour)
+
+    check(classify, np.array([-1, 1]))
+
+
+def test_lookup_by_value_and_name():
+    check(njit(lambda n, name: (Colour(n), Colour[name], Unit(1.0))), 2, "BLUE")
+    check_raises(ValueError, njit(lambda n: Colour(n)), 7, match="7 is not a valid Colour")
+
+
+def test_int_enum_serves_as_an_integer():
+    @njit
+    def use(level, a):
+        a[level] = Level.HIGH
+        total = level
+        for _ in range(Level.HIGH):
+            total += a[Level.LOW]
+        return total, level < 1, a * level, np.zeros(level), np.int32(level), a[:level]
+
+    check(use, Level.HIGH, np.arange(1, 4))
+    assert njit("int64(int64)")(lambda n: n + 1)(Level.HIGH) == 3
+
+
+def test_flags_combine():
+    check(
+        njit(lambda a: (a | Access.READ, bool(a & Access.READ), Access.READ in a, ~a)), Access.WRITE
+    )
