@@ -37,6 +37,7 @@ class NativeType:
     text: str
     bits: int
     is_signed: bool
+    is_open: bool
     has_step: bool
     is_shared: bool
     is_readonly: bool

@@ -189,6 +189,11 @@ def splice(items: list[Any], start: int, nremoved: int, nadded: int) -> None:
     raise _compiled_only()
 
 
+def gather(items: list[Any], start: int, step: int, count: int) -> Any:
+    """Give a list of the same type with `count` items from `start` on, with no check."""
+    raise _compiled_only()
+
+
 def code_points(text: str) -> Any:
     """See a string as a read-only uint32 array."""
     raise _compiled_only()
@@ -216,4 +221,26 @@ def fields_of(value: Any) -> Any:
 
 def call_python(function: Callable[..., Any], result: Any, *arguments: Any) -> Any:
     """Take the GIL and call a plain function, whose result must convert to the type `result`."""
+    raise _compiled_only()
+
+
+def from_later_use(make: Callable[..., Any], count: int, *more: Any) -> Any:
+    """Return this from an overload, and its caller gets `make(*item_types, *more)`.
+
+    Each of the literal `count` item types is a `DType` whose `dtype` the caller's later stores
+    decide. Until then that is `Undefined`, and functions that are given a container of it are only
+    typed: storing or converting a value to it counts as a store, and reading an item gives the type
+    of what was stored so far. An operation that cannot be typed yet is skipped. An open `Defined`
+    type unifies with one whose name is the same up to the first bracket and whose fields match.
+    """
+    raise _compiled_only()
+
+
+def suggest(item_type: Any, value: Any) -> None:
+    """Count as a store of `value` if the type is still open. Otherwise do nothing."""
+    raise _compiled_only()
+
+
+def empty_list_of(item_type: Any) -> Any:
+    """Make an empty list. `item_type` is a type object, a dtype or one from `from_later_use`."""
     raise _compiled_only()

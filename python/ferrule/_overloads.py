@@ -66,6 +66,10 @@ def choose(
                     return template.target(name, attempt, keywords)
             except TypingError as error:
                 refusal = refusal or error
+            except Exception:
+                # It is asked again once the types of empty containers are known.
+                if not any(arg.is_open for arg in args):
+                    raise
     if refusal is not None:
         raise refusal
     return None

@@ -22,6 +22,8 @@ class _Compiling:
         self._lock = lock = RLock()
         self._depth = 0
         self.made: list[tuple[Template, Params]] = []
+        # Callees that are typed only to learn what they store in an empty container.
+        self.probes: dict[tuple[Template, Params], _core.Specialization] = {}
         self.exception: BaseException | None = None  # the one behind a "host" diagnostic
         os.register_at_fork(
             before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
@@ -42,6 +44,7 @@ class _Compiling:
     def _forget_failures(self) -> None:
         """Let the next call see a global that the user has defined or changed since."""
         self.exception = None
+        self.probes.clear()
         while self.made:
             template, params = self.made.pop()
             made = template.specializations.get(params)
@@ -107,12 +110,16 @@ class Template:
         if config.BOUNDSCHECK is not None and not options["is_library"]:
             options = options | {"boundscheck": config.BOUNDSCHECK}
         made = _core.Specialization(self.function, params, result, **options)
-        if not options["is_library"]:
+        if not options["is_library"] and not any(param.is_open for param in params):
             _dump_as_configured(self.function, params, made)
         return made
 
     def select(self, args: Params) -> _core.Specialization:
         """Give the specialisation that takes these types, by conversion if no more may be made."""
+        if self.can_specialize and any(arg.is_open for arg in args):
+            if (self, args) not in compiling.probes:
+                compiling.probes[self, args] = self.instantiate(args, None)
+            return compiling.probes[self, args]
         if self.can_specialize or args in self.specializations:
             return self.specialize(args)
         costs = {params: _cost(args, params) for params in self.specializations}

@@ -32,6 +32,9 @@ class Type:
     def name(self) -> str:
         return self._native.name
 
+    def is_precise(self) -> bool:
+        return not self._native.is_open
+
     def __str__(self) -> str:
         return self.name
 
@@ -358,7 +361,7 @@ class NamedUniTuple(BaseNamedTuple, _UniformTuple):
 
 
 class List(_WithItem, Sequence):
-    """A list. Its `dtype` is None while it is empty and nothing has shown its items' type."""
+    """A list. Its `dtype` is `Undefined` until something has shown its items' type."""
 
     def __new__(cls, dtype: Type) -> Any:
         return _wrap(_core.list_type(_native_of(dtype)))
@@ -377,6 +380,10 @@ class ListType(_WithItem, Sequence):
         return ListType, (self.dtype,)
 
     item_type = _WithItem.dtype
+
+
+class Undefined(Type):
+    """An item type of an empty container, while later use has yet to decide it."""
 
 
 class SliceType(Type):
@@ -532,6 +539,7 @@ _CLASSES: dict[str, type[Type]] = {
     "range": RangeType,
     "string": UnicodeType,
     "list": List,
+    "open": Undefined,
     "datetime": NPDatetime,
     "timedelta": NPTimedelta,
     "record": Record,

@@ -6,6 +6,7 @@
 #include "infer/annotate.h"
 #include "lower/call.h"
 #include "lower/evaluate.h"
+#include "lower/open.h"
 
 #include <string.h>
 
@@ -21,10 +22,22 @@ static bool is_in_session(const FrTypingSession *session, const FrTyped *typed)
     return false;
 }
 
+static void forget(FrTyped *typed)
+{
+    typed->state = FR_UNTYPED;
+    typed->result = NULL;
+    typed->error = NULL;
+}
+
 static const FrType *result_of(FrLowering *l, FrTyped *callee)
 {
     FrInference *in = (FrInference *)l;
     FrTypingSession *session = in->session;
+    if (callee->state != FR_TYPING && callee->state != FR_PROVISIONAL && fr_is_probe(callee)) {
+        if (fr_is_probed_too_deep(in, callee))
+            return fr_refuse_open_type(l).type;
+        forget(callee);
+    }
     if (callee->state == FR_TYPING && !is_in_session(session, callee))
         return fr_refuse(l, "'%s' is called while it is being compiled",
                          callee->fn->source->function)
@@ -202,7 +215,11 @@ static FrDiag *sweep(FrInference *in)
                 return in->errors[*ref];
             }
             first = first ? first : in->errors[*ref];
-            break;
+            /* What follows may be the very store that an open type is waiting for. */
+            if (!first || !fr_has_open_types(in))
+                break;
+            for (uint32_t i = 0; fr_inst(typed->fn, *ref)->op == FR_OP_BRANCH && i < 2; i++)
+                follow_edge(in, *id, i);
         }
     }
     return first;
@@ -229,19 +246,6 @@ static FrDiag *start_over(FrInference *in)
     return in->l.error;
 }
 
-/* Empty lists take the types that were put in them. False if there were none. */
-static bool close_lists(FrInference *in)
-{
-    bool closed = false;
-    for (FrRef ref = 0; ref < in->typed->fn->insts.n; ref++) {
-        if (in->fed_items[ref] && !in->typed->list_items[ref]) {
-            in->typed->list_items[ref] = in->fed_items[ref];
-            closed = true;
-        }
-    }
-    return closed;
-}
-
 static FrDiag *error_at(FrInference *in, FrSpan span, const char *message, const char *help)
 {
     FrDiag *error = fr_diag(&in->typed->arena, FR_TYPING_ERROR, "%s", message);
@@ -251,23 +255,50 @@ static FrDiag *error_at(FrInference *in, FrSpan span, const char *message, const
     return error;
 }
 
+/* Once the sweeps are stable. False if there is no reason to start over. */
+static bool close_types(FrInference *in, FrDiag *error, FrDiag **unknown)
+{
+    FrTyped *typed = in->typed;
+    if (!fr_close_open_types(in)) {
+        if (in->owner != in || in->waiting || !fr_has_open_types(in))
+            return false;
+        if (!*unknown)
+            *unknown = error ? error : fr_blame_open_type(in);
+        if ((typed->result && typed->result->is_open) || !fr_close_unused_types(in))
+            return false;
+    }
+    fr_reset_open_types(in);
+    if (!typed->declared_result) {
+        in->session->epoch += typed->result && (in->is_called_back || in->is_unsettled);
+        typed->result = NULL;
+    }
+    return true;
+}
+
 static FrDiag *propagate(FrInference *in)
 {
     const FrSource *source = in->typed->fn->source;
-    FrDiag *error = start_over(in);
+    FrDiag *error = start_over(in), *unknown = NULL;
     if (error)
         return error;
     for (int sweeps = 0; sweeps < MOST_SWEEPS; sweeps++) {
-        uint32_t epoch = in->session->epoch;
+        uint32_t epoch = in->session->epoch, stores = in->owner->stores;
         in->changed = false;
         error = sweep(in);
         if (error && error->kind == FR_HOST_ERROR)
             return error;
+        if (stores != in->owner->stores) {
+            memset(in->evaluated_at, 0, in->typed->fn->insts.n * sizeof *in->evaluated_at);
+            continue;
+        }
         if (in->changed || (in->is_unsettled && epoch != in->session->epoch))
             continue;
-        if (!close_lists(in))
+        if (close_types(in, error, &unknown))
+            start_over(in);
+        else if (unknown && (error || fr_has_open_types(in)))
+            return unknown;
+        else
             return error ? error : fr_check_iterators(in);
-        start_over(in);
     }
     return error_at(in, (FrSpan){source, source->first_line, 0, 0},
                     "the types in this function keep changing", NULL);
@@ -275,14 +306,14 @@ static FrDiag *propagate(FrInference *in)
 
 static void begin(FrTypingSession *session, FrTyped *typed)
 {
-    static const FrTypingHooks hooks = {result_of, fr_feed_list};
+    static const FrTypingHooks hooks = {result_of, fr_type_at_site, fr_store_in_open,
+                                        fr_stored_so_far};
     FrArena *scratch = &session->arena;
     const FrFunc *fn = typed->fn;
     uint32_t count = fn->insts.n;
     if (!typed->live_blocks) {
         typed->cfg = fr_analyse_cfg(fn, &typed->arena);
         typed->types = FR_NEW(&typed->arena, const FrType *, count);
-        typed->list_items = FR_NEW(&typed->arena, const FrType *, count);
         typed->callees = FR_NEW(&typed->arena, const FrTyped *, count);
         typed->constants = FR_NEW(&typed->arena, FrConstant, count);
         typed->live_edges = FR_NEW(&typed->arena, uint8_t, fn->blocks.n);
@@ -302,8 +333,8 @@ static void begin(FrTypingSession *session, FrTyped *typed)
         .changed_at = FR_NEW(scratch, uint32_t, count),
         .sizes = FR_NEW(scratch, uint32_t, count),
         .errors = FR_NEW(scratch, FrDiag *, count),
-        .fed_items = FR_NEW(scratch, const FrType *, count),
     };
+    in->owner = in->caller && fr_is_probe(typed) ? in->caller->owner : in;
     in->l.b.fn = fr_new_func(scratch, "typing", fn->source);
     in->l.b.block = fr_new_block(in->l.b.fn);
     typed->inference = session->innermost = in;
@@ -322,13 +353,6 @@ static void finish(FrTyped *typed)
     typed->state = typed->error ? FR_FAILED : FR_TYPED;
     if (!typed->result)
         typed->result = fr_none;
-}
-
-static void forget(FrTyped *typed)
-{
-    typed->state = FR_UNTYPED;
-    typed->result = NULL;
-    typed->error = NULL;
 }
 
 /* Those that were last inferred against the final result types are done. */

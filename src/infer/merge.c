@@ -1,9 +1,8 @@
-/* Where types meet: phis, returns and the items of lists. */
+/* Where types meet: phis and returns. */
 #include "infer/inference.h"
 
 #include "lower/body.h"
 #include "lower/narrow.h"
-#include "lower/sequence.h"
 #include "types/unify.h"
 #include "types/weak.h"
 
@@ -21,15 +20,6 @@ static const FrType *unify(const FrInference *in, const FrType *a, const FrType 
     if (is_rank_zero(b) && fr_is_number(a))
         return join(a, b->item);
     return join(a, b);
-}
-
-void fr_feed_list(FrLowering *l, const FrType *open_list, const FrType *item)
-{
-    const FrType **fed = &((FrInference *)l)->fed_items[open_list->value];
-    const FrType *common = *fed ? fr_unify(*fed, item) : item;
-    /* After a conflict, the store that does not fit reports it. */
-    if (common)
-        *fed = common;
 }
 
 /* The type that arrives by the phi's operand `index`, or NULL. */
@@ -95,7 +85,7 @@ static const FrType *refuse_phi(FrInference *in, const FrInst *phi, uint32_t ind
     return NULL;
 }
 
-/* The conversion tells an empty list which items it will hold. */
+/* The conversion tells an empty container which items it will hold. */
 static bool converts(FrInference *in, const FrType *from, const FrType *to)
 {
     return from == to || fr_cast(&in->l, fr_placeholder(&in->l, from), to).type;
@@ -118,7 +108,7 @@ const FrType *fr_type_phi(FrInference *in, FrRef ref)
     joint = widened ? widened : joint;
     for (uint32_t i = 0; i < phi->nargs; i++) {
         const FrType *type = incoming(in->typed, phi, i);
-        if (type && fr_has_open_list(type) && !converts(in, type, joint))
+        if (type && (type->is_open || joint->is_open) && !converts(in, type, joint))
             return NULL;
     }
     return joint;
@@ -174,10 +164,8 @@ const FrType *fr_type_return(FrInference *in, FrRef ref)
     const FrType *joint = typed->result ? unify(in, typed->result, type) : type;
     if (!joint)
         return refuse_return(in, ref, type);
-    /* Another return may yet tell what this list holds. */
-    if (fr_has_open_list(type))
+    /* Another return may yet tell what this container holds. */
+    if (type->is_open)
         in->evaluated_at[ref] = 0;
-    if (fr_has_open_list(joint))
-        return fr_refuse_open_list(&in->l).type;
     return converts(in, type, joint) ? joint : NULL;
 }

@@ -8,7 +8,7 @@ static const FrRule *const rule_tables[] = {
     fr_array_rules,      fr_number_rules,      fr_tuple_rules,     fr_range_rules,
     fr_iteration_rules,  fr_elementwise_rules, fr_reduction_rules, fr_intrinsic_rules,
     fr_defined_rules,    fr_list_rules,        fr_device_rules,    fr_collective_rules,
-    fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,
+    fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,     fr_open_rules,
 };
 
 const FrRule *fr_rule_table(size_t index)

@@ -29,6 +29,7 @@ typedef struct {
 } FrRule;
 
 /* Each table ends with a NULL name. */
+extern const FrRule fr_open_rules[];
 extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rules[],
     fr_tuple_rules[], fr_list_rules[], fr_range_rules[], fr_iteration_rules[], fr_array_rules[],
     fr_index_rules[], fr_elementwise_rules[], fr_reduction_rules[], fr_intrinsic_rules[],

@@ -274,7 +274,7 @@ static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
     if (!first || varies[inst->args[0]])
         return false;
     /* Replacing an item that owns memory reads it, to free it. */
-    bool frees = first->kind == FR_LIST && first->item && first->item->nowners > 0;
+    bool frees = first->kind == FR_LIST && first->item->nowners > 0;
     if (is_builtin(inst, "operator.setitem"))
         return !varies[inst->args[1]] &&
                (frees || reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH));

@@ -1,6 +1,7 @@
 /* Converting a value to another type. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/open.h"
 #include "types/unify.h"
 
 #include <string.h>
@@ -101,6 +102,8 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
     const FrType *from = value.type;
     if (from == type)
         return value;
+    if (type->kind == FR_OPEN || from->kind == FR_OPEN)
+        return fr_cast_open(l, value, type);
     if (type->kind == FR_OPTIONAL)
         return make_optional(l, value, type);
     if (from->kind == FR_OPTIONAL)
@@ -143,11 +146,8 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return fits ? fr_array_value(l, &array) : FR_NO_VALUE;
     }
     case FR_LIST:
-        if (from->item)
-            return FR_NO_VALUE;
-        if (l->typing && type->item)
-            l->typing->feed_list(l, from, type->item);
-        return (FrValue){type, value.parts};
+    case FR_DEFINED:
+        return from->is_open || type->is_open ? fr_cast_open(l, value, type) : FR_NO_VALUE;
     case FR_SLICE:
         return from->has_step ? FR_NO_VALUE : (FrValue){type, value.parts};
     case FR_RANGE:
@@ -169,10 +169,9 @@ FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type)
 
 bool fr_can_box(const FrType *type)
 {
-    if (type->kind == FR_OBJECT || (type->is_shared && type->item))
+    if (type->kind == FR_OBJECT || type->is_shared)
         return true;
-    if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION ||
-        (type->kind == FR_LIST && !type->item))
+    if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION)
         return false;
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
         if (!fr_can_box(type->items[i]))

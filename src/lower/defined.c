@@ -21,7 +21,7 @@ static FrValue share(FrLowering *l, const FrCall *call)
 {
     (void)l;
     FrValue list = call->args[0];
-    if (list.type->kind != FR_LIST || !list.type->item)
+    if (list.type->kind != FR_LIST)
         return FR_NO_VALUE;
     return (FrValue){fr_shared_list_type(list.type->item), list.parts};
 }

@@ -1,8 +1,8 @@
 /* Calling a function that the host has chosen. */
 #include "lower/body.h"
 #include "lower/call.h"
+#include "lower/open.h"
 #include "lower/promotion.h"
-#include "lower/sequence.h"
 
 #include <string.h>
 
@@ -153,8 +153,9 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
     const FrType **types = FR_NEW(l->arena, const FrType *, call->nargs);
     for (uint32_t i = 0; i < call->nargs; i++) {
         types[i] = call->args[i].type;
-        if (fr_has_open_list(types[i]))
-            return fr_refuse_open_list(l);
+        /* NumPy stores nothing in a container, so there is nothing to learn from it. */
+        if (types[i]->is_open && strncmp(request.name, "numpy.", strlen("numpy.")) == 0)
+            return fr_refuse_open_type(l);
     }
     request.args = types;
     request.nargs = call->nargs;
@@ -167,7 +168,7 @@ FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call)
     const FrTyped *callee = target->callee;
     FrValue result = call_offloaded(l, request, callee, call);
     if (!result.type && !l->error)
-        result = call_target(l, target, call);
+        result = fr_honour_later_use(l, call_target(l, target, call));
     bool loses_weakness = callee->options.weak_scalars && !l->typed->options.weak_scalars;
     return loses_weakness ? fr_strong_value(result) : result;
 }

@@ -1,24 +1,8 @@
 /* Lists. Their records are laid out by FrType.record_slots. */
 #include "lower/call.h"
+#include "lower/open.h"
 #include "lower/sequence.h"
 #include "types/unify.h"
-
-bool fr_has_open_list(const FrType *type)
-{
-    if (type->kind == FR_LIST && !type->item)
-        return true;
-    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (fr_has_open_list(type->items[i]))
-            return true;
-    return type->item && fr_has_open_list(type->item);
-}
-
-FrValue fr_refuse_open_list(FrLowering *l)
-{
-    fr_refuse(l, "the item type of an empty list is not known here");
-    fr_help(l->error, "append an item to it in this function");
-    return FR_NO_VALUE;
-}
 
 static FrRef load_field(FrLowering *l, FrValue list, size_t offset, const FrType *type,
                         uint32_t flags)
@@ -48,8 +32,8 @@ static FrValue load_record(FrLowering *l, FrValue list, FrRef position, uint32_t
 
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position)
 {
-    if (!list.type->item)
-        return fr_refuse_open_list(l);
+    if (list.type->is_open)
+        return fr_read_open(l, list.type->item);
     FrValue item = load_record(l, list, position, 0);
     /* The item must outlive its place in the list. */
     FrRef *parts = fr_copy(l->arena, item.parts, item.type->nparts * sizeof *parts);
@@ -69,7 +53,7 @@ static void require_memory(FrLowering *l, FrRef outcome)
 
 FrValue fr_new_list(FrLowering *l, const FrType *type, FrRef length)
 {
-    const FrType *item = type->item ? type->item : fr_none;
+    const FrType *item = type->item;
     FrRef list =
         FR_EMIT(&l->b, CALL_C, fr_owner, .flags = FR_OWNED, .imm.text = "fr_rt_list_new",
                 FR_ARGS(fr_i64(&l->b, item->nparts), fr_i64(&l->b, item->nowners), length));
@@ -85,7 +69,7 @@ void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue ite
 
 FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)
 {
-    const FrType *item = count > 0 ? items[0].type->plain : l->typed->list_items[l->evaluating];
+    const FrType *item = count > 0 ? items[0].type->plain : fr_late_type(l, 0);
     for (uint32_t i = 1; i < count; i++) {
         const FrType *common = fr_unify(item, items[i].type->plain);
         if (!common)
@@ -93,10 +77,7 @@ FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)
                              items[i].type->plain->name);
         item = common;
     }
-    if (item && fr_has_open_list(item))
-        return fr_refuse_open_list(l);
-    const FrType *type = item ? fr_list_type(item) : fr_open_list_type(l->evaluating);
-    FrValue list = fr_new_list(l, type, fr_i64(&l->b, count));
+    FrValue list = fr_new_list(l, fr_list_type(item), fr_i64(&l->b, count));
     for (uint32_t i = 0; i < count; i++)
         fr_list_initialise(l, list, fr_i64(&l->b, i), fr_cast(l, items[i], item));
     return list;
@@ -157,7 +138,7 @@ static FrValue append(FrLowering *l, const FrCall *call)
 static FrValue pop_last(FrLowering *l, const FrCall *call)
 {
     FrValue list = call->args[0];
-    if (list.type->kind != FR_LIST || !list.type->item)
+    if (list.type->kind != FR_LIST)
         return FR_NO_VALUE;
     FrRef length = fr_list_length(l, list);
     fr_require(l, fr_convert(&l->b, length, fr_bool), "IndexError", "pop from empty list");
@@ -168,18 +149,39 @@ static FrValue pop_last(FrLowering *l, const FrCall *call)
     return item;
 }
 
-static FrValue splice(FrLowering *l, const FrCall *call)
+enum { NOPERANDS = 4 };
+
+/* Of a routine that takes a list and three integers. */
+static bool read_operands(FrLowering *l, const FrCall *call, FrRef operands[NOPERANDS])
 {
-    FrRef args[4];
-    for (uint32_t i = 0; i < FR_COUNT(args); i++) {
+    for (uint32_t i = 0; i < NOPERANDS; i++) {
         FrValue arg = call->args[i];
         if (i == 0 ? arg.type->kind != FR_LIST : !fr_is_integral(arg.type))
-            return FR_NO_VALUE;
-        args[i] = i == 0 ? arg.parts[0] : fr_as(l, arg, fr_int64);
+            return false;
+        operands[i] = i == 0 ? arg.parts[0] : fr_as(l, arg, fr_int64);
     }
+    return true;
+}
+
+static FrValue splice(FrLowering *l, const FrCall *call)
+{
+    FrRef args[NOPERANDS];
+    if (!read_operands(l, call, args))
+        return FR_NO_VALUE;
     require_memory(l, FR_EMIT(&l->b, CALL_C, fr_int64, .imm.text = "fr_rt_list_splice",
-                              .args = args, .nargs = FR_COUNT(args)));
+                              .args = args, .nargs = NOPERANDS));
     return fr_partless(fr_none);
+}
+
+static FrValue gather(FrLowering *l, const FrCall *call)
+{
+    FrRef args[NOPERANDS];
+    if (!read_operands(l, call, args))
+        return FR_NO_VALUE;
+    FrRef list = FR_EMIT(&l->b, CALL_C, fr_owner, .flags = FR_OWNED,
+                         .imm.text = "fr_rt_list_gather", .args = args, .nargs = NOPERANDS);
+    require_memory(l, list);
+    return fr_value(l, call->args[0].type, &list);
 }
 
 static FrRef checked_position(FrLowering *l, FrValue list, FrValue index)
@@ -202,7 +204,7 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     FrValue list = call->args[0];
     if (list.type->kind != FR_LIST || !fr_is_integral(call->args[1].type))
         return FR_NO_VALUE;
-    FrValue item = list.type->item ? as_item(l, list, call->args[2]) : fr_refuse_open_list(l);
+    FrValue item = as_item(l, list, call->args[2]);
     if (!item.type)
         return FR_NO_VALUE;
     FrRef position = checked_position(l, list, call->args[1]);
@@ -212,57 +214,29 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     return fr_partless(fr_none);
 }
 
-/* Inference starts over once an empty list has its type, so until then only types matter. */
-static bool is_open(const FrValue *list)
+/* `items = items + [x]` stores nothing in the empty list, but does tell what it is for. */
+static FrValue join_open_list(FrLowering *l, const FrCall *call)
 {
-    return list->type->kind == FR_LIST && !list->type->item;
-}
-
-enum { FEEDS_ITEM, FEEDS_ITEMS, FEEDS_BY_JOINING };
-
-static FrValue feed_open_list(FrLowering *l, const FrCall *call)
-{
-    if (!is_open(call->args))
-        return FR_NO_VALUE;
-    FrValue item = call->args[call->nargs - 1];
-    if (call->variant != FEEDS_ITEM) {
-        FrValue iterator = fr_iterate(l, item);
-        item = iterator.type ? fr_item_at(l, fr_iterable_of(iterator), fr_i64(&l->b, 0)) : iterator;
+    for (uint32_t i = 0; i < 2; i++) {
+        const FrType *open = call->args[i].type, *other = call->args[1 - i].type;
+        if (open->kind != FR_LIST || other->kind != FR_LIST || open->item->kind != FR_OPEN ||
+            l->typing->stored_so_far(l, open->item))
+            continue;
+        FrValue item = fr_list_item(l, call->args[1 - i], fr_i64(&l->b, 0));
+        if (!fr_cast(l, item, open->item).type)
+            break;
     }
-    if (!item.type)
-        return FR_NO_VALUE;
-    if (!l->typing || fr_has_open_list(item.type))
-        return fr_refuse_open_list(l);
-    l->typing->feed_list(l, call->args[0].type, item.type->plain);
-    return call->variant == FEEDS_BY_JOINING ? call->args[0] : fr_partless(fr_none);
-}
-
-/* The append that gives the list its type often depends on this very test. */
-static FrValue open_list_contains(FrLowering *l, const FrCall *call)
-{
-    return is_open(call->args) ? fr_zeros(l, fr_bool) : FR_NO_VALUE;
-}
-
-static FrValue clear_open_list(FrLowering *l, const FrCall *call)
-{
-    (void)l;
-    return is_open(call->args) ? fr_partless(fr_none) : FR_NO_VALUE;
+    return FR_NO_VALUE;
 }
 
 const FrRule fr_list_rules[] = {
-    {"operator.contains", open_list_contains, 2, 2, 0, FR_TAKES_OPTIONALS},
-    {"list.append", feed_open_list, 2, 2, FEEDS_ITEM, FR_TAKES_OPTIONALS},
-    {".append", feed_open_list, 2, 2, FEEDS_ITEM, FR_TAKES_OPTIONALS},
-    {".insert", feed_open_list, 3, 3, FEEDS_ITEM, FR_TAKES_OPTIONALS},
-    {".extend", feed_open_list, 2, 2, FEEDS_ITEMS, 0},
-    {"operator.iadd", feed_open_list, 2, 2, FEEDS_BY_JOINING, 0},
-    {"operator.add", feed_open_list, 2, 2, FEEDS_BY_JOINING, 0},
+    {"operator.add", join_open_list, 2, 2, 0, 0},
     {"builtins.list", empty_list, 0, 0, 0, 0},
-    {".clear", clear_open_list, 1, 1, 0, 0},
     {"list.append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
     {".append", append, 2, 2, 0, FR_TAKES_OPTIONALS},
     {".pop", pop_last, 1, 1, 0, 0},
     {"ferrule._intrinsics.splice", splice, 4, 4, 0, 0},
+    {"ferrule._intrinsics.gather", gather, 4, 4, 0, 0},
     {"operator.getitem", getitem, 2, 2, 0, 0},
     {"operator.setitem", setitem, 3, 3, 0, FR_TAKES_OPTIONALS},
     {0},

@@ -23,8 +23,10 @@ typedef struct FrLowering FrLowering;
 typedef struct {
     /* The callee's result type. NULL with no error means that it is not known yet. */
     const FrType *(*result_of)(FrLowering *l, FrTyped *callee);
-    /* An item of this type goes into the open list. */
-    void (*feed_list)(FrLowering *l, const FrType *open_list, const FrType *item);
+    /* Open types. A store that is exact overrules the others. */
+    const FrType *(*type_at_site)(FrLowering *l, uint32_t index);
+    void (*store_in_open)(FrLowering *l, const FrType *open, const FrType *type, bool is_exact);
+    const FrType *(*stored_so_far)(FrLowering *l, const FrType *open); /* NULL if nothing is */
 } FrTypingHooks;
 
 /* Types the callees that only lowering calls, such as np.zeros_like for a reduction. */

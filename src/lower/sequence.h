@@ -38,5 +38,3 @@ void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue ite
 FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count);
 FrRef fr_list_length(FrLowering *l, FrValue list);
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position);
-bool fr_has_open_list(const FrType *type);
-FrValue fr_refuse_open_list(FrLowering *l);

@@ -78,6 +78,12 @@ typedef struct {
                         FrDiag **error);
 } FrHost;
 
+/* Names one of the item types of the empty container that an operation makes. */
+typedef struct {
+    FrRef ref;
+    uint32_t index;
+} FrSite;
+
 typedef enum { FR_UNTYPED, FR_TYPING, FR_PROVISIONAL, FR_TYPED, FR_FAILED } FrTypingState;
 
 /* One specialisation of a function. The host makes it zeroed, fills the first group, and frees the
@@ -98,11 +104,11 @@ struct FrTyped {
     const FrDiag *error;
     const FrType *result; /* none if it never returns */
     FrCfg cfg;
-    const FrType **types;      /* by ref; NULL where nothing is computed */
-    FrConstant *constants;     /* by ref; for constants and attributes of modules */
-    const FrType **list_items; /* by ref; what later use puts in an empty list */
-    const FrTyped **callees;   /* by ref; the function that a call reaches, if any */
-    uint8_t *live_edges;       /* by block: bit i is set if successor i can be taken */
+    const FrType **types;    /* by ref; NULL where nothing is computed */
+    FrConstant *constants;   /* by ref; for constants and attributes of modules */
+    FrMap closed_types;      /* by FrSite; what later use puts in an empty container */
+    const FrTyped **callees; /* by ref; the function that a call reaches, if any */
+    uint8_t *live_edges;     /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
     bool is_recursive;
     uint32_t size; /* operations, with those of callees that are inlined */

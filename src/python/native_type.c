@@ -86,8 +86,8 @@ static const char *const kind_names[] = {
     [FR_VOID] = "void",         [FR_EXCEPTION] = "exception",
     [FR_DATETIME] = "datetime", [FR_TIMEDELTA] = "timedelta",
     [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
-    [FR_OWNER] = "owner",       [FR_RNG] = "rng",
-    [FR_DEFINED] = "defined",
+    [FR_OPEN] = "open",         [FR_OWNER] = "owner",
+    [FR_RNG] = "rng",           [FR_DEFINED] = "defined",
 };
 
 static PyObject *literal_of(const FrType *type)
@@ -105,6 +105,7 @@ static PyObject *literal_of(const FrType *type)
     X(text, Py_BuildValue("z", type->text)) \
     X(bits, PyLong_FromLong(type->bits)) \
     X(is_signed, PyBool_FromLong(type->is_signed)) \
+    X(is_open, PyBool_FromLong(type->is_open)) \
     X(has_step, PyBool_FromLong(type->has_step)) \
     X(is_shared, PyBool_FromLong(type->is_shared)) \
     X(is_readonly, PyBool_FromLong(type->is_readonly)) \

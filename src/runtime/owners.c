@@ -100,6 +100,22 @@ int64_t fr_rt_list_splice(FrList *list, int64_t start, int64_t nremoved, int64_t
     return 1;
 }
 
+FrList *fr_rt_list_gather(const FrList *list, int64_t start, int64_t step, int64_t count)
+{
+    int64_t nslots = list->nslots;
+    FrList *copy = fr_rt_list_new(nslots, list->nowners, count);
+    if (!copy || count == 0)
+        return copy;
+    int64_t run = step == 1 ? count : 1;
+    for (int64_t i = 0; i < count; i += run)
+        memcpy(copy->records + i * nslots, list->records + (start + i * step) * nslots,
+               (size_t)(run * nslots) * sizeof(FrSlot));
+    for (int64_t slot = 0; slot < copy->nowners; slot++)
+        for (int64_t i = 0; i < count; i++)
+            fr_rt_retain(copy->records[i * nslots + slot].pointer);
+    return copy;
+}
+
 static void free_records(FrList *list)
 {
     release_records(list, 0, list->length);

@@ -31,6 +31,8 @@ void fr_rt_repeat_item(char *to, const char *item, int64_t count, int64_t item_s
 FrList *fr_rt_list_new(int64_t nslots, int64_t nowners, int64_t length);
 int64_t fr_rt_list_grow(FrList *list, int64_t length);
 int64_t fr_rt_list_splice(FrList *list, int64_t start, int64_t nremoved, int64_t nadded);
+/* A new list of the `count` records at `start`, `start + step` and so on. */
+FrList *fr_rt_list_gather(const FrList *list, int64_t start, int64_t step, int64_t count);
 
 /* Faults. */
 FrFault *fr_rt_out_of_memory(void);

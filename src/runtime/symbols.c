@@ -12,6 +12,7 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_list_new),
     FR_SYMBOL(fr_rt_list_grow),
     FR_SYMBOL(fr_rt_list_splice),
+    FR_SYMBOL(fr_rt_list_gather),
     FR_SYMBOL(fr_rt_out_of_memory),
     FR_SYMBOL(fr_rt_fault),
     FR_SYMBOL(fr_rt_discard_fault),

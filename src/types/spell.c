@@ -87,6 +87,8 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
         return fr_format(arena, "range_state_%s", item);
     case FR_LIST:
         return fr_format(arena, type->is_shared ? "ListType[%s]" : "list(%s)", item);
+    case FR_OPEN:
+        return "undefined";
     case FR_DEFINED:
         return type->text;
     case FR_DTYPE:

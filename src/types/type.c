@@ -117,6 +117,14 @@ static void decode_points(FrType *literal)
     literal->points = points;
 }
 
+static bool is_open(const FrType *type)
+{
+    bool is_so = type->kind == FR_OPEN || (type->item && type->item->is_open);
+    for (uint32_t i = 0; type->items && i < type->count; i++)
+        is_so |= type->items[i]->is_open;
+    return is_so;
+}
+
 static const FrType *intern(const FrType *definition)
 {
     Key key = key_of(definition);
@@ -132,6 +140,7 @@ static const FrType *intern(const FrType *definition)
     if (type->kind == FR_STRING)
         decode_points(type);
     type->holds_shared = holds_shared(type);
+    type->is_open = is_open(type);
     fr_lay_out_parts(&store, type);
     fr_map_slot(&store, &types, &key, sizeof key)->constant = type;
     return type;
@@ -274,9 +283,9 @@ const FrType *fr_shared_list_type(const FrType *item)
     return intern(&(FrType){.kind = FR_LIST, .item = item->plain, .is_shared = true});
 }
 
-const FrType *fr_open_list_type(int64_t site)
+const FrType *fr_open_type(int64_t number)
 {
-    return intern(&(FrType){.kind = FR_LIST, .value = site});
+    return intern(&(FrType){.kind = FR_OPEN, .value = number});
 }
 
 const FrType *fr_dtype_type(const FrType *item)

@@ -36,6 +36,7 @@ typedef enum {
     FR_RNG, /* an np.random.Generator: owner, pointer to its bitgen_t */
     /* Defined in Python by `object` and named `text`: the parts of the tuple `item`. */
     FR_DEFINED,
+    FR_OPEN, /* only during inference: the `value`th type that later use is to decide; no parts */
     /* Only below the typed IR: */
     FR_VOID,
     FR_POINTER,
@@ -88,6 +89,7 @@ struct FrType {
     bool holds_shared;      /* so what is stored in such a value may outlive a call */
     const uint32_t *points; /* a string literal's, and then a zero */
     uint32_t npoints;
+    bool is_open; /* it is, or has inside it, an FR_OPEN */
     uint32_t nparts, nowners;
     const FrType *const *parts;
     const bool *is_extent; /* for each part: an array's dimension or a string's length */
@@ -123,8 +125,7 @@ const FrType *fr_slice_type(bool has_step);
 const FrType *fr_range_type(const FrType *item, bool is_prange);
 const FrType *fr_list_type(const FrType *item);
 const FrType *fr_shared_list_type(const FrType *item);
-/* An empty list whose item type is still open (`item` is NULL); `value` tells which one. */
-const FrType *fr_open_list_type(int64_t site);
+const FrType *fr_open_type(int64_t number);
 const FrType *fr_dtype_type(const FrType *item);
 const FrType *fr_number_class_type(const FrType *item);
 const FrType *fr_object_type(FrObjectKind kind, void *object, const char *name);

@@ -1,5 +1,7 @@
 #include "types/unify.h"
 
+#include <string.h>
+
 static unsigned larger(unsigned a, unsigned b)
 {
     return a > b ? a : b;
@@ -86,19 +88,32 @@ static const FrType *unify_arrays(const FrType *a, const FrType *b)
                          a->is_readonly || b->is_readonly, a->is_unaligned || b->is_unaligned);
 }
 
-/* Lists are shared, so their items never convert; only what is still open can give way. */
-static const FrType *unify_lists(const FrType *a, const FrType *b)
+/* "DictType[int64,undefined]" is of the family "DictType". */
+static bool are_of_one_family(const FrType *a, const FrType *b)
 {
-    if (a->is_shared != b->is_shared)
-        return NULL;
-    if (!a->item && !b->item)
-        return a->value < b->value ? a : b;
-    if (!a->item || !b->item)
-        return a->item ? a : b;
-    if (a->item->kind != FR_LIST || b->item->kind != FR_LIST)
-        return NULL;
-    const FrType *item = fr_unify(a->item, b->item);
-    return !item ? NULL : a->is_shared ? fr_shared_list_type(item) : fr_list_type(item);
+    size_t size = strcspn(a->text, "[(<");
+    return size == strcspn(b->text, "[(<") && strncmp(a->text, b->text, size) == 0;
+}
+
+bool fr_may_become(const FrType *a, const FrType *b)
+{
+    if (a == b || a->kind == FR_OPEN || b->kind == FR_OPEN)
+        return true;
+    if (!(a->is_open || b->is_open) || a->kind != b->kind || a->is_shared != b->is_shared)
+        return false;
+    if (a->kind != FR_TUPLE)
+        return a->item && b->item && (a->kind != FR_DEFINED || are_of_one_family(a, b)) &&
+               fr_may_become(a->item, b->item);
+    bool may = tuples_match(a, b);
+    for (uint32_t i = 0; may && i < a->count; i++)
+        may = fr_may_become(a->items[i], b->items[i]);
+    return may;
+}
+
+/* Containers are mutable, so their items never convert; only what is still open can give way. */
+static const FrType *unify_containers(const FrType *a, const FrType *b)
+{
+    return !fr_may_become(a, b) ? NULL : b->is_open ? a : b;
 }
 
 const FrType *fr_unify(const FrType *a, const FrType *b)
@@ -118,7 +133,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
     case FR_ARRAY:
         return unify_arrays(a, b);
     case FR_LIST:
-        return unify_lists(a, b);
+    case FR_DEFINED:
+        return unify_containers(a, b);
     case FR_DATETIME:
     case FR_TIMEDELTA:
         return !*a->text ? b : !*b->text ? a : NULL;

@@ -9,9 +9,13 @@ const FrType *fr_promote(const FrType *a, const FrType *b);
 
 /* The type of a variable that is `a` on one path and `b` on another; NULL if there is none.
  * Equal literals stay literal. None makes an optional. Tuples and optionals unify inside. Arrays
- * of one item type and rank lose layout, writability or alignment. An open list takes the other
- * list's type. Slices gain a step. Ranges promote their item and keep is_prange if both have it. */
+ * of one item type and rank lose layout, writability or alignment. An open container takes the
+ * other's type. Slices gain a step. Ranges promote their item and keep is_prange if both have it.
+ */
 const FrType *fr_unify(const FrType *a, const FrType *b);
+
+/* Could they be one type once what is open in them is decided? */
+bool fr_may_become(const FrType *a, const FrType *b);
 
 typedef const FrType *FrUnifier(const FrType *a, const FrType *b);
 /* Unifies two tuples item by item. */

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import cast, require, select, splice
+from ferrule._intrinsics import cast, gather, require, select, splice
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_scalar
 
@@ -48,11 +48,7 @@ def slice_positions(length: int, part: Any) -> range:
 
 @register_jitable
 def _gathered(items: Any, positions: range) -> Any:
-    chosen = [items[i] for i in range(0)]
-    splice(chosen, 0, 0, len(positions))
-    for i, position in enumerate(positions):
-        chosen[i] = items[position]
-    return chosen
+    return gather(items, positions.start, positions.step, len(positions))
 
 
 @_method("pop")
@@ -127,7 +123,7 @@ def _reverse(items: Any, /) -> None:
 
 @_method("copy")
 def _copy(items: Any, /) -> Any:
-    return _gathered(items, range(len(items)))
+    return gather(items, 0, 1, len(items))
 
 
 @register_jitable
