@@ -138,6 +138,9 @@ static void make_explicit(Job *job)
         fr_outline_forks(unit, fn, &job->scratch);
         verify(job, fn, "outline_forks");
         if (!job->error)
+            fr_connect_handlers(unit, fn, &job->scratch);
+        verify(job, fn, "connect_handlers");
+        if (!job->error)
             fr_count_references(unit, fn, &job->scratch);
         verify(job, fn, "count_references");
         fr_arena_free(&job->scratch);

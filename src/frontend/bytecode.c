@@ -54,6 +54,35 @@ static bool decode_branch(Decoder *d, int opcode, uint32_t arg)
     }
 }
 
+static bool decode_exception(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case RAISE_VARARGS:
+        if (arg == 0)
+            add(d, FR_STEP_HANDLING, 0);
+        else if (arg == 2)
+            builtin(d, "exception.with_cause", 2);
+        add(d, FR_STEP_RAISE, 0);
+        return true;
+    case RERAISE:
+        add(d, FR_STEP_RAISE, 0);
+        return true;
+    case PUSH_EXC_INFO:
+        add(d, FR_STEP_HANDLE, 0);
+        return true;
+    case POP_EXCEPT:
+        add(d, FR_STEP_POP, 0);
+        return true;
+    case CHECK_EXC_MATCH:
+        add(d, FR_STEP_COPY, 2);
+        add(d, FR_STEP_SWAP, 2);
+        builtin(d, "builtins.isinstance", 2);
+        return true;
+    default:
+        return false;
+    }
+}
+
 static bool decode_control(Decoder *d, int opcode, uint32_t arg)
 {
     switch (opcode) {
@@ -77,15 +106,8 @@ static bool decode_control(Decoder *d, int opcode, uint32_t arg)
     case RETURN_VALUE:
         add(d, FR_STEP_RETURN, 0);
         return true;
-    case RAISE_VARARGS:
-        if (arg == 1)
-            add(d, FR_STEP_RAISE, 0);
-        else
-            refuse(d, arg ? "'raise ... from' is not supported"
-                          : "'raise' without an exception is not supported");
-        return true;
     default:
-        return decode_branch(d, opcode, arg);
+        return decode_branch(d, opcode, arg) || decode_exception(d, opcode, arg);
     }
 }
 
@@ -101,6 +123,8 @@ static const char *reason_to_refuse(int opcode)
     case LOAD_SUPER_ATTR:
         return "super() is not supported";
 #endif
+    case CHECK_EG_MATCH:
+        return "'except*' is not supported";
     case BUILD_SET:
         return "sets are not supported";
     case DICT_UPDATE:
@@ -149,33 +173,47 @@ static void decode(Decoder *d, int opcode, uint32_t arg)
         refuse(d, reason_to_refuse(opcode));
 }
 
-static void refuse_try(Decoder *d, uint32_t unit)
+/* The 'except' or 'finally' that a fault reaches. Any other handler only tidies up and raises
+ * again: it restores a comprehension's variables, ends an 'except' clause or leaves np.errstate. */
+static FrHandler users_handler(const Decoder *d, const FrHandler *handlers, FrHandler handler)
 {
-    /* The line of `try:` leaves a NOP just before the body. */
-    if (unit > 0 && d->units[unit - 1].opcode == NOP)
-        d->span = d->spans[unit - 1];
-    refuse(d, "'try' statements are not supported");
+    for (uint32_t tries = 0; handler.start && tries < d->nunits; tries++) {
+        uint32_t unit = handler.start;
+        if (d->units[unit].opcode == PUSH_EXC_INFO &&
+            d->units[unit + 1].opcode != WITH_EXCEPT_START)
+            return handler;
+        while (unit + 1 < d->nunits && d->units[unit].opcode != RERAISE)
+            unit++;
+        handler = handlers[unit];
+    }
+    return (FrHandler){0};
 }
 
 static void link_jumps(Decoder *d, const uint32_t *step_of_unit)
 {
+    bool has_handlers = false;
     for (uint32_t i = 0; i < d->steps.n; i++) {
         FrStep *step = &d->steps.at[i];
-        if (step->op != FR_STEP_JUMP && step->op != FR_STEP_JUMP_IF && step->op != FR_STEP_NEXT)
-            continue;
-        step->starts_loop |= step->op == FR_STEP_NEXT;
+        step->handler.start = step_of_unit[step->handler.start];
+        has_handlers |= step->handler.start > 0;
         step->target = step_of_unit[step->target];
-        if (step->target > i)
-            continue;
-        if (d->steps.at[step->target].op == FR_STEP_BEGIN_LOOP)
+        if (fr_has_target(step) && step->target <= i &&
+            d->steps.at[step->target].op == FR_STEP_BEGIN_LOOP)
             step->target++;
-        d->steps.at[step->target].starts_loop = true;
+    }
+    if (has_handlers)
+        d->steps = fr_order_steps(d->arena, &d->steps);
+    for (uint32_t i = 0; i < d->steps.n; i++) {
+        FrStep *step = &d->steps.at[i];
+        step->starts_loop |= step->op == FR_STEP_NEXT;
+        if (fr_has_target(step) && step->target <= i)
+            d->steps.at[step->target].starts_loop = true;
     }
 }
 
 static void decode_all(Decoder *d)
 {
-    const uint32_t *handlers = fr_unit_handlers(d->arena, d->code, d->nunits);
+    const FrHandler *handlers = fr_unit_handlers(d->arena, d->code, d->nunits);
     uint32_t *step_of_unit = FR_NEW(d->arena, uint32_t, d->nunits);
     uint32_t arg = 0;
     for (uint32_t unit = 0; unit < d->nunits; unit = d->next) {
@@ -186,11 +224,7 @@ static void decode_all(Decoder *d)
         d->next = unit + 1;
         while (d->next < d->nunits && d->units[d->next].opcode == CACHE)
             d->next++;
-        /* Any other handler that is in reach restores a comprehension's variables, or leaves
-         * np.errstate. */
-        if (handlers[unit] && d->units[handlers[unit]].opcode == PUSH_EXC_INFO &&
-            d->units[handlers[unit] + 1].opcode != WITH_EXCEPT_START)
-            refuse_try(d, unit);
+        d->handler = users_handler(d, handlers, handlers[unit]);
         if (opcode != EXTENDED_ARG)
             decode(d, opcode, arg);
         arg = opcode == EXTENDED_ARG ? arg << 8 : 0;

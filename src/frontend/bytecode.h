@@ -3,7 +3,7 @@
 
 #include <Python.h>
 
-#include "base/diag.h"
+#include "frontend/tables.h"
 
 typedef enum {
     FR_STEP_CONST,  /* object */
@@ -45,7 +45,9 @@ typedef enum {
     FR_STEP_JUMP_IF, /* the popped value's truth equals `arg` */
     FR_STEP_RETURN,
     FR_STEP_RAISE,
-    FR_STEP_REFUSE, /* text */
+    FR_STEP_HANDLE,   /* beneath the exception on top, notes that it is being handled */
+    FR_STEP_HANDLING, /* pushes the one that is */
+    FR_STEP_REFUSE,   /* text */
 } FrStepOp;
 
 /* Python's numbering. Other parts are annotations. */
@@ -54,7 +56,8 @@ typedef enum { FR_DEFAULTS = 1, FR_KEYWORD_DEFAULTS = 2, FR_CLOSURE = 8 } FrFunc
 typedef struct {
     FrStepOp op;
     uint32_t arg;
-    uint32_t target; /* a step */
+    uint32_t target;   /* a step */
+    FrHandler handler; /* a later step */
     bool starts_loop;
     union {
         PyObject *object; /* borrowed */
@@ -64,6 +67,14 @@ typedef struct {
 } FrStep;
 
 typedef FR_VEC(FrStep) FrSteps;
+
+static inline bool fr_has_target(const FrStep *step)
+{
+    return step->op == FR_STEP_JUMP || step->op == FR_STEP_JUMP_IF || step->op == FR_STEP_NEXT;
+}
+
+/* The steps that can be reached, in an order in which only loops lead backwards. */
+FrSteps fr_order_steps(FrArena *arena, const FrSteps *steps);
 
 /* False means that a Python exception is set. */
 bool fr_decode(FrArena *arena, PyCodeObject *code, const FrSource *source, FrSteps *steps);

@@ -27,13 +27,15 @@ typedef struct {
     FrSteps steps;
 
     FrSpan span;
+    FrHandler handler;
     uint32_t next;     /* the unit after this instruction and its caches */
     bool has_keywords; /* the coming call's names are on the stack */
 } Decoder;
 
 static inline FrStep *add(Decoder *d, FrStepOp op, uint32_t arg)
 {
-    FR_PUSH(d->arena, d->steps, (FrStep){.op = op, .arg = arg, .span = d->span});
+    FR_PUSH(d->arena, d->steps,
+            (FrStep){.op = op, .arg = arg, .handler = d->handler, .span = d->span});
     return &d->steps.at[d->steps.n - 1];
 }
 

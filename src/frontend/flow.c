@@ -4,36 +4,29 @@
 
 #include "frontend/machine.h"
 
-/* A block that has no terminator yet, and the stack at its end. */
 typedef struct {
-    FrBlockId block;
-    FrOperands stack;
-    FrSpan span;
-} Path;
-
-typedef FR_VEC(Path) Paths;
-
-typedef struct {
-    Paths waiting;
-    const Path *loop; /* its header, once entered */
+    FrPaths waiting;
+    const FrPath *loop; /* its header, once entered */
 } Label;
 
 typedef struct {
     FrMachine *m;
     uint32_t position;
     Label *labels; /* by step */
-    Paths returns;
+    FrPaths returns;
+    FrCatcher outer; /* the caller's */
 } Flow;
 
-static Path this_path(FrMachine *m)
+static FrPath this_path(FrMachine *m)
 {
     const FrOperands *stack = &m->frame->stack;
     void *copy = fr_copy(&m->scratch, stack->at, stack->n * sizeof *stack->at);
-    return (Path){m->block, {copy, stack->n, stack->n}, m->span};
+    return (FrPath){m->block, {copy, stack->n, stack->n}, m->span};
 }
 
-static void suspend(FrMachine *m, Paths *paths)
+static void suspend(FrMachine *m, FrPaths *paths)
 {
+    fr_end_guard(m);
     if (fr_is_running(m))
         FR_PUSH(&m->scratch, *paths, this_path(m));
     m->block = FR_NO_BLOCK;
@@ -45,7 +38,7 @@ static void put_jump(FrMachine *m, FrBlockId to)
     FR_PUT(m, JUMP, .span = m->span);
 }
 
-static bool paths_agree(const Paths *paths, uint32_t slot)
+static bool paths_agree(const FrPaths *paths, uint32_t slot)
 {
     FR_EACH (path, *paths)
         if (path->stack.at[slot] != paths->at[0].stack.at[slot])
@@ -54,7 +47,7 @@ static bool paths_agree(const Paths *paths, uint32_t slot)
 }
 
 /* Gives each path a value wherever their stacks differ, and drops the paths that this refuses. */
-static void force_differences(FrMachine *m, Paths *paths)
+static void force_differences(FrMachine *m, FrPaths *paths)
 {
     uint32_t depth = paths->at[0].stack.n, kept = 0;
     bool *differs = FR_NEW(&m->scratch, bool, depth);
@@ -92,7 +85,7 @@ static FrSpan span_over(FrSpan first, FrSpan last)
     return first;
 }
 
-static const FrOperand *merge_slot(FrMachine *m, const Paths *paths, uint32_t slot)
+static const FrOperand *merge_slot(FrMachine *m, const FrPaths *paths, uint32_t slot)
 {
     FrRef *values = FR_NEW(&m->scratch, FrRef, paths->n);
     FrSpan span = paths->at[0].stack.at[slot]->span;
@@ -104,8 +97,9 @@ static const FrOperand *merge_slot(FrMachine *m, const Paths *paths, uint32_t sl
     return fr_operand(m, (FrOperand){.kind = FR_OPERAND_VALUE, .ref = merged, .span = span});
 }
 
-static void resume(FrMachine *m, Paths *paths)
+static void resume(FrMachine *m, FrPaths *paths)
 {
+    fr_set_catcher(m, (FrCatcher){0});
     if (paths->n > 1)
         force_differences(m, paths);
     if (paths->n == 0 || m->failed)
@@ -131,7 +125,7 @@ static void enter_loop(FrMachine *m, Label *label)
     FrBlockId header = fr_new_block(m->fn);
     put_jump(m, header);
     m->block = header;
-    Path path = this_path(m);
+    FrPath path = this_path(m);
     label->loop = fr_copy(&m->scratch, &path, sizeof path);
 }
 
@@ -190,6 +184,18 @@ static void jump_if(Flow *f, const FrStep *step)
     branch(f, value, step->arg, step->target, 0);
 }
 
+static bool is_prange(FrMachine *m, FrRef ref)
+{
+    if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_CALL)
+        return false;
+    PyObject *callee = fr_known_object(m, fr_inst(m->fn, ref)->args[0]);
+    PyObject *name = callee ? PyObject_GetAttrString(callee, "__name__") : NULL;
+    bool is_so = name && PyUnicode_Check(name) && !PyUnicode_CompareWithASCIIString(name, "prange");
+    Py_XDECREF(name);
+    PyErr_Clear();
+    return is_so;
+}
+
 static void begin_loop(FrMachine *m)
 {
     const FrOperand *iterable = fr_pop(m);
@@ -199,6 +205,7 @@ static void begin_loop(FrMachine *m)
     if (m->frame->stack.n)
         fr_settle(m, 1);
     FrOperand iterator = {.kind = FR_OPERAND_VALUE, .cursor = FR_NEW(&m->scratch, FrVariable, 1)};
+    iterator.never_fails = m->catcher.paths && is_prange(m, value);
     iterator.ref = FR_PUT(m, PY_ITER, .args = &value, .nargs = 1);
     FrRef start = FR_PUT(m, PY_START, .args = &iterator.ref, .nargs = 1);
     if (fr_is_running(m))
@@ -211,6 +218,9 @@ static void next_item(Flow *f, const FrStep *step)
     FrMachine *m = f->m;
     const FrOperand *iterator = *fr_peek(m, 1);
     m->span = iterator->span;
+    /* A loop that threads share needs its test in its header. */
+    if (iterator->never_fails)
+        fr_set_catcher(m, (FrCatcher){0});
     FrRef state[] = {iterator->ref, fr_ssa_read(m->ssa, m->block, iterator->cursor, m->span)};
     branch(f, FR_PUT(m, PY_MORE, .args = state, .nargs = 2), false, step->target, step->arg);
     fr_push(m, fr_value_operand(m, FR_PUT(m, PY_NEXT, .args = state, .nargs = 2)));
@@ -344,10 +354,29 @@ static void run_step(Flow *f, const FrStep *step)
     case FR_STEP_RAISE:
         apply(m, FR_OP_PY_RAISE, 1, (FrImm){0});
         break;
+    case FR_STEP_HANDLE:
+    case FR_STEP_HANDLING:
+        fr_run_handling(m, step);
+        break;
     case FR_STEP_REFUSE:
         fr_put_refusal(m, "%s", step->text);
         break;
     }
+}
+
+static FrCatcher catcher_of(const Flow *f, const FrStep *step)
+{
+    FrMachine *m = f->m;
+    uint32_t depth = step->handler.depth;
+    if (!step->handler.start)
+        return f->outer;
+    if (step->handler.start <= f->position || depth > m->frame->stack.n) {
+        fr_refuse_malformed(m);
+        return f->outer;
+    }
+    FrOperands stack = this_path(m).stack;
+    stack.n = depth;
+    return (FrCatcher){&f->labels[step->handler.start].waiting, stack};
 }
 
 static void run_steps(Flow *f, const FrSteps *steps)
@@ -366,7 +395,9 @@ static void run_steps(Flow *f, const FrSteps *steps)
         if (step->starts_loop)
             enter_loop(m, label);
         m->span = step->span;
-        run_step(f, step);
+        fr_set_catcher(m, catcher_of(f, step));
+        if (fr_is_running(m))
+            run_step(f, step);
     }
     fr_refuse_malformed(m);
 }
@@ -374,7 +405,7 @@ static void run_steps(Flow *f, const FrSteps *steps)
 const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
 {
     FrSpan call = m->span;
-    Flow f = {.m = m};
+    Flow f = {.m = m, .outer = m->catcher};
     FrSteps steps = {0};
     if (frame->code->co_flags & CO_VARKEYWORDS)
         fr_put_refusal(m, "a '**' parameter is not supported");
@@ -385,6 +416,7 @@ const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
     run_steps(&f, &steps);
     resume(m, &f.returns);
     FrRef result = fr_is_running(m) ? fr_pop(m)->ref : 0;
+    fr_set_catcher(m, f.outer);
     m->frame = frame->caller;
     m->span = call;
     return fr_value_operand(m, result);

@@ -6,10 +6,17 @@ FrRef fr_put(FrMachine *m, FrInst inst)
         return 0;
     if (!inst.span.source)
         inst.span = m->span;
+    unsigned effects = fr_op_info[inst.op].effects;
+    if ((effects & FR_RAISES) || inst.op == FR_OP_PY_LIST)
+        fr_guard(m);
+    else if (effects & FR_JUMPS)
+        fr_end_guard(m);
     FrRef ref = fr_new_inst(m->fn, &inst);
     fr_append_inst(m->fn, m->block, ref);
-    if (fr_op_info[inst.op].effects & FR_JUMPS)
+    if (effects & FR_JUMPS) {
         m->block = FR_NO_BLOCK;
+        m->is_guarded = false;
+    }
     return ref;
 }
 

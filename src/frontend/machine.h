@@ -43,6 +43,7 @@ struct FrOperand {
         FR_OPERAND_INNER,   /* inner */
         FR_OPERAND_CAPTURE, /* symbol */
         FR_OPERAND_SHADOW,  /* symbol, which stands for `local` */
+        FR_OPERAND_HANDLED, /* ref: the exception that a bare 'raise' raises */
     } kind;
     union {
         FrRef ref;
@@ -57,6 +58,7 @@ struct FrOperand {
     };
     const char *name;
     FrSpan span;
+    bool never_fails; /* of an iterator */
 };
 
 typedef struct FrFrame {
@@ -65,6 +67,21 @@ typedef struct FrFrame {
     FrSymbol **symbols; /* by local */
     FrOperands stack;
 } FrFrame;
+
+/* A block that has no terminator yet, and the stack at its end. */
+typedef struct {
+    FrBlockId block;
+    FrOperands stack;
+    FrSpan span;
+} FrPath;
+
+typedef FR_VEC(FrPath) FrPaths;
+
+/* Where a fault goes: the paths that wait at a handler, and the stack beneath the exception. */
+typedef struct {
+    FrPaths *paths; /* NULL outside 'try' */
+    FrOperands stack;
+} FrCatcher;
 
 typedef struct {
     FrArena scratch;
@@ -75,7 +92,9 @@ typedef struct {
     FrFrame *frame;
     FrBlockId block; /* FR_NO_BLOCK once the path has ended; then nothing is emitted */
     FrSpan span;
-    bool failed; /* a Python exception is set */
+    FrCatcher catcher;
+    bool is_guarded; /* the block began at a TRY, which has not ended */
+    bool failed;     /* a Python exception is set */
 } FrMachine;
 
 static inline bool fr_is_running(const FrMachine *m)
@@ -106,6 +125,15 @@ void fr_push(FrMachine *m, const FrOperand *operand);
 const FrOperand **fr_peek(FrMachine *m, uint32_t count);
 const FrOperand **fr_pop_many(FrMachine *m, uint32_t count);
 const FrOperand *fr_pop(FrMachine *m);
+
+/* handlers.c */
+
+/* Inside 'try', begins a TRY unless one is in force. Its landing has the variables as they are now,
+ * so it must end before one changes. */
+void fr_guard(FrMachine *m);
+void fr_end_guard(FrMachine *m);
+void fr_set_catcher(FrMachine *m, FrCatcher catcher);
+void fr_run_handling(FrMachine *m, const FrStep *step);
 
 /* displays.c */
 
@@ -162,6 +190,8 @@ const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef gri
 
 /* operators.c */
 
+/* The constant, or the member of a constant module, that the value is; else NULL. */
+PyObject *fr_known_object(const FrMachine *m, FrRef ref);
 void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 
 /* inner.c */

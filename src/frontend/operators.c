@@ -5,15 +5,14 @@
 
 enum { DEEPEST_CLOSURE = 8 };
 
-/* The constant, or the member of a constant module, that the value is; else NULL. */
-static PyObject *known_object(const FrMachine *m, FrRef ref)
+PyObject *fr_known_object(const FrMachine *m, FrRef ref)
 {
     if (!ref || fr_ssa_is_stand_in(ref))
         return NULL;
     const FrInst *inst = fr_inst(m->fn, ref);
     if (inst->op == FR_OP_PY_CONST)
         return inst->imm.object;
-    PyObject *owner = inst->op == FR_OP_PY_GETATTR ? known_object(m, inst->args[0]) : NULL;
+    PyObject *owner = inst->op == FR_OP_PY_GETATTR ? fr_known_object(m, inst->args[0]) : NULL;
     if (!owner || !PyModule_Check(owner))
         return NULL;
     return PyDict_GetItemString(PyModule_GetDict(owner), inst->imm.text);
@@ -22,7 +21,7 @@ static PyObject *known_object(const FrMachine *m, FrRef ref)
 static bool is_primitive(const FrMachine *m, const FrOperand *callee)
 {
     PyObject *function = callee->kind == FR_OPERAND_CONSTANT ? callee->object
-                         : callee->kind == FR_OPERAND_VALUE  ? known_object(m, callee->ref)
+                         : callee->kind == FR_OPERAND_VALUE  ? fr_known_object(m, callee->ref)
                                                              : NULL;
     PyObject *home =
         function && PyFunction_Check(function) ? PyFunction_GET_MODULE(function) : NULL;

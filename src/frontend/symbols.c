@@ -92,6 +92,7 @@ void fr_load_symbol(FrMachine *m, FrSymbol *symbol)
         return;
     }
     symbol->is_used = true;
+    fr_guard(m); /* it may be unset */
     FrRef value = fr_ssa_read(m->ssa, m->block, &symbol->variable, m->span);
     if (symbol->inner)
         fr_push(m, fr_operand(m, (FrOperand){.kind = FR_OPERAND_INNER, .inner = symbol->inner}));
@@ -126,6 +127,7 @@ void fr_assign(FrMachine *m, FrSymbol *symbol, const FrOperand *operand)
     if (name && !is_inner)
         value =
             FR_PUT(m, PY_ASSIGN, .args = &value, .nargs = 1, .name = name, .span = operand->span);
+    fr_end_guard(m);
     if (fr_is_running(m))
         fr_ssa_write(m->ssa, m->block, &symbol->variable, value);
 }
@@ -157,7 +159,9 @@ static void unset(FrMachine *m, FrSymbol *symbol)
 {
     if (!may_change(m, symbol))
         return;
+    fr_guard(m);
     fr_ssa_read(m->ssa, m->block, &symbol->variable, m->span);
+    fr_end_guard(m);
     fr_ssa_unset(m->ssa, m->block, &symbol->variable);
 }
 

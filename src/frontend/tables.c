@@ -92,16 +92,16 @@ FrSpan *fr_unit_spans(FrArena *arena, const PyCodeObject *code, const FrSource *
     return spans;
 }
 
-uint32_t *fr_unit_handlers(FrArena *arena, const PyCodeObject *code, uint32_t nunits)
+FrHandler *fr_unit_handlers(FrArena *arena, const PyCodeObject *code, uint32_t nunits)
 {
-    uint32_t *handlers = FR_NEW(arena, uint32_t, nunits);
+    FrHandler *handlers = FR_NEW(arena, FrHandler, nunits);
     for (Reader r = reader_of(code->co_exceptiontable); r.at < r.end;) {
         uint32_t start = read_big_endian(&r);
         uint32_t end = start + read_big_endian(&r);
         uint32_t handler = read_big_endian(&r);
-        read_big_endian(&r); /* the stack's depth */
+        uint32_t depth = read_big_endian(&r) >> 1;
         for (uint32_t unit = start; unit < end && unit < nunits && handler < nunits; unit++)
-            handlers[unit] = handler;
+            handlers[unit] = (FrHandler){handler, depth};
     }
     return handlers;
 }

@@ -10,5 +10,10 @@
 FrSpan *fr_unit_spans(FrArena *arena, const PyCodeObject *code, const FrSource *source,
                       uint32_t nunits);
 
-/* The unit at which each one's exception handler starts, or 0. */
-uint32_t *fr_unit_handlers(FrArena *arena, const PyCodeObject *code, uint32_t nunits);
+typedef struct {
+    uint32_t start; /* 0 if there is none */
+    uint32_t depth; /* of the stack that it keeps */
+} FrHandler;
+
+/* Each one's exception handler. */
+FrHandler *fr_unit_handlers(FrArena *arena, const PyCodeObject *code, uint32_t nunits);

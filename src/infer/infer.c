@@ -6,6 +6,7 @@
 #include "infer/annotate.h"
 #include "lower/call.h"
 #include "lower/evaluate.h"
+#include "lower/exceptions.h"
 #include "lower/open.h"
 
 #include <string.h>
@@ -132,6 +133,10 @@ static const FrType *type_terminator(FrInference *in, FrRef ref)
     switch (inst->op) {
     case FR_OP_JUMP:
         follow_edge(in, inst->block, 0);
+        break;
+    case FR_OP_TRY:
+        follow_edge(in, inst->block, 0);
+        follow_edge(in, inst->block, 1);
         break;
     case FR_OP_BRANCH: {
         const FrType *condition = in->typed->types[inst->args[0]];

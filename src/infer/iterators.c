@@ -12,6 +12,19 @@ static bool is_one_shot(const FrTyped *typed, FrRef ref)
            strcmp(type->text, "flat") != 0;
 }
 
+/* Inside 'try', straight code is several blocks. */
+static FrBlockId start_of_run(const FrFunc *fn, FrBlockId id)
+{
+    if (id == FR_NO_BLOCK)
+        return 0;
+    const FrBlockIds *preds = &fr_block(fn, id)->preds;
+    for (; preds->n == 1 && fr_terminator(fn, preds->at[0])->op == FR_OP_TRY &&
+           fr_block(fn, preds->at[0])->succs[0] == id;
+         preds = &fr_block(fn, id)->preds)
+        id = preds->at[0];
+    return id;
+}
+
 FrDiag *fr_check_iterators(FrInference *in)
 {
     const FrTyped *typed = in->typed;
@@ -23,8 +36,8 @@ FrDiag *fr_check_iterators(FrInference *in)
                 FrRef operand = inst->args[i];
                 if (!is_one_shot(typed, operand))
                     continue;
-                FrBlockId home = fr_inst(typed->fn, operand)->block;
-                if (!is_used[operand] && *id == (home == FR_NO_BLOCK ? 0 : home)) {
+                FrBlockId home = start_of_run(typed->fn, fr_inst(typed->fn, operand)->block);
+                if (!is_used[operand] && start_of_run(typed->fn, *id) == home) {
                     is_used[operand] = true;
                     continue;
                 }

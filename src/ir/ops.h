@@ -49,6 +49,7 @@ enum { FR_VARIADIC = -1 };
     X(PY_NEXT,      "next",        2,           FR_OPAQUE) /* iter, cursor: that item */ \
     X(PY_ADVANCE,   "advance",     2,           0) /* iter, cursor: the following cursor */ \
     X(PY_RAISE,     "raise",       1,           FR_JUMPS | FR_RAISES) /* class or instance */ \
+    X(PY_CAUGHT,    "caught",      0,           FR_UNIQUE) /* the exception, in a TRY's landing */ \
     X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* imm.text; `name` if undefined */ \
     \
     /* Scalars. Operands have the result's type unless a comment says otherwise; signedness \
@@ -107,6 +108,12 @@ enum { FR_VARIADIC = -1 };
     /* bool, then the parts of imm.fault's arguments. Fails unless the bool is true. */ \
     X(CHECK,        "check",       FR_VARIADIC, FR_RAISES) \
     X(PROPAGATE,    "propagate",   1,           FR_RAISES) /* fails with a non-null FrFault * */ \
+    /* TRY goes to its first successor. Whatever fails from there until END_TRY goes to the second, \
+     * the landing, which has no other predecessor and so sees the values from before the TRY. \
+     * They nest, and the front end makes them too. The effects keep all work on its own side. */ \
+    X(TRY,          "try",         0,           FR_JUMPS | FR_OPAQUE) \
+    X(END_TRY,      "end_try",     0,           FR_OPAQUE) \
+    X(CATCH,        "catch",       0,           FR_OPAQUE) /* first in a landing: the FrFault * */ \
     \
     /* Threads. FORK runs its first successor once for each of `count` (the operand) chunks, each \
      * ending at a JOIN, and then goes to its second. Only memory carries results out. */ \

@@ -19,7 +19,7 @@ typedef struct {
 
 static uint32_t successor_count(FrOp op)
 {
-    if (op == FR_OP_BRANCH || op == FR_OP_FORK)
+    if (op == FR_OP_BRANCH || op == FR_OP_FORK || op == FR_OP_TRY)
         return 2;
     return op == FR_OP_JUMP;
 }

@@ -1,6 +1,7 @@
 #include "lower/body.h"
 
 #include "lower/evaluate.h"
+#include "lower/exceptions.h"
 #include "lower/narrow.h"
 #include "lower/widening.h"
 
@@ -72,6 +73,22 @@ static void lower_branch(FrBody *body, FrBlockId id, FrRef condition)
     }
 }
 
+/* Such a TRY is left out: the fault ends the task, and is caught around the whole loop. */
+static bool leaves_task(const FrBody *body, FrBlockId guard)
+{
+    const FrFunc *source = body->typed->fn;
+    const FrBlock *landing = fr_block(source, fr_block(source, guard)->succs[1]);
+    return landing->nsuccs == 1 && landing->succs[0] == body->outer_handler;
+}
+
+static void lower_try(FrBody *body, FrBlockId id)
+{
+    const FrBlockId *succs = fr_block(body->typed->fn, id)->succs;
+    if (!leaves_task(body, id))
+        body->targets[succs[1]] = fr_begin_try(body->l);
+    fr_take_edge(body, id, succs[0]);
+}
+
 static void lower_return(FrBody *body, FrValue value)
 {
     value = fr_cast(body->l, value, body->result.type);
@@ -96,6 +113,13 @@ static bool lower_instruction(FrBody *body, FrBlockId id, FrRef ref)
     case FR_OP_BRANCH:
         lower_branch(body, id, body->values[inst->args[0]].parts[0]);
         return false;
+    case FR_OP_TRY:
+        lower_try(body, id);
+        return false;
+    case FR_OP_END_TRY:
+        if (!leaves_task(body, fr_block(body->typed->fn, id)->preds.at[0]))
+            FR_EMIT(&l->b, END_TRY, fr_void);
+        return true;
     case FR_OP_RETURN:
         lower_return(body, fr_narrow_value(l, inst->args[0], id, body->values[inst->args[0]]));
         return false;

@@ -15,6 +15,7 @@ typedef struct {
     bool *is_lowered;   /* by block */
     FrBlockId exit;
     FrValue result;
+    FrBlockId outer_handler; /* of the prange loop that is being lowered, or 0 */
 } FrBody;
 
 static inline bool fr_is_live_edge(const FrTyped *typed, FrBlockId from, FrBlockId to)

@@ -4,11 +4,12 @@
 #include <string.h>
 
 static const FrRule *const rule_tables[] = {
-    fr_arithmetic_rules, fr_comparison_rules,  fr_index_rules,     fr_builtin_rules,
-    fr_array_rules,      fr_number_rules,      fr_tuple_rules,     fr_range_rules,
-    fr_iteration_rules,  fr_elementwise_rules, fr_reduction_rules, fr_intrinsic_rules,
-    fr_defined_rules,    fr_list_rules,        fr_device_rules,    fr_collective_rules,
-    fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,     fr_open_rules,
+    fr_exception_rules,  fr_arithmetic_rules, fr_comparison_rules,  fr_index_rules,
+    fr_builtin_rules,    fr_array_rules,      fr_number_rules,      fr_tuple_rules,
+    fr_range_rules,      fr_iteration_rules,  fr_elementwise_rules, fr_reduction_rules,
+    fr_intrinsic_rules,  fr_defined_rules,    fr_list_rules,        fr_device_rules,
+    fr_collective_rules, fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,
+    fr_open_rules,
 };
 
 const FrRule *fr_rule_table(size_t index)

@@ -36,6 +36,8 @@ extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rule
     fr_builtin_rules[], fr_device_rules[], fr_collective_rules[], fr_unrolled_rules[],
     fr_point_rules[], fr_idiom_rules[], fr_defined_rules[];
 
+extern const FrRule fr_exception_rules[];
+
 /* Each of them in turn, then NULL. */
 const FrRule *fr_rule_table(size_t index);
 

@@ -28,6 +28,38 @@ static bool obstruct(Loop *loop, FrSpan where, const char *obstacle)
     return false;
 }
 
+/* No iteration is "the one that failed" to the others, so the handler may see none's variables. */
+static bool share_landing(Loop *loop, FrBlockId landing, FrBlockId handler)
+{
+    if (!loop->plan.landing)
+        loop->plan.landing = landing;
+    uint32_t index = fr_pred_index(loop->fn, handler, landing);
+    uint32_t model = fr_pred_index(loop->fn, handler, loop->plan.landing);
+    FR_EACH (ref, fr_block(loop->fn, handler)->insts) {
+        const FrInst *phi = fr_inst(loop->fn, *ref);
+        if (phi->op != FR_OP_PHI)
+            break;
+        const FrInst *value = fr_inst(loop->fn, phi->args[index]);
+        if (value->op == FR_OP_PY_CAUGHT && value->block == landing)
+            continue;
+        if (phi->args[index] != phi->args[model] || value->block == loop->header ||
+            is_inside(loop, value->block))
+            return obstruct(loop, value->span,
+                            fr_format(loop->arena, "it changes '%s', which a handler needs",
+                                      phi->name ? phi->name : "a variable"));
+    }
+    return true;
+}
+
+static bool is_landing(const Loop *loop, FrBlockId id)
+{
+    const FrBlock *block = fr_block(loop->fn, id);
+    return block->nsuccs == 1 && fr_inst(loop->fn, block->insts.at[0])->op == FR_OP_PY_CAUGHT &&
+           fr_inst(loop->fn, block->insts.at[1])->op == FR_OP_JUMP &&
+           (!loop->plan.landing ||
+            fr_block(loop->fn, loop->plan.landing)->succs[0] == block->succs[0]);
+}
+
 static bool collect_body(Loop *loop)
 {
     FR_EACH (id, loop->typed->cfg.order) {
@@ -39,8 +71,10 @@ static bool collect_body(Loop *loop)
         for (uint32_t i = 0; i < block->nsuccs; i++)
             leaves |= fr_is_live_edge(loop->typed, *id, block->succs[i]) &&
                       block->succs[i] != loop->header && !is_inside(loop, block->succs[i]);
-        if (leaves)
+        if (leaves && !is_landing(loop, *id))
             return obstruct(loop, end->span, "it can be left by 'break' or 'return'");
+        if (leaves && !share_landing(loop, *id, block->succs[0]))
+            return false;
         FR_EACH (ref, block->insts)
             FR_PUSH(loop->arena, loop->insts, *ref);
     }

@@ -23,6 +23,7 @@ typedef struct {
     FR_VEC(FrReduction) reductions;
     const char *obstacle; /* why it must run on one thread, or NULL */
     FrSpan where;
+    FrBlockId landing; /* one that stands for all that lead to a handler around the loop, or 0 */
 } FrLoopPlan;
 
 FrLoopPlan fr_plan_loop(FrArena *arena, const FrTyped *typed, FrBlockId header, FrRef cursor);

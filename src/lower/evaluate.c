@@ -2,6 +2,7 @@
 
 #include "lower/call.h"
 #include "lower/device.h"
+#include "lower/exceptions.h"
 #include "lower/idioms.h"
 #include "lower/narrow.h"
 #include "lower/points.h"
@@ -17,21 +18,6 @@ FrValue fr_as_variable(FrLowering *l, const char *name, FrValue value)
         if (strcmp(options->locals[i].name, name) == 0)
             return fr_cast(l, value, options->locals[i].type);
     return value;
-}
-
-bool fr_raise(FrLowering *l, FrValue exception)
-{
-    const FrType *type = exception.type;
-    bool is_class = type->kind == FR_OBJECT && type->object_kind == FR_OBJECT_EXCEPTION_CLASS;
-    if (!is_class && (type->kind != FR_EXCEPTION || !fr_can_box(type->item))) {
-        fr_refuse(l, "%s cannot be raised", type->plain->name);
-        return false;
-    }
-    FrValue arguments = is_class ? fr_tuple(l, NULL, 0) : (FrValue){type->item, exception.parts};
-    FrFault *site = fr_new_site(l, arguments.type);
-    site->exception_class = type->object;
-    fr_check(l, fr_zero(l->b.fn, fr_bool), site, arguments);
-    return true;
 }
 
 /* The host is asked once, so that the value is frozen when the function is typed. */
@@ -214,6 +200,10 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
         return fr_unpack(l, args[0], (uint32_t)inst->imm.i);
     case FR_OP_PY_ITEM:
         return fr_item(args[0], (uint32_t)inst->imm.i);
+    case FR_OP_PY_CAUGHT:
+        return fr_catch(l);
+    case FR_OP_END_TRY:
+        return fr_partless(fr_none);
     case FR_OP_PY_ITER:
         return fr_iterate(l, args[0]);
     case FR_OP_PY_START:

@@ -10,6 +10,3 @@ FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands);
 
 /* The value as the variable `name` holds it, which `locals=` may have declared. */
 FrValue fr_as_variable(FrLowering *l, const char *name, FrValue value);
-
-/* False with an error if the value cannot be raised. */
-bool fr_raise(FrLowering *l, FrValue exception);

@@ -3,6 +3,7 @@
 #include "lower/body.h"
 #include "lower/call.h"
 #include "lower/carried.h"
+#include "lower/exceptions.h"
 #include "lower/sequence.h"
 
 enum { CHUNKS_PER_THREAD = 16, MOST_CHUNKS = 4096 };
@@ -157,9 +158,23 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
     if (reduces && !l->error)
         fold_partials(loop, nchunks);
     l->in_task = false;
-    if (!l->error)
-        fr_take_edge(loop->body, loop->header,
-                     fr_block(loop->body->typed->fn, loop->header)->succs[1]);
+}
+
+static void lower_with_handler(Prange *loop, FrBlockId from, FrValue range)
+{
+    FrBody *body = loop->body;
+    const FrFunc *source = body->typed->fn;
+    FrBlockId landing = loop->plan.landing, target = landing ? fr_begin_try(body->l) : 0;
+    if (landing)
+        body->outer_handler = fr_block(source, landing)->succs[0];
+    lower_loop(loop, from, range);
+    if (landing) {
+        FR_EMIT(&body->l->b, END_TRY, fr_void);
+        body->outer_handler = 0;
+        body->targets[landing] = target;
+    }
+    if (!body->l->error)
+        fr_take_edge(body, loop->header, fr_block(source, loop->header)->succs[1]);
 }
 
 static void note_serial(FrLowering *l, const char *reason)
@@ -206,6 +221,6 @@ bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
     if (loop.plan.obstacle)
         warn_serial(body->l, &loop.plan);
     else
-        lower_loop(&loop, from, range);
+        lower_with_handler(&loop, from, range);
     return !loop.plan.obstacle;
 }

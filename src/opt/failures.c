@@ -79,12 +79,51 @@ void fr_lower_failure(FrFailures *f, FrBuilder *b, const FrInst *inst, const FrR
     fr_jump(&failing, enter_chain(f, fn, held, fault_with_values(f, &failing, inst, site)));
 }
 
-void fr_fail_if_null(FrFailures *f, FrBuilder *b, FrRef allocated, const FrRefs *held)
+void fr_call_allocator(FrBuilder *b, FrRef ref)
+{
+    FrInst *inst = fr_inst(b->fn, ref);
+    fr_add_operand(b->fn, ref, fr_i64(b, inst->imm.i));
+    inst->op = FR_OP_CALL_C;
+    inst->imm.text = inst->flags & FR_ZEROED ? "fr_rt_allocate_zeroed" : "fr_rt_allocate";
+    inst->flags = FR_OWNED;
+    fr_append_inst(b->fn, b->block, ref);
+}
+
+static FrRef lack_of_memory(FrFailures *f, const FrBuilder *b)
 {
     FrFault *fault = FR_NEW(f->unit->lasting, FrFault, 1);
     *fault = (FrFault){.builtin = "MemoryError", .span = b->span};
+    return site_of(f, b->fn, fault);
+}
+
+void fr_fail_if_null(FrFailures *f, FrBuilder *b, FrRef allocated, const FrRefs *held)
+{
     FrRef succeeded = fr_binary_int(b, FR_OP_NE, allocated, 0);
-    go_on_if(b, succeeded, enter_chain(f, b->fn, held, site_of(f, b->fn, fault)));
+    go_on_if(b, succeeded, enter_chain(f, b->fn, held, lack_of_memory(f, b)));
+}
+
+FrFailure fr_branch_off(FrFailures *f, FrBuilder *b, FrRef ref)
+{
+    const FrInst *inst = fr_inst(b->fn, ref);
+    FrBuilder failing = {.fn = b->fn, .block = fr_new_block(b->fn), .span = b->span};
+    FrRef succeeded = inst->args[0], fault = inst->args[0];
+    if (inst->op == FR_OP_ALLOCATE) {
+        fr_call_allocator(b, ref);
+        succeeded = fr_binary_int(b, FR_OP_NE, ref, 0);
+        fault = lack_of_memory(f, b);
+    } else if (inst->op == FR_OP_PROPAGATE) {
+        succeeded = fr_binary_int(b, FR_OP_EQ, fault, 0);
+    } else {
+        fault = site_of(f, b->fn, inst->imm.fault);
+        fault = inst->nargs > 1 ? fault_with_values(f, &failing, inst, fault) : fault;
+        for (uint32_t i = 1; i < inst->nargs; i++)
+            if (fr_type_of(b->fn, inst->args[i]) == fr_owner)
+                FR_EMIT(&failing, KEEP, fr_void, FR_ARGS(inst->args[i]));
+    }
+    FrBlockId next = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, succeeded, next, failing.block))->flags |= FR_LIKELY;
+    b->block = next;
+    return (FrFailure){failing.block, fault};
 }
 
 void fr_finish_failures(FrFailures *f, FrFunc *fn)

@@ -21,6 +21,23 @@ typedef struct {
     FrRef record;                 /* stack slots for a fault's values */
 } FrFailures;
 
+/* A block without a terminator that is reached on failure, and the fault there. */
+typedef struct {
+    FrBlockId block;
+    FrRef fault;
+} FrFailure;
+
+static inline bool fr_can_fail(const FrInst *inst)
+{
+    return inst->op == FR_OP_CHECK || inst->op == FR_OP_PROPAGATE || inst->op == FR_OP_ALLOCATE;
+}
+
+/* Puts an instruction that can fail in its explicit form. Building goes on where it did not. */
+FrFailure fr_branch_off(FrFailures *f, FrBuilder *b, FrRef ref);
+
+/* Appends an ALLOCATE as a call, which may give null. */
+void fr_call_allocator(FrBuilder *b, FrRef ref);
+
 /* These branch off to release `held` and return the fault. Building goes on where nothing failed;
  * b->block is FR_NO_BLOCK if there is no such place. `inst` is a CHECK or a PROPAGATE. */
 void fr_lower_failure(FrFailures *f, FrBuilder *b, const FrInst *inst, const FrRefs *held);

@@ -39,6 +39,9 @@ const FrInst *fr_drop_owners(FrFunc *fn);
 /* Moves the body of each FORK to a task of its own, appended to the unit. */
 void fr_outline_forks(FrUnit *unit, FrFunc *fn, FrArena *scratch);
 
+/* Gives whatever can fail under a TRY an edge to its landing. No TRY, END_TRY or CATCH is left. */
+void fr_connect_handlers(FrUnit *unit, FrFunc *fn, FrArena *scratch);
+
 /* Inserts reference counts from liveness, and gives each CHECK, PROPAGATE and ALLOCATE an edge to
  * code that releases what is live and returns the fault. Parameters are borrowed. Afterwards those
  * three, KEEP and HOLD are gone. */

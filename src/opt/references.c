@@ -84,17 +84,6 @@ static void take_reference(Counter *c, FrRef owner, bool can_move)
         count(c, FR_OP_RETAIN, owner);
 }
 
-static void allocate(Counter *c, FrRef ref)
-{
-    FrInst *inst = fr_inst(c->b.fn, ref);
-    fr_add_operand(c->b.fn, ref, fr_i64(&c->b, inst->imm.i));
-    inst->op = FR_OP_CALL_C;
-    inst->imm.text = inst->flags & FR_ZEROED ? "fr_rt_allocate_zeroed" : "fr_rt_allocate";
-    inst->flags = FR_OWNED;
-    fr_append_inst(c->b.fn, c->b.block, ref);
-    fr_fail_if_null(&c->failures, &c->b, ref, &c->held);
-}
-
 static void rebuild(Counter *c, FrRef ref, uint32_t at)
 {
     const FrInst *inst = fr_inst(c->b.fn, ref);
@@ -105,7 +94,8 @@ static void rebuild(Counter *c, FrRef ref, uint32_t at)
         fr_lower_failure(&c->failures, &c->b, inst, &c->held);
         break;
     case FR_OP_ALLOCATE:
-        allocate(c, ref);
+        fr_call_allocator(&c->b, ref);
+        fr_fail_if_null(&c->failures, &c->b, ref, &c->held);
         break;
     case FR_OP_KEEP:
         break;

@@ -1,4 +1,5 @@
 /* Parts to Python's values. */
+#include "python/services.h"
 #include "python/shadow.h"
 #include "python/shared_list.h"
 #include "python/values.h"
@@ -258,6 +259,8 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
         return PyArray_TypeObjectFromType(fr_dtype_number(type->item));
     case FR_OBJECT:
         return Py_NewRef(type->object);
+    case FR_CAUGHT:
+        return fr_exception_of(parts[1].pointer);
     case FR_EXCEPTION:
         return box_exception(type, parts);
     default:

@@ -88,6 +88,7 @@ static const char *const kind_names[] = {
     [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
     [FR_OPEN] = "open",         [FR_OWNER] = "owner",
     [FR_RNG] = "rng",           [FR_DEFINED] = "defined",
+    [FR_CAUGHT] = "caught",
 };
 
 static PyObject *literal_of(const FrType *type)

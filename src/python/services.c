@@ -6,6 +6,7 @@
 #include "gpu/cpu.h"
 #include "python/calls_back.h"
 #include "python/gufunc_loop.h"
+#include "python/matching.h"
 #include "python/values.h"
 #include "random/random.h"
 #include "routines/loops.h"
@@ -16,8 +17,10 @@ bool fr_define_services(void)
 {
     static const FrSymbol symbols[] = {
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
+        FR_SYMBOL(fr_host_matches),
         {0},
     };
+    fr_find_builtin_exceptions();
     fr_codegen_define(symbols);
     fr_codegen_define(fr_call_back_symbols);
     fr_codegen_define(fr_text_symbols);
@@ -67,21 +70,33 @@ static bool add_detail(PyObject *exception, const char *detail)
     return is_added;
 }
 
-static void set_exception(const FrFault *fault)
+static bool add_cause(PyObject *exception, const FrFault *fault)
+{
+    if (Py_EnterRecursiveCall(" while making the causes of an exception"))
+        return false;
+    PyObject *cause = fr_exception_of(fault);
+    Py_LeaveRecursiveCall();
+    if (cause)
+        PyException_SetCause(exception, cause);
+    return cause;
+}
+
+PyObject *fr_exception_of(const FrFault *fault)
 {
     if (fault->holds_exception) {
-        fr_restore_exception(Py_NewRef(fr_object_of(fault->values->records[0].pointer)));
-        return;
+        PyObject *held = fr_object_of(fault->values->records[0].pointer);
+        return !fault->cause || add_cause(held, fault->cause) ? Py_NewRef(held) : NULL;
     }
     PyObject *class =
         fault->exception_class ? Py_NewRef(fault->exception_class) : builtin_named(fault->builtin);
     PyObject *args = class ? arguments_of(fault) : NULL;
     PyObject *exception = args ? PyObject_Call(class, args, NULL) : NULL;
-    if (exception && (!fault->detail || add_detail(exception, fault->detail)))
-        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    if (exception && ((fault->detail && !add_detail(exception, fault->detail)) ||
+                      (fault->cause && !add_cause(exception, fault->cause))))
+        Py_CLEAR(exception);
     Py_XDECREF(class);
     Py_XDECREF(args);
-    Py_XDECREF(exception);
+    return exception;
 }
 
 static void add_traceback_entry(FrSpan span)
@@ -100,7 +115,10 @@ static void add_traceback_entry(FrSpan span)
 
 PyObject *fr_raise_fault(FrFault *fault)
 {
-    set_exception(fault);
+    PyObject *exception = fr_exception_of(fault);
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
     if (fault->span.source)
         add_traceback_entry(fault->span);
     fr_rt_discard_fault(fault);

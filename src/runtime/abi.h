@@ -24,6 +24,7 @@ typedef enum {
     FR_OWNS_NOTHING, /* stands for `base`, a host object that outlives the call */
     FR_OWNS_OBJECT,  /* the same, counted, and with a reference to `base` */
     FR_OWNS_DEVICE_MEMORY,
+    FR_OWNS_FAULT, /* a copy of one, which follows the owner */
 } FrOwnerKind;
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct FrFault {
     FrList *values;                 /* in a copy: one record */
     char *detail;                   /* in a copy: more for the message, or NULL */
     bool holds_exception;           /* the one value is the owner of the host's exception object */
+    struct FrFault *cause;          /* in a copy: what it was raised from, or NULL */
 } FrFault;
 
 /* Arguments are borrowed, and results owned. */

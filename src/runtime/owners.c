@@ -184,6 +184,8 @@ void fr_rt_release(FrOwner *owner)
     }
     if (owner->kind == FR_OWNS_LIST)
         free_records((FrList *)owner);
+    else if (owner->kind == FR_OWNS_FAULT)
+        fr_empty_fault(owner);
     else if (owner->kind == FR_OWNS_DEVICE_MEMORY)
         fr_return_to_pool((FrDeviceMemory *)owner);
     fr_free_owner(owner);

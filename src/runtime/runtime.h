@@ -41,7 +41,11 @@ FrFault *fr_rt_out_of_memory(void);
 FrFault *fr_rt_fault(const FrFault *site, const FrSlot *record, int64_t nslots, int64_t nowners);
 /* Takes the fault, which may be a site, and text from malloc. Gives a copy that holds both. */
 FrFault *fr_rt_add_detail(FrFault *fault, char *detail);
-void fr_rt_discard_fault(FrFault *fault); /* frees a copy, and leaves a site alone */
+/* Borrows both, and gives a copy. */
+FrFault *fr_rt_add_cause(const FrFault *fault, FrFault *cause);
+/* Copies are counted, and whoever is given one has a reference. A site has no owner. */
+FrOwner *fr_rt_fault_owner(FrFault *fault);
+void fr_rt_discard_fault(FrFault *fault);
 
 /* Threads. How many chunks to cut `count` iterations into: from 1 to `limit`, each of at least
  * `grain` iterations, and at most `per_thread` for each of the caller's threads. It is 1 inside a

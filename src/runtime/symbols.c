@@ -15,6 +15,8 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_list_gather),
     FR_SYMBOL(fr_rt_out_of_memory),
     FR_SYMBOL(fr_rt_fault),
+    FR_SYMBOL(fr_rt_add_cause),
+    FR_SYMBOL(fr_rt_fault_owner),
     FR_SYMBOL(fr_rt_discard_fault),
     FR_SYMBOL(fr_rt_chunks),
     FR_SYMBOL(fr_rt_parallel),

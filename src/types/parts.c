@@ -50,6 +50,7 @@ static void list_parts(Parts *list, const FrType *type)
         add(list, fr_int64, 1, false);
         break;
     case FR_RECORD:
+    case FR_CAUGHT:
         add(list, fr_owner, 1, false);
         add(list, fr_pointer, 1, false);
         break;

@@ -352,6 +352,11 @@ const FrType *fr_iterator_type(const char *name, const FrType *sources)
     return intern_with_text(&(FrType){.kind = FR_ITERATOR, .item = sources}, name, strlen(name));
 }
 
+const FrType *fr_caught_type(void)
+{
+    return intern(&(FrType){.kind = FR_CAUGHT});
+}
+
 const FrType *fr_exception_type(const FrType *exception_class, const FrType *arguments)
 {
     return intern(&(FrType){

@@ -18,9 +18,6 @@ def compile_lines(*lines):
 @pytest.mark.parametrize(
     ("reason", "line", "body"),
     [
-        ("'try'", 3, ["y = 1", "try:", " y = 1 // x", "except Exception:", " y = 0", "return y"]),
-        ("'try'", 2, ["try:", " return 1 // x", "finally:", " x = 0"]),
-        ("'try'", 3, ["for i in range(x):", " try:", "  x = [j for j in x]", " except: pass"]),
         ("'with'", 3, ["x += 1", "with x:", " pass"]),
         ("'yield'", 3, ["x += 1", "yield x"]),
         ("generator expressions", 2, ["return sum(i for i in range(x))"]),
@@ -35,7 +32,6 @@ def compile_lines(*lines):
         ("attribute", 2, ["del x.real"]),
         ("patterns", 3, ["match x:", " case [a, b]: return a"]),
         ("'raise' without", 2, ["raise"]),
-        ("'raise ... from'", 2, ["raise ValueError from None"]),
         ("starred", 2, ["a, *b = x, x"]),
         ("'**'", 2, ["return abs(**x)"]),
         ("name 'missing' is not defined", 3, ["x += 1", "return missing"]),
