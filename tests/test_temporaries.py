@@ -28,6 +28,10 @@ def heap_calls(f):
         ("a", "e = np.exp(a)\nreturn e, e.sum()", 1),
         ("a", "return a.sum(), (a * a).sum(), (a * a * a).sum()", 0),
         ("m", "return m.min(), m.max()", 0),
+        ("m", "return m[1:, 1:] + m[:-1, :-1], m[1:, 1:] - m[:-1, :-1]", 2),
+        ("m", "return m[:, 1:].min(), m[:, 1:].max()", 0),
+        ("m", "return m + m[0], m * m[0]", 2),
+        ("m", "e = np.exp(m[:, 1:])\nreturn e, e.sum()", 1),
         ("mp", "return ((m * p)[m > 1.5] ** 2).sum()", 0),
     ],
 )
@@ -186,3 +190,8 @@ def test_a_slice_of_one_item_is_broadcast():
     g = njit(function_from("def f(m, k): return m[:, k : k + 1] * 2.0, m[:, k : k + 1].sum(0)"))
     for k in (-1, 2, 4):
         check(g, np.arange(16.0).reshape(4, 4), k)
+
+
+def test_siblings_share_a_strided_loop_only_if_both_have_one():
+    assert sinks(compiled("m", "v = m[:, 0]\nreturn v + 1.0, v * v, v.sum()")) == 1
+    assert sinks(compiled("m", "return m[0, :5] * m[:, 0], np.exp(m[0, :5])")) == 2

@@ -104,6 +104,16 @@ def is_alone() -> bool:
     raise _compiled_only()
 
 
+def threading() -> int:
+    """Give 1 where array operations are shared among threads, and 0 elsewhere."""
+    raise _compiled_only()
+
+
+def call_shared(share: Any, function: Callable[..., Any], *arguments: Any) -> None:
+    """Call `function(*arguments)`; or where `threading`, `share(function, *arguments)` if given."""
+    raise _compiled_only()
+
+
 def blend(array: Any, mask: Any, values: Any) -> None:
     """Keep `values` where `mask` is true, writing every item of `array`. The prelude defines it."""
     raise _compiled_only()
@@ -150,11 +160,13 @@ def reduce(
     axes: tuple[int, ...] | None = None,
     keepdims: bool = False,
     ordered: bool = False,
+    finds: int = 0,
 ) -> Any:
     """Combine the items along distinct axes that are in range and not negative; None is all.
 
     `items` is an array, or a tuple of arrays that broadcast, whose items and results are tuples
     too. `function` is associative, and also commutative unless `ordered`. The flags are literal.
+    `finds` is -1 or 1 if `function` picks among (value, place) pairs as argmin or argmax does.
     """
     raise _compiled_only()
 

@@ -237,14 +237,17 @@ enum {
     /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches
      * memory that another writes. An owner PARAM: no other parameter owns its memory. */
     FR_INDEPENDENT = 1 << 12,
-    FR_SCALAR_LOOP = 1 << 13,   /* a back edge: not worth vectorising or unrolling */
-    FR_LIKELY = 1 << 14,        /* a BRANCH that nearly always takes its first successor */
-    FR_THREADED = 1 << 15,      /* a sink: share the space among threads */
-    FR_COMPENSATED = 1 << 16,   /* a sink: each part is a float sum, at least as good as pairwise */
-    FR_MEMORY_ORDER = 1 << 17,  /* a sink: the first axis varies fastest in memory */
-    FR_SHORT_LOOP = 1 << 18,    /* a back edge: several vectors at a time may be too many */
-    FR_UNROLLED = 1 << 19,      /* a back edge: its body is to become part of the loop around it */
-    FR_ORDERED = 1 << 20,       /* a sink: items are combined in C order */
+    FR_SCALAR_LOOP = 1 << 13,  /* a back edge: not worth vectorising or unrolling */
+    FR_LIKELY = 1 << 14,       /* a BRANCH that nearly always takes its first successor */
+    FR_THREADED = 1 << 15,     /* a sink: share the space among threads */
+    FR_COMPENSATED = 1 << 16,  /* a sink: each part is a float sum, at least as good as pairwise */
+    FR_MEMORY_ORDER = 1 << 17, /* a sink: the first axis varies fastest in memory */
+    FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
+    FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
+    FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
+    /* A sink of (value, place) pairs that keeps the first with a NaN or else an extreme value. */
+    FR_FINDS_LEAST = 1 << 21,
+    FR_FINDS_GREATEST = 1 << 22,
     FR_ROWS_ADJACENT = 1 << 26, /* work with rows: they lie side by side, not end to end */
     FR_ON_DEVICE = 1 << 24,     /* see gpu/segments.h */
     FR_BRANCHLESS = 1 << 25,    /* a SELECT that must not become a branch */

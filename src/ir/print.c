@@ -45,6 +45,8 @@ static const struct {
     {FR_COMPENSATED, "compensated"},
     {FR_MEMORY_ORDER, "memory_order"},
     {FR_ORDERED, "ordered"},
+    {FR_FINDS_LEAST, "finds_least"},
+    {FR_FINDS_GREATEST, "finds_greatest"},
     {FR_NO_RUNTIME, "no_runtime"},
     {FR_COUNTS, "counts"},
     {FR_OR_STACK, "or_stack"},

@@ -207,7 +207,28 @@ static FrValue indices(FrLowering *l, const FrCall *call)
     return materialise(l, &space, FR_EMIT(&l->b, IOTA, fr_int64, FR_ARGS(count)));
 }
 
+static bool may_thread(const FrLowering *l)
+{
+    return (fr_threading(l) & FR_THREADED) && !l->is_offloaded;
+}
+
+static FrValue threading(FrLowering *l, const FrCall *call)
+{
+    (void)call;
+    return fr_scalar(l, fr_i64(&l->b, may_thread(l)));
+}
+
+/* The sharer is not even typed for code that has no threads. */
+static FrValue call_shared(FrLowering *l, const FrCall *call)
+{
+    uint32_t callee = !l->typing && may_thread(l) && call->args[0].type != fr_none ? 0 : 1;
+    FrCall rest = {.args = call->args + callee + 1, .nargs = call->nargs - callee - 1};
+    return fr_call(l, call->args[callee], rest).type ? fr_partless(fr_none) : FR_NO_VALUE;
+}
+
 const FrRule fr_elementwise_rules[] = {
+    {"ferrule._intrinsics.threading", threading, 0, 0, 0, 0},
+    {"ferrule._intrinsics.call_shared", call_shared, 2, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.elementwise", elementwise, 1, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.result_like", result_like, 1, FR_ANY_COUNT, 0, 0},
     {"ferrule._intrinsics.indices", indices, 1, 1, 0, 0},

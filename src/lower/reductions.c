@@ -244,20 +244,29 @@ static FrValue reduce_whole(FrLowering *l, Reduction *r, bool keeps_axes)
     return result;
 }
 
-/* The arguments from `first` on are optional: axes, keepdims and ordered. */
+static uint32_t search_flags(const Reduction *r, int64_t sign)
+{
+    if (sign == 0 || r->nnumbers != 2 ||
+        !(fr_is_integral(r->numbers[0]) || r->numbers[0]->kind == FR_FLOAT))
+        return 0;
+    return sign < 0 ? FR_FINDS_LEAST : FR_FINDS_GREATEST;
+}
+
+/* The arguments from `first` on are optional: axes, keepdims, ordered and finds. */
 static FrValue reduce_with(FrLowering *l, const FrValue *given, const FrCall *call, uint32_t first)
 {
     FrValue options[] = {fr_partless(fr_none), fr_literal(l, fr_bool_literal(false)),
-                         fr_literal(l, fr_bool_literal(false))};
+                         fr_literal(l, fr_bool_literal(false)), fr_literal(l, fr_int_literal(0))};
     for (uint32_t i = first; i < call->nargs; i++)
         options[i - first] = call->args[i];
     const FrType *keepdims = options[1].type, *ordered = options[2].type;
-    if (!keepdims->is_literal || !ordered->is_literal)
+    if (!keepdims->is_literal || !ordered->is_literal || !options[3].type->is_literal)
         return FR_NO_VALUE;
     Reduction r = {.flags = ordered->value ? FR_ORDERED : 0};
     if (!read_items(l, &r, given[1]) || !read_operator(l, &r, given[0], given[2]) ||
         !read_axes(l, &r, options[0]))
         return FR_NO_VALUE;
+    r.flags |= search_flags(&r, options[3].type->value);
     r.op = r.naxes == r.space.ndim ? FR_OP_REDUCE : FR_OP_FOLD;
     return r.op == FR_OP_REDUCE ? reduce_whole(l, &r, keepdims->value)
                                 : work_along_axes(l, &r, keepdims->value);
@@ -309,12 +318,13 @@ static FrValue selected(FrLowering *l, const FrCall *call)
         fr_allocate(l, fr_array_type(type->item, 1, FR_LAYOUT_C, false, false), &count, 0);
     FrRef from = fr_view_of(l, &values), where = fr_view_of(l, &mask);
     FrRef stream = FR_EMIT(&l->b, SELECTED, type->item, FR_ARGS(from, where));
-    FR_EMIT(&l->b, FILL, fr_void, FR_ARGS(fr_view_of(l, &result), stream));
+    FR_EMIT(&l->b, FILL, fr_void, .flags = fr_threading(l) & FR_THREADED,
+            FR_ARGS(fr_view_of(l, &result), stream));
     return fr_array_value(l, &result);
 }
 
 const FrRule fr_reduction_rules[] = {
-    {"ferrule._intrinsics.reduce", reduce, 3, 6, 0, 0},
+    {"ferrule._intrinsics.reduce", reduce, 3, 7, 0, 0},
     {"ferrule._intrinsics.add_up", add_up, 1, 3, 0, 0},
     {"ferrule._intrinsics.scan", scan, 4, 4, 0, 0},
     {"ferrule._intrinsics.selected", selected, 2, 2, 0, 0},

@@ -1,5 +1,6 @@
 /* FOLD and SCAN. Along the axis that is fastest in memory, the running value is in registers.
  * Along any other, whole rows are combined with a row of the output. */
+#include "opt/order.h"
 #include "opt/reduce.h"
 #include "opt/sinks.h"
 
@@ -88,15 +89,25 @@ static void fold_items(FrNest *n)
     fold_in_registers(n, false);
 }
 
+static void fold_items_by_strides(FrNest *n)
+{
+    fr_follow_memory_along(n, axes_of(n));
+    fold_items(n);
+}
+
 static void fold_items_slowly(FrNest *n)
 {
     fold_in_registers(n, true);
 }
 
+/* With the old total first, LLVM stores a float maximum through a mask, which is slow. */
 static void fold_point(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
 {
-    FrRef *total = fr_load_outputs(n, flags);
-    fr_combine(n, item, flags, total);
+    FrRef *old = fr_load_outputs(n, flags), *total = old;
+    if (!(n->sink->flags & FR_ORDERED))
+        total = fr_copy(n->scratch, item,
+                        fr_type_of(n->b->fn, n->sink->args[0])->nparts * sizeof *item);
+    fr_combine(n, total == old ? item : old, flags, total);
     fr_store_outputs(n, total, flags, state);
 }
 
@@ -109,17 +120,51 @@ static FrRef count_results(const FrNest *n, uint32_t from)
     return count;
 }
 
-static void fold_rows(FrNest *n)
+static void combine_rows(FrNest *n)
 {
-    reset_outputs(n, count_results(n, 0));
     FrOuterLoops outer = fr_begin_outer_loops(n, depth_of_last(n, true));
     emit_whole(&outer.inner, fold_point, NULL);
     fr_end_outer_loops(&outer);
 }
 
+static void fold_rows(FrNest *n)
+{
+    reset_outputs(n, count_results(n, 0));
+    combine_rows(n);
+}
+
+static void fold_rows_by_strides(FrNest *n)
+{
+    reset_outputs(n, count_results(n, 0));
+    fr_follow_memory_along(n, axes_of(n));
+    combine_rows(n);
+}
+
 static FrRef magnitude(FrBuilder *b, FrRef x)
 {
     return fr_binary(b, FR_OP_MAX, x, FR_EMIT(b, NEG, fr_int64, FR_ARGS(x)));
+}
+
+/* The shortest step through an array along the sink's axes, or along the others. */
+static FrRef least_step(const FrNest *n, const FrAccess *source, bool is_worked_along)
+{
+    FrBuilder *b = n->b;
+    FrRef never = fr_i64(b, INT64_MAX), least = never;
+    for (uint32_t axis = 0; axis < n->rank; axis++) {
+        if (works_along(n, axis) != is_worked_along)
+            continue;
+        FrRef stride = source->strides[axis];
+        FrRef moves = fr_binary(b, FR_OP_AND, fr_binary_int(b, FR_OP_NE, stride, 0),
+                                fr_binary_int(b, FR_OP_NE, n->extents[axis], 1));
+        least = fr_binary(b, FR_OP_MIN, least, fr_select(b, moves, magnitude(b, stride), never));
+    }
+    return least;
+}
+
+static FrRef works_along_fastest(const FrNest *n, const FrAccess *source)
+{
+    FrRef along = least_step(n, source, true), across = least_step(n, source, false);
+    return fr_binary(n->b, FR_OP_LE, along, across);
 }
 
 /* bool: a summed axis proves to be the fastest in memory after all. NumPy then adds pairwise, and
@@ -134,17 +179,30 @@ static FrRef sums_the_fastest_axis(const FrNest *n)
     const FrAccess *source = n->accesses.at + n->noutputs;
     if (n->accesses.n == n->noutputs || !source->array || source->array->layout != FR_LAYOUT_ANY)
         return has_no_rows;
-    FrRef is_faster = fr_int(b->fn, fr_bool, false);
-    FrRef row_step = magnitude(b, source->strides[n->rank - 1]);
-    for (uint32_t axis = 0; axis < depth; axis++) {
-        if (!works_along(n, axis))
-            continue;
-        FrRef step = magnitude(b, source->strides[axis]);
-        FrRef is_less = fr_binary(b, FR_OP_AND, fr_binary(b, FR_OP_LT, step, row_step),
-                                  fr_binary_int(b, FR_OP_NE, step, 0));
-        is_faster = fr_binary(b, FR_OP_OR, is_faster, is_less);
+    return fr_binary(b, FR_OP_OR, has_no_rows, works_along_fastest(n, source));
+}
+
+typedef struct {
+    FrNest nest;
+    void (*emit)(FrNest *n);
+} Version;
+
+static void choose(FrRef condition, Version rare, Version usual)
+{
+    FrBuilder *b = usual.nest.b;
+    if (fr_equals_int(b->fn, condition, 0)) {
+        share_out(&usual.nest, usual.emit);
+        return;
     }
-    return fr_binary(b, FR_OP_OR, has_no_rows, is_faster);
+    FrBlockId first = fr_new_block(b->fn), second = fr_new_block(b->fn), done = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, fr_not(b, condition), first, second))->flags |= FR_LIKELY;
+    b->block = first;
+    share_out(&usual.nest, usual.emit);
+    fr_jump(b, done);
+    b->block = second;
+    share_out(&rare.nest, rare.emit);
+    fr_jump(b, done);
+    b->block = done;
 }
 
 void fr_expand_fold(FrBuilder *b, FrRef fold, FrArena *scratch)
@@ -152,24 +210,16 @@ void fr_expand_fold(FrBuilder *b, FrRef fold, FrArena *scratch)
     const FrInst *sink = fr_inst(b->fn, fold);
     FrNest rows = fr_describe_nest(b, sink, 0, scratch);
     FrNest items = fr_describe_nest(b, sink, axes_of(&rows), scratch);
-    if (works_along(&rows, rows.rank - 1)) {
+    const FrAccess *source = fr_unknown_order(&rows);
+    if (source && depth_of_last(&rows, true) > 0 && depth_of_last(&rows, false) > 0)
+        choose(
+            works_along_fastest(&rows, source), (Version){items, fold_items_by_strides},
+            (Version){fr_describe_nest(b, sink, ~axes_of(&rows), scratch), fold_rows_by_strides});
+    else if (works_along(&rows, rows.rank - 1))
         share_out(&items, fold_items);
-        return;
-    }
-    FrRef is_misjudged = sums_the_fastest_axis(&rows);
-    if (fr_equals_int(b->fn, is_misjudged, 0)) {
-        share_out(&rows, fold_rows);
-        return;
-    }
-    FrBlockId usual = fr_new_block(b->fn), rare = fr_new_block(b->fn), done = fr_new_block(b->fn);
-    fr_inst(b->fn, fr_branch(b, fr_not(b, is_misjudged), usual, rare))->flags |= FR_LIKELY;
-    b->block = usual;
-    share_out(&rows, fold_rows);
-    fr_jump(b, done);
-    b->block = rare;
-    share_out(&items, fold_items_slowly);
-    fr_jump(b, done);
-    b->block = done;
+    else
+        choose(sums_the_fastest_axis(&rows), (Version){items, fold_items_slowly},
+               (Version){rows, fold_rows});
 }
 
 /* Scans */

@@ -1,5 +1,6 @@
 /* If a source overlaps the destination at run time, the same loops write to a temporary instead. */
 #include "opt/nest.h"
+#include "opt/order.h"
 #include "opt/rewrite.h"
 #include "opt/sinks.h"
 #include "runtime/abi.h"
@@ -272,6 +273,7 @@ void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena 
     FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed);
     FrNest unflattened = n;
     fr_plan_loops(&n);
+    fr_follow_memory(&n);
     if (n.sink->flags & FR_THREADED) {
         FrRef nchunks = fr_count_chunks(&n, fr_nest_length(&n), 1);
         FrFork fork = fr_begin_fork(b, fr_nest_length(&n), nchunks);

@@ -7,13 +7,6 @@ enum { CHUNK_WORK = 1 << 17, CHUNKS_PER_THREAD = 4 };
 /* The one loop of a space that has a single point. */
 enum { NO_AXIS = FR_MAX_RANK };
 
-static bool is_reversed(const FrFunc *fn, const FrInst *sink)
-{
-    if (sink->op == FR_OP_FILL)
-        return fr_view(fn, sink->args[0]).type->layout == FR_LAYOUT_F;
-    return sink->flags & FR_MEMORY_ORDER;
-}
-
 bool fr_runs_along(const FrNest *n, uint32_t axis, uint64_t axes)
 {
     return axes >> n->axes[axis] & 1;
@@ -127,7 +120,7 @@ static void count_points(FrNest *n)
 static void add_loops(FrNest *n, FrSpace space, uint64_t axes)
 {
     for (uint32_t i = 0; i < space.rank; i++) {
-        uint32_t axis = is_reversed(n->b->fn, n->sink) ? space.rank - 1 - i : i;
+        uint32_t axis = fr_is_reversed(n->b->fn, n->sink) ? space.rank - 1 - i : i;
         if ((axes >> axis & 1) && !fr_equals_int(n->b->fn, space.shape[axis], 1)) {
             n->axes[n->rank] = axis;
             n->extents[n->rank++] = space.shape[axis];
@@ -177,7 +170,11 @@ static FrRef has_unit_stride(const FrNest *n, const FrAccess *access)
 {
     FrFunc *fn = n->b->fn;
     FrRef stride = access->strides[n->rank - 1];
-    if (is_constant(fn, stride) || access->tile)
+    bool is_kept = is_constant(fn, stride) || access->tile;
+    if (access->step)
+        return fr_binary(n->b, FR_OP_EQ, access->step,
+                         is_kept ? stride : fr_i64(n->b, fr_unit_stride(access)));
+    if (is_kept)
         return truth(n, true);
     /* An array in the other order is as good as never dense along this axis. */
     if (access->array && access->array->layout != FR_LAYOUT_ANY &&
@@ -187,6 +184,14 @@ static FrRef has_unit_stride(const FrNest *n, const FrAccess *access)
     if (moves)
         return moves;
     return fr_binary_int(n->b, FR_OP_EQ, stride, fr_unit_stride(access));
+}
+
+FrRef fr_has_unit_strides(const FrNest *n)
+{
+    FrRef all = truth(n, true);
+    FR_EACH (access, n->accesses)
+        all = fr_binary(n->b, FR_OP_AND, all, has_unit_stride(n, access));
+    return all;
 }
 
 static FrNest copied(const FrNest *n)
@@ -214,19 +219,18 @@ static bool stands_still(const FrNest *n, const FrAccess *access)
     for (uint32_t axis = 0; axis < n->rank; axis++)
         if (!fr_equals_int(n->b->fn, access->strides[axis], 0))
             return false;
-    return true;
+    return !access->step;
 }
 
 void fr_plan_loops(FrNest *n)
 {
-    n->is_flat = n->is_unit = truth(n, true);
+    n->is_flat = truth(n, true);
     *n = copied(n);
     fr_give_tiles(n);
-    FR_EACH (access, n->accesses) {
-        n->is_unit = fr_binary(n->b, FR_OP_AND, n->is_unit, has_unit_stride(n, access));
+    n->is_unit = fr_has_unit_strides(n);
+    FR_EACH (access, n->accesses)
         if (n->rank > 1 && !stands_still(n, access))
             n->is_flat = fr_binary(n->b, FR_OP_AND, n->is_flat, access->is_dense[0]);
-    }
     if (fr_equals_int(n->b->fn, n->is_flat, 1)) {
         drop_outer_axes(n, n->rank - 1);
         n->extents[0] = n->count;
@@ -259,6 +263,8 @@ FrNest fr_advance_nest(const FrNest *n, uint32_t axis, FrRef index, bool is_unit
         FrRef stride = access->strides[axis];
         if (is_unit && !is_constant(b->fn, stride))
             stride = fr_i64(b, fr_unit_stride(access));
+        if (!is_unit && access->step && axis == n->rank - 1)
+            stride = access->step;
         access->cursor = access->array ? fr_offset(b, access->cursor, index, stride)
                                        : fr_exact(b, FR_OP_ADD, access->cursor,
                                                   fr_exact(b, FR_OP_MUL, index, stride));

@@ -10,6 +10,7 @@ typedef struct {
     const FrType *array; /* NULL for an IOTA */
     FrRef cursor;        /* a pointer or an index, moved along the loops that are open */
     FrRef *strides;      /* 0 where it is broadcast */
+    FrRef step;          /* or 0: the innermost stride, where `strides` has only the likely one */
     FrRef *is_dense;     /* bools: from this axis inwards it covers the space with no gap */
     FrRef tile; /* or 0: stack memory to repeat its item in, if it proves to be broadcast along rows
                  */
@@ -54,6 +55,7 @@ FrNest fr_slice_nest(const FrNest *n, uint32_t axis, FrRef start, FrRef stop);
 
 /* Once the accesses are final. */
 void fr_plan_loops(FrNest *n);
+FrRef fr_has_unit_strides(const FrNest *n);
 
 /* Work is shared out along the outermost axis, or over all points if the nest is flat. */
 FrRef fr_nest_length(const FrNest *n);
@@ -76,6 +78,10 @@ const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags);
 /* An item's parts, where the outputs' cursors are. */
 FrRef *fr_load_outputs(const FrNest *n, uint32_t flags);
 void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
+
+/* A loop that carries the nest's state. */
+FrLoop fr_begin_nest_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state);
+void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags);
 
 void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 /* The usual FrRow: a loop that can be vectorised, a strided one, or a choice between them. */

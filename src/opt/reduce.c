@@ -3,7 +3,9 @@
 #include "opt/reduce.h"
 
 #include "opt/clone.h"
+#include "opt/order.h"
 #include "opt/rewrite.h"
+#include "opt/search.h"
 #include "opt/sinks.h"
 #include "runtime/abi.h"
 
@@ -165,7 +167,7 @@ static FrRef *reduce_on_threads(FrNest *n)
 static FrRef *reduce_planned(FrNest n, bool is_threaded)
 {
     const FrType *type = item_type(&n);
-    n.row = is_compensated(&n) ? sum_row : fr_emit_row;
+    n.row = is_compensated(&n) ? sum_row : fr_is_search(&n) ? fr_search_row : fr_emit_row;
     n.nstate = is_compensated(&n) ? 2 * type->nparts : type->nparts;
     FrRef *result =
         is_threaded ? reduce_on_threads(&n) : reduce_range(&n, fr_i64(n.b, 0), fr_nest_length(&n));
@@ -222,5 +224,6 @@ const FrRef *fr_expand_reduce(FrBuilder *b, FrRef reduce, FrArena *scratch)
 {
     FrNest n = fr_describe_nest(b, fr_inst(b->fn, reduce), 0, scratch);
     fr_plan_loops(&n);
+    fr_follow_memory(&n);
     return fr_reduce_nest(&n, n.sink->flags & FR_THREADED);
 }

@@ -53,14 +53,14 @@ const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags)
     return parts;
 }
 
-static FrLoop begin_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state)
+FrLoop fr_begin_nest_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state)
 {
     FrLoop loop = fr_begin_loop(n->b, start, stop, state, n->nstate);
     memcpy(state, loop.carried, n->nstate * sizeof *state);
     return loop;
 }
 
-static void end_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags)
+void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags)
 {
     fr_end_loop(n->b, loop, state, flags);
     memcpy(state, loop->carried, n->nstate * sizeof *state);
@@ -70,10 +70,10 @@ static void emit_innermost(const FrNest *n, FrRef start, FrRef stop, bool is_uni
 {
     bool is_independent = is_unit && n->nstate == 0 && !n->stream.touches_memory;
     uint32_t flags = is_independent ? FR_INDEPENDENT : 0;
-    FrLoop loop = begin_loop(n, start, stop, state);
+    FrLoop loop = fr_begin_nest_loop(n, start, stop, state);
     FrNest here = fr_advance_nest(n, n->rank - 1, loop.index, is_unit);
     n->point(&here, fr_evaluate_nest(&here, flags), flags, state);
-    end_loop(n, &loop, state, is_unit ? flags : FR_SCALAR_LOOP);
+    fr_end_nest_loop(n, &loop, state, is_unit ? flags : FR_SCALAR_LOOP);
 }
 
 static void emit_unit_row(const FrNest *n, FrRef start, FrRef stop, FrRef *state)
@@ -84,12 +84,12 @@ static void emit_unit_row(const FrNest *n, FrRef start, FrRef stop, FrRef *state
         return;
     }
     FrBuilder *b = n->b;
-    FrLoop loop = begin_loop(n, start, stop, state);
+    FrLoop loop = fr_begin_nest_loop(n, start, stop, state);
     FrRef length = fr_binary(b, FR_OP_MIN, step, fr_exact(b, FR_OP_SUB, stop, loop.cursor));
     FrNest block = fr_read_tiles(n, loop.cursor);
     emit_innermost(&block, fr_i64(b, 0), length, true, state);
     loop.step = length;
-    end_loop(n, &loop, state, FR_SCALAR_LOOP);
+    fr_end_nest_loop(n, &loop, state, FR_SCALAR_LOOP);
 }
 
 void fr_emit_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
@@ -124,10 +124,10 @@ static void emit_axis(FrNest *n, uint32_t axis, const FrRef *starts, const FrRef
         n->row(n, starts[axis], stops[axis], state);
         return;
     }
-    FrLoop loop = begin_loop(n, starts[axis], stops[axis], state);
+    FrLoop loop = fr_begin_nest_loop(n, starts[axis], stops[axis], state);
     FrNest inner = fr_advance_nest(n, axis, loop.index, false);
     emit_axis(&inner, axis + 1, starts, stops, state);
-    end_loop(n, &loop, state, FR_SCALAR_LOOP);
+    fr_end_nest_loop(n, &loop, state, FR_SCALAR_LOOP);
 }
 
 /* If the nest turns out to be flat, each outer loop runs once. */

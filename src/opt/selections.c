@@ -64,6 +64,11 @@ static FrRef describe_mask(FrBuilder *b, FrView mask)
     return layout;
 }
 
+static FrRef threading_of(FrBuilder *b, const FrInst *sink)
+{
+    return fr_i64(b, (sink->flags & FR_THREADED) != 0);
+}
+
 static void emit_compaction(FrBuilder *b, const FrInst *fill)
 {
     const FrInst *selected = fr_inst(b->fn, fill->args[1]);
@@ -75,7 +80,7 @@ static void emit_compaction(FrBuilder *b, const FrInst *fill)
         fr_store_slot(b, layout, 2 * ndim + axis, from.strides[axis]);
     FR_EMIT(b, CALL_C, fr_void, .imm.text = "fr_rt_move_selected",
             FR_ARGS(mask.data, from.data, layout, fr_i64(b, ndim), size, to.data, size,
-                    fr_i64(b, false)));
+                    fr_i64(b, false), threading_of(b, fill)));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(mask.owner));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(from.owner));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(to.owner));
@@ -93,8 +98,9 @@ static FrRef emit_count(FrBuilder *b, const FrInst *reduce)
         memcmp(space.shape, mask.shape, space.rank * sizeof(FrRef)) != 0)
         return 0;
     FrRef layout = describe_mask(b, mask);
-    FrRef count = FR_EMIT(b, CALL_C, fr_int64, .imm.text = "fr_rt_count_true",
-                          FR_ARGS(mask.data, layout, fr_i64(b, mask.type->ndim)));
+    FrRef count =
+        FR_EMIT(b, CALL_C, fr_int64, .imm.text = "fr_rt_count_true",
+                FR_ARGS(mask.data, layout, fr_i64(b, mask.type->ndim), threading_of(b, reduce)));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(mask.owner));
     return count;
 }

@@ -23,8 +23,8 @@ static bool is_straight(const FrFunc *body)
     return fr_terminator(body, 0)->op == FR_OP_RETURN;
 }
 
-/* Whether its loop is sure to be flat and vectorised, so that no sibling can lose by it. */
-static bool is_plain(const Pair *p, const FrInst *sink, const FrStream *stream, FrLayout layout)
+/* Whether its bodies can be vectorised, so that no sibling loses by them. */
+static bool is_plain(const Pair *p, const FrInst *sink, const FrStream *stream)
 {
     if (stream->may_raise || stream->touches_memory || (sink->flags & (FR_ORDERED | FR_COUNTS)))
         return false;
@@ -32,14 +32,42 @@ static bool is_plain(const Pair *p, const FrInst *sink, const FrStream *stream, 
         const FrInst *node = fr_inst(p->fn, *ref);
         if (node->op == FR_OP_SELECTED || (node->op == FR_OP_MAP && !is_straight(node->imm.func)))
             return false;
-        if (node->op == FR_OP_VIEW && (node->imm.type->layout != layout ||
-                                       node->imm.type->ndim != fr_sink_space(p->fn, sink).rank))
-            return false;
     }
     if (sink->op == FR_OP_REDUCE)
         return is_straight(sink->imm.func);
-    return sink->op == FR_OP_FILL && fr_inst(p->fn, sink->args[1])->op != FR_OP_VIEW &&
-           fr_view(p->fn, sink->args[0]).type->layout == layout;
+    return sink->op == FR_OP_FILL && fr_inst(p->fn, sink->args[1])->op != FR_OP_VIEW;
+}
+
+static FrLayout order_of(const FrFunc *fn, const FrInst *sink)
+{
+    return fr_is_reversed(fn, sink) ? FR_LAYOUT_F : FR_LAYOUT_C;
+}
+
+/* From the best for a loop to the worst. */
+typedef enum { FLAT, BY_ROWS, STRIDED } Walk;
+
+static Walk walk_of_view(const FrFunc *fn, const FrInst *sink, FrRef ref)
+{
+    FrView view = fr_view(fn, ref);
+    uint32_t ndim = view.type->ndim, rank = fr_sink_space(fn, sink).rank;
+    if (view.type->layout == order_of(fn, sink) && ndim == rank)
+        return FLAT;
+    if (ndim == 0 || (fr_is_reversed(fn, sink) && ndim < rank))
+        return BY_ROWS;
+    uint32_t inner = fr_is_reversed(fn, sink) ? 0 : ndim - 1;
+    bool is_unit = fr_equals_int(fn, view.shape[inner], 1) ||
+                   fr_equals_int(fn, view.strides[inner], fr_size_of(view.type->item));
+    return !is_unit ? STRIDED : rank == 1 ? FLAT : BY_ROWS;
+}
+
+static Walk walk_of(const Pair *p, const FrInst *sink, const FrStream *stream)
+{
+    Walk worst = sink->op == FR_OP_FILL ? walk_of_view(p->fn, sink, sink->args[0]) : FLAT;
+    FR_EACH (ref, stream->nodes) {
+        Walk walk = fr_inst(p->fn, *ref)->op == FR_OP_VIEW ? walk_of_view(p->fn, sink, *ref) : FLAT;
+        worst = walk > worst ? walk : worst;
+    }
+    return worst;
 }
 
 static bool has_node(const FrStream *stream, FrRef ref)
@@ -59,19 +87,29 @@ static bool share_memory(const Pair *p)
     return false;
 }
 
+/* One loop for both must be as good as that of each. A reduction alone follows its sources, where a
+ * new array would hold it to C order. */
+static bool walk_alike(const Pair *p, const FrInst *first, const FrInst *second)
+{
+    Walk x = walk_of(p, first, &p->streams[0]), y = walk_of(p, second, &p->streams[1]);
+    bool reads_result = first->op == FR_OP_FILL && has_node(&p->streams[1], first->args[0]);
+    bool has_rows = fr_sink_space(p->fn, first).rank > 1;
+    if (order_of(p->fn, first) != order_of(p->fn, second))
+        return false;
+    if (has_rows && (x == STRIDED || y == STRIDED))
+        return x == y && first->op == second->op;
+    return x == y || (reads_result && x > y && p->streams[1].cost < FR_CALL_COST);
+}
+
 static bool are_alike(const Pair *p)
 {
     const FrInst *first = fr_inst(p->fn, p->first), *second = fr_inst(p->fn, p->second);
     FrSpace x = fr_sink_space(p->fn, first), y = fr_sink_space(p->fn, second);
-    bool is_fortran = first->op == FR_OP_FILL
-                          ? fr_view(p->fn, first->args[0]).type->layout == FR_LAYOUT_F
-                          : first->flags & FR_MEMORY_ORDER;
-    FrLayout layout = is_fortran ? FR_LAYOUT_F : FR_LAYOUT_C;
     return x.rank == y.rank && memcmp(x.shape, y.shape, x.rank * sizeof *x.shape) == 0 &&
            !((first->flags ^ second->flags) & FR_THREADED) &&
            p->streams[0].nviews + p->streams[1].nviews <= MAX_VIEWS && share_memory(p) &&
-           is_plain(p, first, &p->streams[0], layout) &&
-           is_plain(p, second, &p->streams[1], layout);
+           is_plain(p, first, &p->streams[0]) && is_plain(p, second, &p->streams[1]) &&
+           walk_alike(p, first, second);
 }
 
 static unsigned effects_between(const Pair *p)

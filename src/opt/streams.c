@@ -118,3 +118,10 @@ uint64_t fr_sink_axes(const FrFunc *fn, const FrInst *sink)
 {
     return (uint64_t)fr_inst(fn, sink->args[1 + fr_type_of(fn, sink->args[0])->nparts])->imm.i;
 }
+
+bool fr_is_reversed(const FrFunc *fn, const FrInst *sink)
+{
+    if (sink->op == FR_OP_FILL)
+        return fr_view(fn, sink->args[0]).type->layout == FR_LAYOUT_F;
+    return sink->flags & FR_MEMORY_ORDER;
+}

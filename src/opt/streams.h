@@ -58,3 +58,5 @@ FrSpace fr_sink_space(const FrFunc *fn, const FrInst *sink);
 FrRefs fr_sink_outputs(const FrFunc *fn, const FrInst *sink);
 /* Of a FOLD or a SCAN: a bit for each axis that it works along. */
 uint64_t fr_sink_axes(const FrFunc *fn, const FrInst *sink);
+/* Whether its loops take the space's first axis innermost. */
+bool fr_is_reversed(const FrFunc *fn, const FrInst *sink);

@@ -24,12 +24,7 @@ const FrLoops *fr_loops_for(int64_t dtype)
 #define SYMBOL(function) {#function, (void (*)(void))(function)}
 
 const FrSymbol fr_routine_symbols[] = {
-    SYMBOL(fr_host_sort),
-    SYMBOL(fr_host_argsort),
-    SYMBOL(fr_host_radix_sort),
-    SYMBOL(fr_host_quantiles),
-    SYMBOL(fr_host_correlate),
-    SYMBOL(fr_host_interpolate),
-    SYMBOL(fr_host_interpolate_one),
-    {0},
+    SYMBOL(fr_host_sort),         SYMBOL(fr_host_argsort),         SYMBOL(fr_host_radix_sort),
+    SYMBOL(fr_host_find_extreme), SYMBOL(fr_host_quantiles),       SYMBOL(fr_host_correlate),
+    SYMBOL(fr_host_interpolate),  SYMBOL(fr_host_interpolate_one), {0},
 };

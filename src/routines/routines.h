@@ -25,6 +25,11 @@ int64_t fr_host_radix_sort(char *keys, int64_t count, int64_t size, int64_t is_f
                            char *sorted, char *spare, int64_t has_order, int64_t *order,
                            int64_t *spare_order);
 
+/* The place of the first NaN, or else of the first least or greatest, of `count` > 0 dense items.
+ * `kind` is the letter of a dtype's: b, i, u or f. */
+int64_t fr_host_find_extreme(char *items, int64_t count, int64_t kind, int64_t size,
+                             int64_t is_greatest);
+
 /* As the prelude's table has them. The first three choose an item. */
 typedef enum {
     FR_LOWER,

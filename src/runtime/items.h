@@ -16,14 +16,22 @@ int64_t fr_rt_overlap(const char *a, const int64_t *a_layout, int64_t a_ndim, in
 int64_t fr_rt_reshaped_stride(const int64_t *layout, int64_t ndim, const int64_t *shape,
                               int64_t new_ndim, int64_t axis);
 
+/* Sorts the loops of a nest so that the innermost takes the shortest steps. `table` is a layout,
+ * whose first `nwritten` arrays are stored to. Loops whose bits are in `group` trade places only
+ * with each other. If it `may_join`, the innermost takes over the loops that continue it. */
+void fr_rt_order_loops(int64_t *table, int64_t rank, int64_t narrays, int64_t nwritten,
+                       int64_t group, int64_t may_join);
+
 /* Masks, read in C order. */
-int64_t fr_rt_count_true(const char *mask, const int64_t *layout, int64_t ndim);
+int64_t fr_rt_count_true(const char *mask, const int64_t *layout, int64_t ndim,
+                         int64_t is_threaded);
 /* Writes `ndim` rows of `count` coordinates. */
 void fr_rt_find_true(const char *mask, const int64_t *layout, int64_t ndim, int64_t *rows,
-                     int64_t count);
+                     int64_t count, int64_t is_threaded);
 /* Moves the selected items of `array` to the 1-d `packed`, or from it if `is_store`. */
 void fr_rt_move_selected(const char *mask, char *array, const int64_t *layout, int64_t ndim,
-                         int64_t item_size, char *packed, int64_t packed_stride, int64_t is_store);
+                         int64_t item_size, char *packed, int64_t packed_stride, int64_t is_store,
+                         int64_t is_threaded);
 
 /* Shared by the loops above: an axis along which two arrays move together. */
 typedef struct {

@@ -1,10 +1,13 @@
 /* Selecting by a mask. Each 64 items become the bits of a word, so that no branch depends on one
  * item, and empty and full stretches cost almost nothing. */
 #include "runtime/items.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 
 enum { WORD = 64, MOST_SUMMED_WORDS = 31 };
+/* A chunk has enough items to repay waking a thread. */
+enum { LEAST_MOVED = 1 << 15, LEAST_COUNTED = 1 << 18, CHUNKS_PER_THREAD = 4, MOST_CHUNKS = 256 };
 
 #define EACH_BYTE 0x0101010101010101U
 
@@ -66,40 +69,25 @@ static int64_t read_joined(FrAxis *axes, const int64_t *layout, int64_t ndim, in
     return count;
 }
 
-int64_t fr_rt_count_true(const char *mask, const int64_t *layout, int64_t ndim)
-{
-    FrAxis axes[FR_MOST_AXES];
-    int64_t naxes = read_joined(axes, layout, ndim, 1);
-    return count_axes(mask, axes, naxes);
-}
-
-/* Gives how many it found. */
+/* Gives how many it found. The first axis is numbered from `first`. */
 static int64_t find_in_axes(const char *mask, const FrAxis *axes, int64_t naxes, int64_t *rows,
-                            int64_t row_length)
+                            int64_t row_length, int64_t first)
 {
     FrAxis axis = *axes;
     int64_t found = 0;
     if (naxes == 1) {
         for (int64_t start = 0; start < axis.extent; start += WORD)
             for (uint64_t bits = bits_of(mask, axis, start); bits; bits &= bits - 1)
-                rows[found++] = start + __builtin_ctzll(bits);
+                rows[found++] = first + start + __builtin_ctzll(bits);
         return found;
     }
     for (int64_t i = 0; i < axis.extent; i++) {
         int64_t stop = found + find_in_axes(mask + i * axis.strides[0], axes + 1, naxes - 1,
-                                            rows + row_length + found, row_length);
+                                            rows + row_length + found, row_length, 0);
         while (found < stop)
-            rows[found++] = i;
+            rows[found++] = first + i;
     }
     return found;
-}
-
-void fr_rt_find_true(const char *mask, const int64_t *layout, int64_t ndim, int64_t *rows,
-                     int64_t count)
-{
-    FrAxis axes[FR_MOST_AXES];
-    if (ndim > 0 && fr_read_axes(axes, layout, ndim, 1))
-        find_in_axes(mask, axes, ndim, rows, count);
 }
 
 typedef struct {
@@ -142,10 +130,125 @@ static void move_axes(const char *mask, char *array, const FrAxis *axes, int64_t
         packed->next = FR_WITH_ITEM_SIZE(size, move_row, mask, array, *axes, *packed, false);
 }
 
-void fr_rt_move_selected(const char *mask, char *array, const int64_t *layout, int64_t ndim,
-                         int64_t item_size, char *packed, int64_t packed_stride, int64_t is_store)
-{
+/* Threads take parts of the first axis. */
+typedef struct {
+    const char *mask;
+    char *array;
     FrAxis axes[FR_MOST_AXES];
-    int64_t naxes = read_joined(axes, layout, ndim, 2);
-    move_axes(mask, array, axes, naxes, &(Packed){packed, packed_stride, item_size, is_store != 0});
+    int64_t naxes, nchunks;
+    int64_t before[MOST_CHUNKS + 1]; /* by chunk: the true items in earlier ones */
+    Packed packed;
+    int64_t *rows, row_length;
+} Job;
+
+typedef struct {
+    int64_t start;
+    const char *mask;
+    FrAxis axes[FR_MOST_AXES];
+} Part;
+
+static Job *find_part(const FrSlot *captures, int64_t chunk, Part *part)
+{
+    Job *job = captures->pointer;
+    int64_t share = job->axes->extent / job->nchunks, rest = job->axes->extent % job->nchunks;
+    memcpy(part->axes, job->axes, (size_t)job->naxes * sizeof *job->axes);
+    part->axes->extent = share + (chunk < rest);
+    part->start = chunk * share + (chunk < rest ? chunk : rest);
+    part->mask = job->mask + part->start * job->axes->strides[0];
+    return job;
+}
+
+static FrFault *count_part(const FrSlot *captures, int64_t chunk)
+{
+    Part part;
+    Job *job = find_part(captures, chunk, &part);
+    job->before[chunk + 1] = count_axes(part.mask, part.axes, job->naxes);
+    return NULL;
+}
+
+static FrFault *find_in_part(const FrSlot *captures, int64_t chunk)
+{
+    Part part;
+    const Job *job = find_part(captures, chunk, &part);
+    int64_t *rows = job->rows + job->before[chunk];
+    find_in_axes(part.mask, part.axes, job->naxes, rows, job->row_length, part.start);
+    return NULL;
+}
+
+static FrFault *move_part(const FrSlot *captures, int64_t chunk)
+{
+    Part part;
+    const Job *job = find_part(captures, chunk, &part);
+    Packed packed = job->packed;
+    packed.next += job->before[chunk] * packed.stride;
+    move_axes(part.mask, job->array + part.start * job->axes->strides[1], part.axes, job->naxes,
+              &packed);
+    return NULL;
+}
+
+static void cut(Job *job, const char *mask, int64_t is_threaded, int64_t grain)
+{
+    int64_t size = 1, rows = job->axes->extent;
+    for (int64_t i = 0; i < job->naxes; i++)
+        size *= job->axes[i].extent;
+    job->mask = mask;
+    job->before[0] = 0;
+    job->nchunks = is_threaded ? fr_rt_chunks(size, grain, CHUNKS_PER_THREAD,
+                                              rows < MOST_CHUNKS ? rows : MOST_CHUNKS)
+                               : 1;
+}
+
+static void run(Job *job, FrTask *task)
+{
+    FrSlot captures = {.pointer = job};
+    if (job->nchunks == 1)
+        task(&captures, 0);
+    else
+        fr_rt_parallel(task, &captures, job->nchunks);
+}
+
+static void count_parts(Job *job)
+{
+    run(job, count_part);
+    for (int64_t chunk = 0; chunk < job->nchunks; chunk++)
+        job->before[chunk + 1] += job->before[chunk];
+}
+
+static void place_parts(Job *job, const char *mask, int64_t is_threaded, FrTask *task)
+{
+    cut(job, mask, is_threaded, LEAST_MOVED);
+    if (job->nchunks > 1)
+        count_parts(job);
+    run(job, task);
+}
+
+int64_t fr_rt_count_true(const char *mask, const int64_t *layout, int64_t ndim, int64_t is_threaded)
+{
+    Job job;
+    job.naxes = read_joined(job.axes, layout, ndim, 1);
+    cut(&job, mask, is_threaded, LEAST_COUNTED);
+    count_parts(&job);
+    return job.before[job.nchunks];
+}
+
+void fr_rt_find_true(const char *mask, const int64_t *layout, int64_t ndim, int64_t *rows,
+                     int64_t count, int64_t is_threaded)
+{
+    Job job;
+    job.naxes = ndim;
+    job.rows = rows;
+    job.row_length = count;
+    if (ndim > 0 && fr_read_axes(job.axes, layout, ndim, 1))
+        place_parts(&job, mask, is_threaded, find_in_part);
+}
+
+void fr_rt_move_selected(const char *mask, char *array, const int64_t *layout, int64_t ndim,
+                         int64_t item_size, char *packed, int64_t packed_stride, int64_t is_store,
+                         int64_t is_threaded)
+{
+    Job job;
+    job.naxes = read_joined(job.axes, layout, ndim, 2);
+    job.array = array;
+    job.packed = (Packed){packed, packed_stride, item_size, is_store != 0};
+    place_parts(&job, mask, is_threaded, move_part);
 }

@@ -27,6 +27,7 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_move),
     FR_SYMBOL(fr_rt_overlap),
     FR_SYMBOL(fr_rt_reshaped_stride),
+    FR_SYMBOL(fr_rt_order_loops),
     FR_SYMBOL(fr_rt_count_true),
     FR_SYMBOL(fr_rt_find_true),
     FR_SYMBOL(fr_rt_move_selected),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, call_c, each, places, require, selected
+from ferrule._intrinsics import allocate, call_c, each, places, require, selected, threading
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import BOOL, INT64, Impl, function_and_method, nested_dtype, nested_rank
@@ -19,7 +19,8 @@ _WRONG_COUNT = (
 
 @register_jitable
 def _count_true(mask: Any) -> int:
-    return call_c("fr_rt_count_true", INT64, mask, mask.shape + mask.strides, mask.ndim)
+    layout = mask.shape + mask.strides
+    return call_c("fr_rt_count_true", INT64, mask, layout, mask.ndim, threading())
 
 
 @register_jitable
@@ -28,7 +29,8 @@ def _coordinates(a: Any) -> Any:
     mask = np.asarray(a, BOOL)
     count = _count_true(mask)
     rows = allocate((mask.ndim, count), INT64, "C", False)
-    call_c("fr_rt_find_true", None, mask, mask.shape + mask.strides, mask.ndim, rows, count)
+    layout = mask.shape + mask.strides
+    call_c("fr_rt_find_true", None, mask, layout, mask.ndim, rows, count, threading())
     return rows
 
 
@@ -52,7 +54,10 @@ def store_selected(a: Any, mask: Any, values: Any) -> None:
         stride = items.strides[0]
     chosen = detached(a, mask)
     layout = a.shape + chosen.strides + a.strides
-    call_c("fr_rt_move_selected", None, chosen, a, layout, a.ndim, a.itemsize, items, stride, 1)
+    rank, size = a.ndim, a.itemsize
+    call_c(
+        "fr_rt_move_selected", None, chosen, a, layout, rank, size, items, stride, 1, threading()
+    )
 
 
 @function_and_method(np.nonzero)

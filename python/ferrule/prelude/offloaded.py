@@ -187,13 +187,6 @@ def _places(passes: Any, a: Any, values: Any, is_right: bool, sorter: Any) -> An
     return out
 
 
-@replaces(searching._largest_and_signs)
-def _largest_and_signs(items: Any) -> Any:
-    if items.size == 0:
-        return -1, 0
-    return items.astype(INT64).max(), items.astype(INT64).min()
-
-
 @replaces(searching._count_into)
 def _count_into(out: Any, items: Any, amounts: Any) -> None:
     for i in prange(items.size):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import elementwise, indices, reduce, require, scan, select, view
+from ferrule._intrinsics import indices, reduce, require, scan, select, view
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
 from ferrule.prelude.axes import delivered, item_dtype, items_as, keeps, working_dtype
@@ -16,16 +16,11 @@ from ferrule.prelude.common import (
     absent,
     function_and_method,
     is_scalar,
-    jitable,
     widened,
 )
 from ferrule.prelude.reductions import identity_of, operator_of
 from ferrule.prelude.strided import checked_axis, removed, replaced
 from ferrule.prelude.views import in_order
-
-_NOWHERE = np.iinfo(INT64).max
-_earlier = jitable(lambda i, j: select(i < j, i, j))
-_position_if_equal = jitable(lambda x, best, i: select((x == best) | (x != x), i, _NOWHERE))
 
 
 def check_one_axis(axis: Any) -> None:
@@ -36,7 +31,7 @@ def check_one_axis(axis: Any) -> None:
 @cache
 def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
     extreme, beats = (np.maximum, np.greater) if name == "argmax" else (np.minimum, np.less)
-    choose, worst = operator_of(extreme), identity_of(extreme, dtype)
+    sign, worst = 1 if name == "argmax" else -1, identity_of(extreme, dtype)
     message = f"attempt to get {name} of an empty sequence"
 
     @register_jitable
@@ -46,11 +41,8 @@ def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
 
     @register_jitable
     def find_anywhere(items: Any) -> int:
-        # Two passes that are vectorised take less time than one that is not.
         require(items.size > 0, ValueError, message)
-        best = reduce(choose, items, worst)
-        found = elementwise(_position_if_equal, items, best, indices(items.size))
-        return reduce(_earlier, found, _NOWHERE)
+        return reduce(better, (items, indices(items.size)), (worst, 0), None, False, True, sign)[1]
 
     def find(a: Any, axis: Any) -> Any:
         items = np.asarray(a)
@@ -63,7 +55,7 @@ def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
         require(items.shape[along] > 0, ValueError, message)
         shape = replaced((1,) * items.ndim, along, items.shape[along])
         positions = view(indices(items.shape[along]), 0, shape, None, INT64, "C")
-        return reduce(better, (items, positions), (worst, 0), (along,), keepdims, True)[1]
+        return reduce(better, (items, positions), (worst, 0), (along,), keepdims, True, sign)[1]
 
     return register_jitable(find)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, cast, require, select
+from ferrule._intrinsics import allocate, call_shared, cast, reduce, require, select
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
@@ -28,6 +28,7 @@ from ferrule.prelude.common import (
     nested_rank,
 )
 from ferrule.prelude.sorting import checked_dtype
+from ferrule.prelude.tallies import sharer
 from ferrule.prelude.views import in_order
 
 # Searches that run in step hide each other's wait for memory.
@@ -162,12 +163,14 @@ def _digitize(x: Any, bins: Any, right: Any = False) -> Impl:
 
 
 @register_jitable
+def _wider(x: Any, y: Any) -> Any:
+    return max(x[0], y[0]), x[1] | y[1]
+
+
+@register_jitable
 def _largest_and_signs(items: Any) -> Any:
-    largest, signs = -1, 0
-    for item in items:
-        largest = max(largest, cast(item, INT64))
-        signs |= cast(item, INT64)
-    return largest, signs
+    whole = np.asarray(items, INT64)
+    return reduce(_wider, (whole, whole), (-1, 0))
 
 
 @register_jitable
@@ -184,6 +187,7 @@ def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Impl:
     if not absent(weights):
         checked_dtype(weights, REAL)
     total = INT64 if absent(weights) else FLOAT64
+    share = sharer(np.add, 0, total)
 
     def bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Any:
         items = np.asarray(x)
@@ -192,7 +196,7 @@ def _bincount(x: Any, weights: Any = None, minlength: Any = 0) -> Impl:
         require(signs >= 0, ValueError, "'list' argument must have no negative elements")
         amounts = _amounts(weights, items)
         out = allocate((max(min(largest, 2**62) + 1, cast(minlength, INT64)),), total, "C", True)
-        _count_into(out, items, amounts)
+        call_shared(share, _count_into, out, items, amounts)
         return out
 
     return bincount
@@ -293,6 +297,7 @@ def _histogram(
     tally = _tally_even if is_even else _tally_uneven
     result = INT64 if absent(weights) else checked_dtype(weights, NUMERIC)
     total, is_density = np.result_type(result, INT64), bool(constant(density, "density"))
+    share = sharer(np.add, 0, total)
 
     def histogram(
         a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
@@ -301,7 +306,7 @@ def _histogram(
         items, amounts = in_order(array), _amounts(weights, array)
         edges = make_edges(items, bins, range)
         totals = allocate((edges.size - 1,), total, "C", True)
-        tally(totals, edges, items, amounts)
+        call_shared(share, tally, totals, edges, items, amounts)
         counts = np.asarray(totals, result)
         if is_density:
             return counts / (edges[1:] - edges[:-1]).astype(FLOAT64) / counts.sum(), edges

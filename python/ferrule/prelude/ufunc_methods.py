@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import allocate, cast, each, elementwise, indices, places, require, view
+from ferrule._intrinsics import (
+    allocate,
+    call_shared,
+    cast,
+    each,
+    elementwise,
+    indices,
+    places,
+    require,
+    view,
+)
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.axes import delivered, item_dtype, keeps, working_dtype
@@ -14,12 +24,14 @@ from ferrule.prelude.common import (
     BOOL,
     FLOAT32,
     INT64,
+    NUMERIC,
     Function,
     Impl,
     absent,
     dtype_of,
     is_array,
     is_scalar,
+    nested_dtype,
     nested_rank,
     rank_of,
     widened,
@@ -37,8 +49,10 @@ from ferrule.prelude.strided import (
     stretch,
     walk,
 )
+from ferrule.prelude.tallies import sharer
 
 _BAD_START = "index {} out-of-bounds in reduceat [0, {})"
+_REGROUPED = (np.add, np.maximum, np.minimum, np.bitwise_and, np.bitwise_or, np.bitwise_xor)
 
 
 def _loop_dtype(ufunc: np.ufunc, a: Any, dtype: Any, out: Any) -> np.dtype:
@@ -196,7 +210,7 @@ def add_each(apply: Any, a: Any, offsets: Any, values: Any) -> None:
 
 
 @cache
-def _applier(ufunc: np.ufunc) -> Function:
+def _applier(ufunc: np.ufunc, share: Function | None) -> Function:
     is_sum = ufunc is np.add
 
     @register_jitable
@@ -207,22 +221,36 @@ def _applier(ufunc: np.ufunc) -> Function:
         else:
             item[()] = cast(ufunc(item[()], values[point]), a.dtype)
 
-    def at(a: Any, indices: Any, b: Any = None) -> None:
-        offsets = _places(a, indices)
-        values = None if b is None else spread(offsets.shape, detached(a, np.asarray(b)))
+    @register_jitable
+    def apply_all(a: Any, offsets: Any, values: Any) -> None:
         if is_sum:
             add_each(apply, a, offsets, values)
         else:
             walk(apply, (a, offsets, values), offsets.shape)
 
+    def at(a: Any, indices: Any, b: Any = None) -> None:
+        offsets = _places(a, indices)
+        values = None if b is None else spread(offsets.shape, detached(a, np.asarray(b)))
+        call_shared(share if offsets.ndim > 0 else None, apply_all, a, offsets, values)
+
     return at
+
+
+def _sharer_for(ufunc: np.ufunc, a: Any, b: Any) -> Function | None:
+    """Threads regroup the items, so no step may be cut short to fit `a`, but by wrapping around."""
+    dtype, given = dtype_of(a), None if absent(b) else nested_dtype(b)
+    if ufunc not in _REGROUPED or given is None or not {dtype.kind, given.kind} <= set(NUMERIC):
+        return None
+    joint = np.result_type(dtype, given)
+    wraps = ufunc is np.add and dtype.kind in "iu" and joint.kind in "iu"
+    return sharer(ufunc, identity_of(ufunc, dtype), dtype) if joint == dtype or wraps else None
 
 
 def _at(ufunc: np.ufunc) -> Function:
     def typer(a: Any, indices: Any, b: Any = None) -> Impl:
         if not is_array(a) or a.ndim == 0 or absent(b) != (ufunc.nin == 1):
             raise TypingError(f"np.{ufunc.__name__}.at takes an array, an index and its operands")
-        return _applier(ufunc)
+        return _applier(ufunc, _sharer_for(ufunc, a, b))
 
     return typer
 
