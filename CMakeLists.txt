@@ -37,6 +37,7 @@ show_headers(python ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(random ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(routines ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(driver ${Python_INCLUDE_DIRS})
+show_headers(cache ${LLVM_INCLUDE_DIR})
 show_headers(codegen ${LLVM_INCLUDE_DIR})
 
 install(TARGETS _core LIBRARY DESTINATION ferrule)

@@ -4,6 +4,7 @@ include(CheckLinkerFlag)
 
 set(FERRULE_LINK_OPTIONS
     LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map
+    LINKER:--build-id # part of each key of the disk cache
     LINKER:--gc-sections
     LINKER:--as-needed)
 

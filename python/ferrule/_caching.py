@@ -1,4 +1,4 @@
-"""What packages name in ``numba.core.caching``. Ferrule has no disk cache."""
+"""What packages name in ``numba.core.caching``. Ferrule's own cache uses none of it."""
 
 __all__ = ["IndexDataCacheFile", "NullCache"]
 

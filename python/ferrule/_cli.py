@@ -12,7 +12,7 @@ from typing import NoReturn
 import numpy as np
 
 import ferrule
-from ferrule import _core
+from ferrule import _cache_command, _core
 from ferrule._stand_in import API_LEVEL
 
 _STARTUP_FOLDER = Path(__file__).absolute().with_name("_startup")
@@ -64,6 +64,8 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"ferrule {ferrule.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="command")
     commands.add_parser("info", help="print versions, CPU features, threads and devices")
+    cache = commands.add_parser("cache", help="list or clear the code that cache=True has kept")
+    cache.add_argument("action", nargs="?", choices=("list", "clear"), default="list")
     run = commands.add_parser(
         "run",
         help="run a program with Ferrule in place of Numba",
@@ -79,6 +81,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.command == "info":
         _print_info()
+        return
+    if options.command == "cache":
+        _cache_command.run(options.action)
         return
     program = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not program:

@@ -55,6 +55,15 @@ class SharedList:
     """Holds a list that compiled code shares with Python."""
 
 @final
+class Cache:
+    hits: int
+    misses: int
+    def __new__(cls, folder: bytes, limit: int, label: bytes, context: bytes, /) -> Self: ...
+    def serve(self, made: Specialization, /) -> None: ...
+
+def cache_label(folder: bytes, key: bytes, /) -> str | None: ...
+def cache_problem(folder: bytes, /) -> str | None: ...
+
 class Specialization:
     result: NativeType | None  # None until it is typed
     def __new__(

@@ -17,12 +17,12 @@ _FASTMATH = {
     "fast": _core.FASTMATH,
 }
 _HONOURED = (
-    *("boundscheck", "error_model", "fastmath", "forceinline", "forceobj", "inline", "locals"),
-    *("nogil", "nopython", "parallel", "promotion"),
+    *("boundscheck", "cache", "error_model", "fastmath", "forceinline", "forceobj", "inline"),
+    *("locals", "nogil", "nopython", "parallel", "promotion"),
 )
 # No value of these can change a result.
 _WITHOUT_EFFECT = (
-    *("cache", "debug", "looplift", "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites"),
+    *("debug", "looplift", "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites"),
     *("_nrt", "_dbg_extend_lifetimes", "_dbg_optnone"),
 )
 

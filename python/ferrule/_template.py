@@ -4,11 +4,14 @@ import os
 from _thread import RLock
 from collections.abc import Mapping
 from types import FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ferrule import _core, config
 from ferrule._options import compiler_options
 from ferrule.errors import TypingError
+
+if TYPE_CHECKING:
+    from ferrule._disk_cache import FunctionCache
 
 Params = tuple[_core.NativeType, ...]
 
@@ -87,6 +90,17 @@ class Template:
         self.keeps_literals = keeps_literals
         self.can_specialize = True
         self.specializations: dict[Params, _core.Specialization] = {}
+        self.cache: FunctionCache | None = None
+        if options.get("cache"):
+            self.enable_caching()
+
+    def enable_caching(self) -> None:
+        if self.cache is None:
+            from ferrule._disk_cache import FunctionCache
+
+            self.cache = FunctionCache()
+            for params, made in self.specializations.items():
+                self.cache.serve(made, self.function, params, self.options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Template, (self.function, self._given_options, self.keeps_literals)
@@ -110,6 +124,8 @@ class Template:
         if config.BOUNDSCHECK is not None and not options["is_library"]:
             options = options | {"boundscheck": config.BOUNDSCHECK}
         made = _core.Specialization(self.function, params, result, **options)
+        if self.cache is not None:
+            self.cache.serve(made, self.function, params, options)
         if not options["is_library"] and not any(param.is_open for param in params):
             _dump_as_configured(self.function, params, made)
         return made

@@ -24,6 +24,12 @@ DISABLE_JIT = _read("DISABLE_JIT") or 0
 #: Unless None, overrides every function's `boundscheck` option. Read when a function is compiled.
 BOUNDSCHECK = _read("BOUNDSCHECK")
 
+#: If not empty, `cache=True` keeps code in a folder within this one. Read when decorating.
+CACHE_DIR = _os.environ.get("FERRULE_CACHE_DIR") or _os.environ.get("NUMBA_CACHE_DIR", "")
+
+#: The most that the disk cache may hold, in MiB. Read when a function is compiled.
+CACHE_SIZE = _read("CACHE_SIZE", minimum=1) or 512
+
 #: If true, each function's untyped IR is printed when it is compiled.
 DUMP_IR = _read("DUMP_IR") or 0
 

@@ -21,6 +21,7 @@ def njit(signature_or_function: Any = None, **options: Any) -> Any:
         parallel: share `prange` loops and array expressions among threads.
         fastmath: let floating-point arithmetic be rearranged; True or a set of LLVM's flags.
         nogil: let other Python threads run during a call.
+        cache: keep the machine code on disk for later processes.
         boundscheck: raise IndexError for an index that is out of bounds.
         error_model: with "python", dividing by zero raises; with "numpy", it does not.
         inline: "always" or "never", for calls from compiled code.

@@ -1,6 +1,7 @@
 """The object that a decorator puts in a function's place."""
 
 import functools
+from collections import Counter
 from collections.abc import Mapping
 from types import CellType, FunctionType
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from ferrule._portable import Portable
 from ferrule._template import Params, Template, compiling
 
 if TYPE_CHECKING:
+    from ferrule._disk_cache import Stats
     from ferrule._report import Report
 
 __all__ = ["CPUDispatcher", "Dispatcher"]
@@ -45,6 +47,21 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
     def signatures(self) -> list[tuple[types.Type, ...]]:
         """The argument types of each specialisation."""
         return [signature.args for signature in self.nopython_signatures]
+
+    @property
+    def stats(self) -> "Stats":
+        """The cache's folder, and its hits and misses by argument types."""
+        from ferrule._disk_cache import Stats
+
+        if self._template.cache is None:
+            return Stats(None, Counter(), Counter(self.signatures))
+        return self._template.cache.stats()
+
+    def enable_caching(self) -> None:
+        """Do as `cache=True` does, for what is compiled from now on."""
+        with compiling:
+            self._template.enable_caching()
+            self.targetoptions["cache"] = True
 
     def compile(self, sig: Any) -> "Dispatcher":
         """Compile for a signature now, and give a function that has only that specialisation."""

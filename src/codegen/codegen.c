@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#include "codegen/cached.h"
 #include "codegen/jit.h"
 #include "codegen/optimise.h"
 #include "codegen/ptx.h"
@@ -19,6 +20,9 @@ struct Job {
     char complaint[512];      /* LLVM's first error; no arena may be used under its frames */
     jmp_buf escape;
     bool is_abandoned;
+    bool is_cached;
+    FrLookup lookup;
+    LLVMMemoryBufferRef recalled; /* what the back end made of this module before */
     FrCode *code;
     const char *text;
 };
@@ -68,17 +72,22 @@ static void verify(FrModule *module)
 /* NULL after a failure. */
 static LLVMMemoryBufferRef run_back_end(Job *job, LLVMCodeGenFileType kind)
 {
+    if (job->recalled)
+        return job->recalled;
     FrModule *module = &job->module;
     LLVMMemoryBufferRef output = NULL;
     char *message;
     if (LLVMTargetMachineEmitToMemoryBuffer(module->machine->target, module->llvm, kind, &message,
                                             &output))
         fr_module_fail(module, "%s", fr_take_message(module->scratch, message));
-    if (!has_failed(job))
-        return output;
-    if (output)
-        LLVMDisposeMemoryBuffer(output);
-    return NULL;
+    if (has_failed(job)) {
+        if (output)
+            LLVMDisposeMemoryBuffer(output);
+        return NULL;
+    }
+    if (job->is_cached)
+        fr_remember_code(module, &job->lookup, output);
+    return output;
 }
 
 static void load(Job *job)
@@ -86,6 +95,8 @@ static void load(Job *job)
     FrModule *module = &job->module;
     LLVMMemoryBufferRef object = run_back_end(job, LLVMObjectFile);
     fr_lap(module->unit->watch, FR_PHASE_CODEGEN);
+    if (object && job->is_cached)
+        object = fr_restore_symbols(module, &job->lookup, object);
     if (object)
         job->code = fr_link_object(module->unit, object, module->link_table_name, &module->error);
 }
@@ -110,18 +121,24 @@ static void note_loops(Job *job)
     fr_note_loops(&job->module);
 }
 
+static bool run_stage(Job *job, void (*stage)(FrModule *), FrPhase phase)
+{
+    stage(&job->module);
+    fr_lap(job->module.unit->watch, phase);
+    if (!has_failed(job))
+        verify(&job->module);
+    return !has_failed(job);
+}
+
+/* The first stage must put into the module all that the code depends on; see cached.h. */
 static void run_stages(Job *job)
 {
-    void (*const stages[])(FrModule *) = {job->gpu ? fr_emit_kernel : fr_emit_unit, verify,
-                                          job->gpu ? fr_optimise_kernel : fr_optimise, verify};
-    for (size_t i = 0; i < FR_COUNT(stages); i++) {
-        stages[i](&job->module);
-        fr_lap(job->module.unit->watch,
-               stages[i] == fr_optimise ? FR_PHASE_LLVM : FR_PHASE_CODEGEN);
-        if (has_failed(job))
-            return;
-    }
-    job->finish(job);
+    if (!run_stage(job, job->gpu ? fr_emit_kernel : fr_emit_unit, FR_PHASE_CODEGEN))
+        return;
+    if (job->is_cached)
+        job->recalled = fr_recall_code(&job->module, &job->lookup);
+    if (job->recalled || run_stage(job, job->gpu ? fr_optimise_kernel : fr_optimise, FR_PHASE_LLVM))
+        job->finish(job);
 }
 
 static void try_stages(void *context)
@@ -169,7 +186,7 @@ static const char *run_job(Job *job, const FrUnit *unit)
 
 FrCode *fr_codegen_load(const FrUnit *unit, const char **error)
 {
-    Job job = {.finish = load};
+    Job job = {.finish = load, .is_cached = unit->cache};
     *error = run_job(&job, unit);
     return job.code;
 }
@@ -191,6 +208,7 @@ const char *fr_codegen_ptx(const FrKernel *kernel, const FrGpuTarget *target, Fr
 {
     FrGpuModule gpu = {.kernel = kernel, .target = target, .result = ptx};
     Job job = {.gpu = &gpu, .finish = listing == FR_LISTING_LLVM ? list_llvm : list_assembly};
+    job.is_cached = kernel->unit->cache && listing == FR_LISTING_ASSEMBLY;
     const char *error = run_job(&job, kernel->unit);
     if (!error)
         ptx->text = fr_strdup(kernel->unit->lasting, job.text);

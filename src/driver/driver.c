@@ -172,6 +172,7 @@ static void begin_unit(Job *job, FrArena *lasting)
     job->unit.is_self_contained = !job->compiled;
     job->unit.notes = job->notes;
     job->unit.watch = &job->watch;
+    job->unit.cache = job->typed->cache;
     job->unit.name = fr_format(lasting, "fr%llu", (unsigned long long)++units_made);
 }
 
@@ -224,6 +225,14 @@ static void share_callees(Job *job)
     }
 }
 
+/* A callee that asks for its code to be kept has none but what is in this unit. */
+static void cache_for_callees(Job *job)
+{
+    FR_EACH (callee, job->callees)
+        if (!job->unit.cache && callee->fn->blocks.n)
+            job->unit.cache = callee->typed->cache;
+}
+
 static void compile_job(void *context)
 {
     Job *job = context;
@@ -231,6 +240,7 @@ static void compile_job(void *context)
     translate(job, FR_STAGE_ASSEMBLY);
     if (job->error)
         return;
+    cache_for_callees(job);
     job->program->code = fr_codegen_load(&job->unit, &problem);
     if (!job->program->code) {
         fail_internally(job, "code generation", problem);

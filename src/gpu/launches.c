@@ -144,7 +144,7 @@ static FrKernel *keep_kernel(const FrSite *s, const FrFunc *code)
 {
     FrArena *lasting = s->offload->unit->lasting;
     FrUnit *unit = FR_NEW(lasting, FrUnit, 1);
-    *unit = (FrUnit){.arena = lasting, .lasting = lasting};
+    *unit = (FrUnit){.arena = lasting, .lasting = lasting, .cache = s->offload->unit->cache};
     unit->name = fr_format(lasting, "%sk%u", s->offload->unit->name, s->offload->plan->kernels.n);
     FrFunc *fn = fr_new_func(lasting, fr_format(lasting, "%s.kernel", unit->name), code->source);
     fn->is_exported = true;

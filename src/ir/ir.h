@@ -93,6 +93,7 @@ typedef struct {
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */
     FrNotes *notes;         /* NULL unless it is compiled for a report */
     FrStopwatch *watch;     /* may be NULL */
+    struct FrCache *cache;  /* NULL unless its code is kept on disk */
 } FrUnit;
 
 static inline FrInst *fr_inst(const FrFunc *fn, FrRef ref)

@@ -97,6 +97,7 @@ struct FrTyped {
     const FrType *const *params;
     const FrType *declared_result;       /* or NULL */
     const struct FrPlacement *placement; /* NULL unless some arguments are on a device */
+    struct FrCache *cache;               /* NULL unless it has cache=True */
     void (*trace)(const char *line);     /* or NULL; is told each change of a type */
 
     /* From inference. */

@@ -4,6 +4,7 @@
 
 #include "codegen/codegen.h"
 #include "python/arguments.h"
+#include "python/cache.h"
 #include "python/device.h"
 #include "python/dispatcher.h"
 #include "python/gpu.h"
@@ -168,7 +169,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
                    PyModule_AddType(module, &fr_shared_list_class) < 0 ||
                    PyModule_AddType(module, &fr_kernel_class) < 0 ||
-                   PyModule_AddType(module, &fr_ptx_class) < 0 ||
+                   PyModule_AddType(module, &fr_ptx_class) < 0 || !fr_add_cache_api(module) ||
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
                    PyModule_AddFunctions(module, fr_native_type_functions) < 0 ||
                    PyModule_AddFunctions(module, fr_offload_functions) < 0 ||

@@ -168,7 +168,7 @@ def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
         device: make a function that kernels call, and that may return a value.
         debug: check bounds and division by zero; on the CPU, look for races too.
         lineinfo: keep source lines in the GPU's code.
-        fastmath, promotion, inline, locals: as for `njit`.
+        cache, fastmath, promotion, inline, locals: as for `njit`.
         max_registers: the most registers that a thread may use on a GPU.
         launch_bounds: the most threads in a block, or (that, the least blocks to a multiprocessor).
     """
