@@ -32,7 +32,7 @@ if(NOT EXISTS ${LLVM_INCLUDE_DIR}/llvm-c/Core.h)
   message(FATAL_ERROR "Ferrule needs the headers of LLVM 22. ${advice}")
 endif()
 
-ask_llvm(LLVM_LIBRARIES --link-static --libfiles orcjit passes nativecodegen nvptx linker)
+ask_llvm(LLVM_LIBRARIES --link-static --libfiles orcjit passes native nvptx linker)
 ask_llvm(system_libraries --link-static --system-libs)
 list(FILTER system_libraries EXCLUDE REGEX "z3|xml2")
 list(APPEND LLVM_LIBRARIES ${system_libraries} stdc++)

@@ -86,7 +86,7 @@ def test_setting_made_through_numba_reaches_ferrule():
 @pytest.mark.parametrize(
     ("statement", "error", "name"),
     [
-        ("import numba.core.cgutils", "ModuleNotFoundError", "numba.core.cgutils"),
+        ("import numba.core.datamodel", "ModuleNotFoundError", "numba.core.datamodel"),
         ("from numba.pycc import CC", "ModuleNotFoundError", "numba.pycc"),
         ("from numba import gdb", "ImportError", "numba.gdb"),
         ("from numba.types import Poison", "ImportError", "numba.types.Poison"),

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ferrule import config, errors, extending, types
+from ferrule._pointers import carray, farray
 from ferrule._threads import get_num_threads, get_thread_id, prange, set_num_threads
-from ferrule.decorators import dpjit, jit, njit
+from ferrule.decorators import cfunc, dpjit, jit, njit
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -29,11 +30,14 @@ __all__ = [
     "NumbaPerformanceWarning",
     "NumbaWarning",
     "TypingError",
+    "carray",
+    "cfunc",
     "config",
     "devices",
     "dpjit",
     "errors",
     "extending",
+    "farray",
     "from_dtype",
     "get_num_threads",
     "get_thread_id",

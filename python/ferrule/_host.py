@@ -4,7 +4,7 @@ import sys
 from enum import Enum, EnumType
 from functools import cache
 from importlib import import_module
-from types import BuiltinMethodType, FunctionType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -30,6 +30,7 @@ _KNOWN_MODULES = (
     "ferrule",
     "ferrule._intrinsics",
 )
+_FOREIGN_MODULES = ("ctypes", "_ctypes", "cffi.api", "_cffi_backend")
 
 
 # Values
@@ -96,6 +97,12 @@ def _enums() -> Any:
     return import_module("ferrule.prelude.enums")
 
 
+def _is_foreign(value: Any) -> bool:
+    """Say whether it is an object of ctypes or cffi, or a method of one."""
+    owner = value.__self__ if isinstance(value, (BuiltinMethodType, MethodType)) else value
+    return any(cls.__module__ in _FOREIGN_MODULES for cls in type(owner).__mro__)
+
+
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
     if hasattr(type(value), "_ferrule_type_"):
@@ -128,6 +135,11 @@ def classify(value: Any) -> _core.NativeType:
         return _core.object_type(stand_in(value.__self__, value.__name__), value.__name__)
     if isinstance(value, EnumType):
         _enums()
+    if _is_foreign(value):
+        from ferrule._foreign import type_of_foreign
+
+        if (found := type_of_foreign(value)) is not None:
+            return found
     if callable(value) or isinstance(value, ModuleType):
         return _core.object_type(value, _name_of(value))
     for name in ("mgrid", "ogrid", "r_", "c_"):
@@ -142,6 +154,13 @@ def classify(value: Any) -> _core.NativeType:
     if hasattr(type(value), "copy_to_host"):
         hint = "pass it to a dpjit function as an argument, or use copy_to_host()"
     refuse(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
+
+
+def addresses_of(value: Any, native: _core.NativeType) -> tuple[int, ...]:
+    """Give the parts, but for the owner, of a pointer or a function."""
+    from ferrule import _foreign
+
+    return _foreign.addresses_of(value, native)
 
 
 def attribute(owner: object, name: str) -> object:
@@ -197,6 +216,12 @@ def resolve_offloaded(callee: _core.NativeType, args: Params, keywords: tuple[st
 
     form = form_of(callee.object)
     return form and resolve_object(_core.object_type(form, callee.text), args, keywords)
+
+
+def resolve_adapter(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
+    from ferrule.prelude.adapters import adapter_of
+
+    return adapter_of(callee.object, args[0]).specialization(), ()
 
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:

@@ -206,6 +206,25 @@ def gather(items: list[Any], start: int, step: int, count: int) -> Any:
     raise _compiled_only()
 
 
+def array_at(pointer: Any, dtype: Any) -> Any:
+    """See the item at a pointer or an integer address as a 0-d array."""
+    raise _compiled_only()
+
+
+def entries_of(function: Any, function_type: Any, reporter: Any) -> tuple[int, int]:
+    """Give the addresses of `function` as a value of that type: for compiled code, and for C.
+
+    The second is 0 if `reporter`, on whose behalf it reports exceptions, is None, or if C cannot
+    pass these types.
+    """
+    raise _compiled_only()
+
+
+def call_llvm(symbol: str, text: str, function_type: Any, *arguments: Any) -> Any:
+    """Inline the FrEntry that LLVM's assembly `text` defines as `symbol`. Both are literal."""
+    raise _compiled_only()
+
+
 def code_points(text: str) -> Any:
     """See a string as a read-only uint32 array."""
     raise _compiled_only()

@@ -90,6 +90,7 @@ class Template:
         self.keeps_literals = keeps_literals
         self.can_specialize = True
         self.specializations: dict[Params, _core.Specialization] = {}
+        self.adapters: dict[object, Any] = {}
         self.cache: FunctionCache | None = None
         if options.get("cache"):
             self.enable_caching()

@@ -7,7 +7,7 @@ from ferrule import config, types
 from ferrule._options import compiler_options
 from ferrule.dispatcher import Dispatcher, _make
 
-__all__ = ["dpjit", "jit", "njit"]
+__all__ = ["cfunc", "dpjit", "jit", "njit"]
 
 
 def njit(signature_or_function: Any = None, **options: Any) -> Any:
@@ -45,6 +45,18 @@ def dpjit(signature_or_function: Any = None, **options: Any) -> Any:
     if not options.setdefault("parallel", True):
         raise ValueError("dpjit is always parallel; use njit for one thread")
     return _decorator(make, signature_or_function, options)
+
+
+def cfunc(sig: Any, **options: Any) -> Callable[[Any], Any]:
+    """Compile a function now, for C to call through its `address`, `ctypes` or `cffi`.
+
+    It takes `njit`'s options. An exception is reported as unraisable, and C gets zero.
+    """
+    from ferrule._cfunc import CFunc
+
+    compiler_options(options)
+    typ = types.FunctionType(sig)
+    return lambda function: CFunc(function, typ, options)
 
 
 def _decorator(make: Callable[..., Dispatcher], first: Any, options: dict[str, Any]) -> Any:

@@ -8,7 +8,15 @@ from ferrule._overloads import Overload
 from ferrule._template import Template
 from ferrule.dispatcher import Dispatcher
 
-__all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]
+__all__ = [
+    "get_cython_function_address",
+    "intrinsic",
+    "is_jitted",
+    "overload",
+    "overload_attribute",
+    "overload_method",
+    "register_jitable",
+]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -73,3 +81,28 @@ def register_jitable(function: Any = None, *, prefer_literal: bool = False, **op
 def is_jitted(function: object) -> bool:
     """Say whether `function` was made by `njit` or `jit`."""
     return isinstance(function, Dispatcher)
+
+
+def intrinsic(function: Any = None, *, prefer_literal: bool = False, **options: Any) -> Any:
+    """Define a function of compiled code by the LLVM IR that it writes with llvmlite.
+
+    The decorated function is given a typing context and the types of a call's arguments. It returns
+    None, or a signature and `codegen(context, builder, signature, args)`.
+    """
+
+    def decorate(function: Any) -> Any:
+        from ferrule._llvm.intrinsic import Intrinsic
+
+        _overloads.check_function(function, "intrinsic takes")
+        made = Intrinsic(function)
+        overload(made, prefer_literal=prefer_literal, **options)(made._implement)
+        return made
+
+    return decorate if function is None else decorate(function)
+
+
+def get_cython_function_address(module_name: str, function_name: str) -> int:
+    """Give the address of a C function that a Cython module exports."""
+    from ferrule._foreign import cython_address
+
+    return cython_address(module_name, function_name)

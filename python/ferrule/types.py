@@ -101,6 +101,10 @@ class Signature:
     def __hash__(self) -> int:
         return hash((self.return_type, self.args))
 
+    def as_type(self) -> Any:
+        """Give the type of the functions that have this signature."""
+        return __getattr__("FunctionType")(self)
+
 
 class IterableType(Type): ...
 
@@ -547,6 +551,7 @@ _CLASSES: dict[str, type[Type]] = {
     "dtype": DType,
     "number class": NumberClass,
     "iterator": IterableType,
+    "choice": Callable,
 }
 _LITERAL_CLASSES = {"bool": BooleanLiteral, "int": IntegerLiteral, "string": StringLiteral}
 _wrappers: dict[_core.NativeType, Type] = {}
@@ -570,6 +575,8 @@ def _class_of(native: _core.NativeType) -> type[Type]:
         if isinstance(native.object, _ModuleType):
             return Module
         return Function if callable(native.object) else Type
+    if native.kind in ("address", "function"):
+        return _import_module("ferrule._foreign_types").class_of(native)
     return _CLASSES.get(native.kind, Type)
 
 
@@ -653,6 +660,13 @@ number_domain = integer_domain | real_domain | complex_domain
 _LAZY_NAMES: dict[str, str] = {
     "EnumMember": "_enums",
     "IntEnumMember": "_enums",
+    "ArrayCTypes": "_foreign_types",
+    "CPointer": "_foreign_types",
+    "ExternalFunction": "_foreign_types",
+    "FunctionType": "_foreign_types",
+    "RawPointer": "_foreign_types",
+    "WrapperAddressProtocol": "_foreign_types",
+    "voidptr": "_foreign_types",
 }
 
 

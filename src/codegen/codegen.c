@@ -23,6 +23,7 @@ struct Job {
     bool is_cached;
     FrLookup lookup;
     LLVMMemoryBufferRef recalled; /* what the back end made of this module before */
+    const char *snippet;          /* if set, the job only reads it */
     FrCode *code;
     const char *text;
 };
@@ -144,10 +145,12 @@ static void run_stages(Job *job)
 static void try_stages(void *context)
 {
     current_job = context;
-    if (!setjmp(current_job->escape))
-        run_stages(current_job);
-    else
+    if (setjmp(current_job->escape))
         fr_module_fail(&current_job->module, "%s", current_job->complaint);
+    else if (current_job->snippet)
+        fr_parse_llvm(&current_job->module, current_job->snippet);
+    else
+        run_stages(current_job);
 }
 
 /* A context never frees its types and constants, so each job has its own. */
@@ -196,6 +199,11 @@ const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char
     Job job = {.finish = listing == FR_LISTING_LLVM ? list_llvm : list_assembly};
     *error = run_job(&job, unit);
     return job.text;
+}
+
+const char *fr_codegen_check_snippet(FrArena *arena, const char *text)
+{
+    return run_job(&(Job){.snippet = text}, &(FrUnit){.arena = arena, .name = "snippet"});
 }
 
 const char *fr_codegen_explain(const FrUnit *unit)

@@ -22,6 +22,9 @@ void fr_codegen_unload(FrCode *code);
 /* What fr_codegen_load would make of the unit, as text in its arena; loads nothing. */
 const char *fr_codegen_listing(const FrUnit *unit, FrListing listing, const char **error);
 
+/* What is wrong with the text of a snippet, in `arena`; or NULL. */
+const char *fr_codegen_check_snippet(FrArena *arena, const char *text);
+
 /* Adds what the optimiser does with each loop to the unit's notes. Gives an error, or NULL. */
 const char *fr_codegen_explain(const FrUnit *unit);
 

@@ -92,14 +92,25 @@ static void mark_extent(LLVMValueRef function, uint32_t position)
                                 context_of(function), attribute_kind("range"), 64, &low, &high));
 }
 
+/* C's convention widens what is narrower than an int. */
+static const char *extension_of(const FrType *type)
+{
+    if (!fr_is_integral(type) || type->bits >= 32)
+        return NULL;
+    return type->is_signed ? "signext" : "zeroext";
+}
+
 LLVMValueRef fr_declare_function(FrModule *module, const FrFunc *fn)
 {
     LLVMValueRef function = LLVMGetNamedFunction(module->llvm, fn->name);
     if (function)
         return function;
     const FrType *result = module->gpu && fn == module->unit->funcs.at[0] ? fr_void : fr_pointer;
+    result = fn->c_result ? fn->c_result : result;
     function =
         add_function(module, fn->name, signature(module, result, fn, fn->params.at, fn->params.n));
+    if (extension_of(result))
+        fr_add_attribute(function, LLVMAttributeReturnIndex, extension_of(result), 0);
     if (!fn->blocks.n)
         return function;
     if (fn->is_exported)
@@ -159,16 +170,31 @@ static void describe_runtime(LLVMValueRef function, const char *name)
         add_trait(function, "cold", 0);
 }
 
-/* C's convention has the caller widen what is narrower than an int. */
 static void extend_arguments(FrEmitter *e, const FrInst *inst, LLVMValueRef call)
 {
     for (uint32_t i = 0; i < inst->nargs; i++) {
-        const FrType *type = fr_type_of(e->fn, inst->args[i]);
-        if (!fr_is_integral(type) || type->bits >= 32)
+        const char *extension = extension_of(fr_type_of(e->fn, inst->args[i]));
+        if (!extension)
             continue;
-        unsigned kind = attribute_kind(type->is_signed ? "signext" : "zeroext");
+        unsigned kind = attribute_kind(extension);
         LLVMAddCallSiteAttribute(call, i + 1, LLVMCreateEnumAttribute(e->module->context, kind, 0));
     }
+}
+
+static LLVMValueRef call_address(FrEmitter *e, LLVMTypeRef type, LLVMValueRef function,
+                                 const FrInst *inst)
+{
+    LLVMValueRef *args = fr_llvm_operands(e, inst);
+    LLVMValueRef call = LLVMBuildCall2(e->b, type, function, args, inst->nargs, "");
+    extend_arguments(e, inst, call);
+    return call;
+}
+
+static LLVMValueRef call_indirectly(FrEmitter *e, const FrInst *inst)
+{
+    FrInst rest = {.args = inst->args + 1, .nargs = inst->nargs - 1};
+    LLVMTypeRef type = signature(e->module, inst->type, e->fn, rest.args, rest.nargs);
+    return call_address(e, type, fr_llvm_value(e, inst->args[0]), &rest);
 }
 
 static LLVMValueRef call_c(FrEmitter *e, const FrInst *inst, const char *name, const FrType *result)
@@ -179,10 +205,7 @@ static LLVMValueRef call_c(FrEmitter *e, const FrInst *inst, const char *name, c
         function = add_function(e->module, name, type);
         describe_runtime(function, name);
     }
-    LLVMValueRef *args = fr_llvm_operands(e, inst);
-    LLVMValueRef call = LLVMBuildCall2(e->b, type, function, args, inst->nargs, "");
-    extend_arguments(e, inst, call);
-    return call;
+    return call_address(e, type, function, inst);
 }
 
 static LLVMValueRef call_compiled(FrEmitter *e, const FrInst *inst)
@@ -200,6 +223,8 @@ LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst)
     case FR_OP_RELEASE:
         return call_c(e, inst, "fr_rt_release", fr_void);
     case FR_OP_CALL_C:
+        if (!strcmp(inst->imm.text, FR_INDIRECT))
+            return call_indirectly(e, inst);
         return call_c(e, inst, inst->imm.text, inst->type);
     default:
         return call_compiled(e, inst);

@@ -190,6 +190,8 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
     case FR_OP_BRANCH:
         return emit_branch(e, inst);
     case FR_OP_RETURN:
+        if (e->fn->c_result == fr_void)
+            return LLVMBuildRetVoid(e->b);
         return inst->nargs == 1 ? LLVMBuildRet(e->b, fr_llvm_value(e, inst->args[0])) : NULL;
     case FR_OP_UNREACHABLE:
         return LLVMBuildUnreachable(e->b);
@@ -310,4 +312,5 @@ void fr_emit_unit(FrModule *module)
     FR_EACH (fn, module->unit->funcs)
         if ((*fn)->blocks.n)
             emit_function(module, *fn);
+    fr_inline_snippets(module);
 }

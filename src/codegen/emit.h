@@ -76,6 +76,11 @@ LLVMValueRef fr_emit_call(FrEmitter *e, const FrInst *inst);
 void fr_find_infallible(FrModule *module);
 bool fr_is_infallible(const FrModule *module, const FrFunc *fn);
 
+/* snippets.c */
+/* NULL after failing the module. */
+LLVMModuleRef fr_parse_llvm(FrModule *module, const char *text);
+void fr_inline_snippets(FrModule *module);
+
 /* origins.c */
 bool fr_is_allocator(const char *symbol);
 void fr_annotate_origin(FrEmitter *e, FrRef owner, LLVMValueRef access);

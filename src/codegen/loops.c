@@ -1,6 +1,5 @@
 /* What LLVM is told about loops. */
 #include <llvm-c/DebugInfo.h>
-#include <llvm-c/IRReader.h>
 
 #include "codegen/emit.h"
 
@@ -41,18 +40,9 @@ void fr_find_loops(FrEmitter *e)
  * and so outlives the module that held it. */
 static LLVMValueRef new_access_group(FrModule *module)
 {
-    static const char text[] = "!group = !{!0} !0 = distinct !{}";
-    LLVMMemoryBufferRef buffer =
-        LLVMCreateMemoryBufferWithMemoryRange(text, sizeof text - 1, "", true);
-    LLVMModuleRef holder;
-    LLVMContextSetDiscardValueNames(module->context, false); /* the parser insists */
-    bool failed = LLVMParseIRInContext2(module->context, buffer, &holder, NULL);
-    LLVMContextSetDiscardValueNames(module->context, true);
-    LLVMDisposeMemoryBuffer(buffer);
-    if (failed) {
-        fr_module_fail(module, "LLVM refused an access group");
+    LLVMModuleRef holder = fr_parse_llvm(module, "!group = !{!0} !0 = distinct !{}");
+    if (!holder)
         return fr_llvm_node(module, NULL, 0);
-    }
     LLVMValueRef group;
     LLVMGetNamedMetadataOperands(holder, "group", &group);
     LLVMDisposeModule(holder);

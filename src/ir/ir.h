@@ -76,10 +76,17 @@ struct FrFunc {
     FR_VEC(FrInst *) insts;
     FR_VEC(FrBlock *) blocks; /* none if the function is only declared */
     FrRefs params;
+    const FrType *c_result; /* if set, it returns this or fr_void in place of a fault */
     bool is_exported;
+    FrMap lenders; /* while lowering: by ref, the owner of what an integer is the address of */
     FrMap constants;
     FrNotes *notes; /* its unit's, for the passes */
 };
+
+/* LLVM's assembly for a module that defines `symbol` as an FrEntry, to be inlined at each call. */
+typedef struct {
+    const char *symbol, *text;
+} FrSnippet;
 
 /* What becomes one object file. Each function returns an FrFault *, null for success. */
 typedef struct {
@@ -88,6 +95,7 @@ typedef struct {
     const char *name; /* unique in the process; prefixes the unit's symbols */
     FR_VEC(FrFunc *) funcs;
     FR_VEC(const FrLink *) links;
+    FR_VEC(FrSnippet) snippets;
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */

@@ -100,7 +100,7 @@ enum { FR_VARIADIC = -1 };
     X(KEEP,         "keep",        1,           FR_WRITES) /* the owner lives until here */ \
     X(HOLD,         "hold",        1,           FR_UNIQUE | FR_READS) /* a borrowed owner, owned */ \
     \
-    /* Calls use C's convention, with at most one result. */ \
+    /* Calls use C's convention, with at most one result. FR_INDIRECT is a symbol too. */ \
     X(CALL,         "call",        FR_VARIADIC, FR_READS | FR_WRITES) /* imm.func */ \
     X(CALL_C,       "call_c",      FR_VARIADIC, FR_READS | FR_WRITES) /* imm.text: a symbol */ \
     \
@@ -255,5 +255,8 @@ enum {
     FR_COUNTS = 1 << 29,        /* REDUCE: of a MAP from a mask, it counts the true items */
     FR_OR_STACK = 1 << 30,      /* a PHI of a new owner, or of null for stack memory in its place */
 };
+
+/* As the symbol of a CALL_C: the first operand is the function's address. */
+#define FR_INDIRECT "*"
 
 #define FR_MAX_EXTENT ((int64_t)1 << 56)

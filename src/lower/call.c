@@ -1,6 +1,8 @@
 /* Chooses what a call means. */
 #include "lower/call.h"
 
+#include "lower/foreign.h"
+
 #include <string.h>
 
 static const FrRule *const rule_tables[] = {
@@ -9,7 +11,7 @@ static const FrRule *const rule_tables[] = {
     fr_range_rules,      fr_iteration_rules,  fr_elementwise_rules, fr_reduction_rules,
     fr_intrinsic_rules,  fr_defined_rules,    fr_list_rules,        fr_device_rules,
     fr_collective_rules, fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,
-    fr_open_rules,
+    fr_open_rules,       fr_pointer_rules,    fr_function_rules,
 };
 
 const FrRule *fr_rule_table(size_t index)
@@ -192,6 +194,10 @@ FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
     switch (callee.type->kind) {
     case FR_OBJECT:
         return call_object(l, callee.type, call);
+    case FR_FUNCTION:
+        return fr_call_function(l, callee, &call);
+    case FR_CHOICE:
+        return fr_call_choice(l, callee, &call);
     case FR_METHOD:
         return call_method(l, callee, call);
     case FR_NUMBER_CLASS:

@@ -37,6 +37,7 @@ extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rule
     fr_point_rules[], fr_idiom_rules[], fr_defined_rules[];
 
 extern const FrRule fr_exception_rules[];
+extern const FrRule fr_pointer_rules[], fr_function_rules[];
 
 /* Each of them in turn, then NULL. */
 const FrRule *fr_rule_table(size_t index);
@@ -58,6 +59,9 @@ bool fr_is_inlined(const FrTyped *callee);
 const char *fr_existing_code(const FrUnit *unit, const FrTyped *callee);
 /* Calls, and never inlines. */
 FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args);
+
+/* The address of code that calls a known function and has the FR_FUNCTION's signature; or 0. */
+FrRef fr_adapter_of(FrLowering *l, const FrType *function, const FrType *type);
 
 /* Says that nothing takes this call. */
 FrValue fr_refuse_call(FrLowering *l, const FrRequest *request, const FrCall *call);

@@ -1,6 +1,7 @@
 /* Converting a value to another type. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/foreign.h"
 #include "lower/open.h"
 #include "types/unify.h"
 
@@ -124,6 +125,10 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return fr_scalar(l, fr_as(l, value, fr_bool));
     if (type->kind == FR_TIMEDELTA && fr_is_integral(from))
         return fr_value(l, type, (FrRef[]){fr_as(l, value, fr_int64)});
+    if (type->kind == FR_ADDRESS)
+        return fr_as_pointer(l, value, type);
+    if (fr_is_known_function(from))
+        return fr_convert_function(l, value, type);
     if (from->kind != type->kind)
         return FR_NO_VALUE;
     switch (type->kind) {

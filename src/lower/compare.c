@@ -1,6 +1,7 @@
 /* Comparisons, identity and truth. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/foreign.h"
 #include "lower/sequence.h"
 #include "types/unify.h"
 
@@ -192,6 +193,8 @@ static FrValue identical(FrLowering *l, FrValue x, FrValue y)
                            (b->kind == FR_OPTIONAL ? b->item : b)->kind == FR_BOOL;
         return holds_bools ? equal_optionals(l, x, y) : FR_NO_VALUE;
     }
+    if (fr_are_function_values(a, b))
+        return fr_scalar(l, fr_is_same_function(l, x, y));
     if (a->kind != b->kind)
         return known(l, false);
     if ((a->nparts == 0 && b->nparts == 0) || (a->is_literal && b->is_literal))

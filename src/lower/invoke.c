@@ -56,6 +56,13 @@ FrValue fr_call_out_of_line(FrLowering *l, FrTyped *callee, const FrValue *args)
     return fr_load_value(l, callee->result, fr_zero(l->b.fn, fr_owner), results, NULL, FR_OWNED);
 }
 
+static bool ensure_typed(FrLowering *l, FrTyped *callee)
+{
+    if (callee->state != FR_TYPED && !l->inferrer.infer(l->inferrer.context, callee))
+        l->error = fr_diag_at_call(&l->typed->arena, callee->error, l->b.span);
+    return callee->state == FR_TYPED;
+}
+
 FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
 {
     if (l->typing) {
@@ -63,10 +70,8 @@ FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
         l->is_pending = !result && !l->error;
         return result ? fr_placeholder(l, result) : FR_NO_VALUE;
     }
-    if (callee->state != FR_TYPED && !l->inferrer.infer(l->inferrer.context, callee)) {
-        l->error = fr_diag_at_call(&l->typed->arena, callee->error, l->b.span);
+    if (!ensure_typed(l, callee))
         return FR_NO_VALUE;
-    }
     if (l->device || l->is_offloaded ? !callee->is_recursive : fr_is_inlined(callee))
         return fr_lower_body(l, callee, args);
     return fr_call_out_of_line(l, callee, args);
@@ -106,6 +111,21 @@ static const FrTarget *resolve(FrLowering *l, const FrRequest *request)
     known = fr_copy(&asker->arena, &target, sizeof target);
     fr_map_slot(&asker->arena, &asker->targets, key.at, key.n)->constant = known;
     return known;
+}
+
+FrRef fr_adapter_of(FrLowering *l, const FrType *function, const FrType *type)
+{
+    const FrTarget *target = resolve(
+        l, &(FrRequest){FR_CALL_ADAPTER, function, function->text, .args = &type, .nargs = 1});
+    if (!target || !target->callee)
+        return 0;
+    if (l->typing)
+        return l->typing->result_of(l, target->callee) ? fr_zero(l->b.fn, fr_pointer) : 0;
+    if (!ensure_typed(l, target->callee))
+        return 0;
+    FrFunc *fn = function_of(l, target->callee);
+    return fr_new_inst(l->b.fn,
+                       &(FrInst){.op = FR_OP_FUNCTION, .type = fr_pointer, .imm.func = fn});
 }
 
 static FrValue bind(FrLowering *l, const FrBinding *binding, const FrCall *call)

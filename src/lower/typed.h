@@ -37,6 +37,7 @@ typedef enum {
     FR_CALL_METHOD,    /* `name` of the first argument */
     FR_CALL_ATTRIBUTE, /* `name` of the only argument */
     FR_CALL_OFFLOADED, /* the form of the prelude's `callee` that a device can run */
+    FR_CALL_ADAPTER,   /* `callee` behind exactly the signature of the only argument's type */
 } FrCallKind;
 
 /* A call that no built-in rule takes. Literals are still in the types. */

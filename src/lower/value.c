@@ -49,6 +49,8 @@ static int64_t bytes_behind(const FrType *type, const FrSlot *slots, uint32_t pa
         slots += type->items[i]->nparts;
         part -= type->items[i]->nparts;
     }
+    if (type->kind == FR_ADDRESS || type->kind == FR_FUNCTION)
+        return 0;
     if (type->kind == FR_STRING)
         return slots[2].i64 * (int64_t)sizeof(uint32_t);
     int64_t size = fr_size_of(type->kind == FR_ARRAY ? type->item : type);

@@ -255,6 +255,13 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
         return box_structure(type, parts);
     case FR_RNG:
         return Py_NewRef(((FrOwner *)parts[0].pointer)->base);
+    case FR_ADDRESS:
+        return PyLong_FromVoidPtr(parts[1].pointer);
+    case FR_FUNCTION:
+        return Py_NewRef(parts[FR_FUNCTION_OBJECT].pointer ? parts[FR_FUNCTION_OBJECT].pointer
+                                                           : Py_None);
+    case FR_CHOICE:
+        return Py_NewRef(type->item->items[parts[0].i64]->object);
     case FR_NUMBER_CLASS:
         return PyArray_TypeObjectFromType(fr_dtype_number(type->item));
     case FR_OBJECT:

@@ -132,11 +132,10 @@ static bool resolve(FrTyped *asker, const FrRequest *request, FrTarget *target, 
     static const char *const resolvers[] = {
         [FR_CALL_OBJECT] = "resolve_object",       [FR_CALL_BUILTIN] = "resolve_builtin",
         [FR_CALL_METHOD] = "resolve_method",       [FR_CALL_ATTRIBUTE] = "resolve_attribute",
-        [FR_CALL_OFFLOADED] = "resolve_offloaded",
+        [FR_CALL_OFFLOADED] = "resolve_offloaded", [FR_CALL_ADAPTER] = "resolve_adapter",
     };
-    bool is_object = request->kind == FR_CALL_OBJECT || request->kind == FR_CALL_OFFLOADED;
     PyObject *callee =
-        is_object ? fr_wrap_type(request->callee) : PyUnicode_FromString(request->name);
+        request->callee ? fr_wrap_type(request->callee) : PyUnicode_FromString(request->name);
     PyObject *args = fr_wrap_types(request->args, request->nargs);
     PyObject *keywords = fr_wrap_names(request->keywords, request->nkeywords);
     PyObject *answer =

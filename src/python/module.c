@@ -80,6 +80,20 @@ static PyObject *machine(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignore
     return result;
 }
 
+static PyObject *check_snippet(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    const char *text;
+    if (!PyArg_ParseTuple(args, "s", &text))
+        return NULL;
+    FrArena arena = {0};
+    const char *problem = fr_codegen_check_snippet(&arena, text);
+    PyObject *result = problem
+                           ? PyUnicode_DecodeUTF8(problem, (Py_ssize_t)strlen(problem), "replace")
+                           : Py_NewRef(Py_None);
+    fr_arena_free(&arena);
+    return result;
+}
+
 static PyObject *live_owners(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
 {
     return PyLong_FromLongLong(fr_rt_live_owners());
@@ -120,6 +134,7 @@ static PyMethodDef functions[] = {
     FR_PY_METHOD("bind", bind, METH_FASTCALL | METH_KEYWORDS),
     FR_PY_METHOD("rule_names", fr_rule_names, METH_NOARGS),
     FR_PY_METHOD("machine", machine, METH_NOARGS),
+    FR_PY_METHOD("check_snippet", check_snippet, METH_VARARGS),
     FR_PY_METHOD("live_owners", live_owners, METH_NOARGS),
     FR_PY_METHOD("thread_id", thread_id, METH_NOARGS),
     FR_PY_METHOD("num_threads", num_threads, METH_NOARGS),

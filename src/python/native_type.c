@@ -88,7 +88,8 @@ static const char *const kind_names[] = {
     [FR_RECORD] = "record",     [FR_POINTER] = "pointer",
     [FR_OPEN] = "open",         [FR_OWNER] = "owner",
     [FR_RNG] = "rng",           [FR_DEFINED] = "defined",
-    [FR_CAUGHT] = "caught",
+    [FR_CAUGHT] = "caught",     [FR_ADDRESS] = "address",
+    [FR_FUNCTION] = "function", [FR_CHOICE] = "choice",
 };
 
 static PyObject *literal_of(const FrType *type)
@@ -118,6 +119,7 @@ static PyObject *literal_of(const FrType *type)
     X(names_objects, PyBool_FromLong(self->objects != NULL)) \
     X(item, fr_wrap_type(type->item)) \
     X(items, fr_wrap_types(type->items, type->items ? type->count : 0)) \
+    X(parts, fr_wrap_types(type->parts, type->nparts)) \
     X(plain, fr_wrap_type(type->plain))
 
 #define X(attribute, value) \
@@ -277,6 +279,22 @@ static PyObject *build_type_reference(Construction *c)
     return fr_wrap_type(fr_type_reference(object, item));
 }
 
+static PyObject *build_address_type(Construction *c)
+{
+    const FrType *item = c->args == Py_None ? NULL : fr_unwrap_type(c->args);
+    if (item && !fr_is_item(item) && item->kind != FR_ADDRESS)
+        return PyErr_Format(PyExc_TypeError, "pointers to %s are not supported", item->name);
+    return PyErr_Occurred() ? NULL : fr_wrap_type(fr_address_type(item, false));
+}
+
+static PyObject *build_function_type(Construction *c)
+{
+    const FrType *signature = fr_unwrap_type(c->args);
+    if (signature && (signature->kind != FR_TUPLE || signature->count == 0))
+        return PyErr_Format(PyExc_TypeError, "expected the tuple of a result and parameters");
+    return signature ? fr_wrap_type(fr_function_type(signature)) : NULL;
+}
+
 static PyObject *build_dtype_type(Construction *c)
 {
     const FrType *item = fr_unwrap_type(c->args);
@@ -377,6 +395,8 @@ static PyObject *build_parse_signature(Construction *c)
     X(shared_list_type, METH_O) \
     X(defined_type, METH_VARARGS) \
     X(type_reference, METH_VARARGS) \
+    X(address_type, METH_O) \
+    X(function_type, METH_O) \
     X(dtype_type, METH_O) \
     X(time_type, METH_VARARGS) \
     X(record_type, METH_VARARGS) \

@@ -13,9 +13,22 @@
 #include "routines/routines.h"
 #include "routines/text.h"
 
+/* A function that C has called has nobody to raise to. */
+static void host_report_unraisable(FrFault *fault, PyObject *function)
+{
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *pending = PyErr_Occurred() ? fr_take_exception() : NULL;
+    fr_raise_fault(fault);
+    PyErr_WriteUnraisable(function);
+    if (pending)
+        fr_restore_exception(pending);
+    PyGILState_Release(gil);
+}
+
 bool fr_define_services(void)
 {
     static const FrSymbol symbols[] = {
+        {"fr_host_report_unraisable", (void (*)(void))host_report_unraisable},
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         FR_SYMBOL(fr_host_matches),
         {0},

@@ -1,4 +1,5 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
+#include "python/native_type.h"
 #include "python/shared_list.h"
 #include "python/values.h"
 
@@ -181,6 +182,17 @@ static bool unbox_range(FrUnboxer *unboxer, PyObject *range)
     return true;
 }
 
+/* The host gives the parts after the owner, as a tuple of ints. */
+static bool unbox_addresses(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    PyObject *parts = keep(unboxer, FR_ASK_HOST("addresses_of", "ON", value, fr_wrap_type(type)));
+    if (!parts || (type->nowners && !put_owner(unboxer, value)))
+        return false;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(parts); i++)
+        put_int(unboxer, (int64_t)PyLong_AsUnsignedLongLongMask(PyTuple_GET_ITEM(parts, i)));
+    return !PyErr_Occurred();
+}
+
 static bool unbox_optional(FrUnboxer *unboxer, const FrType *type, PyObject *value)
 {
     put_int(unboxer, value != Py_None);
@@ -220,6 +232,10 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         return unbox_rng(unboxer, value);
     case FR_STRING:
         return unbox_string(unboxer, value);
+    case FR_ADDRESS:
+    case FR_FUNCTION:
+    case FR_CHOICE:
+        return unbox_addresses(unboxer, type, value);
     case FR_SLICE:
         return unbox_slice(unboxer, (PySliceObject *)value);
     case FR_RANGE:

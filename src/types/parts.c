@@ -47,8 +47,14 @@ static void list_parts(Parts *list, const FrType *type)
         break;
     case FR_DATETIME:
     case FR_TIMEDELTA:
+    case FR_CHOICE:
         add(list, fr_int64, 1, false);
         break;
+    case FR_FUNCTION:
+        add(list, fr_owner, 1, false);
+        add(list, fr_pointer, 3, false);
+        break;
+    case FR_ADDRESS:
     case FR_RECORD:
     case FR_CAUGHT:
         add(list, fr_owner, 1, false);

@@ -58,6 +58,13 @@ static const char *spell_object(FrArena *arena, const FrType *object)
     }
 }
 
+static const char *spell_function(FrArena *arena, const FrType *signature)
+{
+    FrType params = {.items = signature->items + 1, .count = signature->count - 1};
+    return fr_format(arena, "FunctionType[%s(%s)]", signature->items[0]->name,
+                     join_items(arena, &params));
+}
+
 const char *fr_spell_type(FrArena *arena, const FrType *type)
 {
     const char *item = type->item ? type->item->name : "undefined";
@@ -97,6 +104,14 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
         return fr_format(arena, "class(%s)", item);
     case FR_OBJECT:
         return spell_object(arena, type);
+    case FR_ADDRESS:
+        if (type->text)
+            return fr_format(arena, "ArrayCTypes(%s)", item);
+        return fr_format(arena, "%s*", type->item ? item : "void");
+    case FR_FUNCTION:
+        return spell_function(arena, type->item);
+    case FR_CHOICE:
+        return fr_format(arena, "one of (%s)", join_items(arena, type->item));
     case FR_METHOD:
         return fr_format(arena, "method(%s of %s)", type->text, item);
     case FR_ITERATOR:

@@ -98,7 +98,7 @@ static bool holds_shared(const FrType *type)
     bool holds = type->is_shared || (type->item && type->item->holds_shared);
     for (uint32_t i = 0; type->items && i < type->count; i++)
         holds |= type->items[i]->holds_shared;
-    return holds && type->kind != FR_OBJECT;
+    return holds && type->kind != FR_OBJECT && type->kind != FR_FUNCTION;
 }
 
 /* They last as the type does, since a string may be stored where it outlives the code. */
@@ -340,6 +340,22 @@ const FrType *fr_tuple_class_type(void *object, const char *name, const char *co
         .fields = intern_fields(fields, count),
     };
     return intern_with_text(&type, name, strlen(name));
+}
+
+const FrType *fr_address_type(const FrType *item, bool is_of_array)
+{
+    FrType type = {.kind = FR_ADDRESS, .item = item ? item->plain : NULL, .bits = 64};
+    return is_of_array ? intern_with_text(&type, "ctypes", strlen("ctypes")) : intern(&type);
+}
+
+const FrType *fr_function_type(const FrType *result_and_params)
+{
+    return intern(&(FrType){.kind = FR_FUNCTION, .item = result_and_params});
+}
+
+const FrType *fr_choice_type(const FrType *functions)
+{
+    return intern(&(FrType){.kind = FR_CHOICE, .item = functions});
 }
 
 const FrType *fr_method_type(const FrType *receiver, const char *name)

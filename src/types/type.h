@@ -38,6 +38,13 @@ typedef enum {
     /* Defined in Python by `object` and named `text`: the parts of the tuple `item`. */
     FR_DEFINED,
     FR_OPEN, /* only during inference: the `value`th type that later use is to decide; no parts */
+    /* Owner, which may be null, and pointer. `item` is NULL for void *. `text` is set for what an
+     * array's `ctypes` gives. */
+    FR_ADDRESS,
+    /* A function that is known at run time; see FrCallablePart. `item` is the tuple of its result
+     * and its parameters. */
+    FR_FUNCTION,
+    FR_CHOICE, /* one of the functions in the tuple `item`: int64 position */
     /* Only below the typed IR: */
     FR_VOID,
     FR_POINTER,
@@ -55,6 +62,13 @@ typedef enum {
     FR_OBJECT_DTYPE,       /* one whose items are not supported; it can still be passed along */
     FR_OBJECT_TYPE,        /* one of our type objects, for `item` */
 } FrObjectKind;
+
+typedef enum {
+    FR_FUNCTION_OWNER,
+    FR_FUNCTION_OBJECT,  /* the host's */
+    FR_FUNCTION_ENTRY,   /* code under the internal convention, which may fail; or null */
+    FR_FUNCTION_C_ENTRY, /* code under C's convention, for when there is no other */
+} FrCallablePart;
 
 typedef struct FrType FrType;
 struct FrType {
@@ -135,6 +149,9 @@ const FrType *fr_defined_type(void *definition, const char *name, const FrType *
                               bool decays);
 const FrType *fr_tuple_class_type(void *object, const char *name, const char *const *fields,
                                   uint32_t count);
+const FrType *fr_address_type(const FrType *item, bool is_of_array);
+const FrType *fr_function_type(const FrType *result_and_params);
+const FrType *fr_choice_type(const FrType *functions);
 const FrType *fr_method_type(const FrType *receiver, const char *name);
 const FrType *fr_iterator_type(const char *name, const FrType *sources);
 const FrType *fr_caught_type(void);
@@ -153,6 +170,13 @@ static inline bool fr_is_real(const FrType *type)
 static inline bool fr_is_number(const FrType *type)
 {
     return fr_is_real(type) || type->kind == FR_COMPLEX;
+}
+
+/* A function that is known at compile time, or a choice among such. */
+static inline bool fr_is_known_function(const FrType *type)
+{
+    return type->kind == FR_CHOICE ||
+           (type->kind == FR_OBJECT && type->object_kind == FR_OBJECT_FUNCTION);
 }
 
 static inline bool fr_is_time(const FrType *type)

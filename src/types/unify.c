@@ -1,5 +1,6 @@
 #include "types/unify.h"
 
+#include "base/vec.h"
 #include <string.h>
 
 static unsigned larger(unsigned a, unsigned b)
@@ -116,6 +117,42 @@ static const FrType *unify_containers(const FrType *a, const FrType *b)
     return !fr_may_become(a, b) ? NULL : b->is_open ? a : b;
 }
 
+const FrType *fr_functions_in(const FrType *known)
+{
+    return known->kind == FR_CHOICE ? known->item : fr_tuple_type(&known, 1);
+}
+
+uint32_t fr_position_among(const FrType *tuple, const FrType *item)
+{
+    uint32_t position = 0;
+    while (position < tuple->count && tuple->items[position] != item)
+        position++;
+    return position;
+}
+
+/* The order is that of first appearance, so that it is the same in every process. */
+static const FrType *unify_known_functions(const FrType *a, const FrType *b)
+{
+    const FrType *first = fr_functions_in(a), *second = fr_functions_in(b);
+    FrArena scratch = {0};
+    FR_VEC(const FrType *) all = {0};
+    for (uint32_t i = 0; i < first->count; i++)
+        FR_PUSH(&scratch, all, first->items[i]);
+    for (uint32_t i = 0; i < second->count; i++)
+        if (fr_position_among(first, second->items[i]) == first->count)
+            FR_PUSH(&scratch, all, second->items[i]);
+    const FrType *choice = fr_choice_type(fr_tuple_type(all.at, all.n));
+    fr_arena_free(&scratch);
+    return choice;
+}
+
+static const FrType *unify_functions(const FrType *known, const FrType *other)
+{
+    if (fr_is_known_function(other))
+        return unify_known_functions(known, other);
+    return other->kind == FR_FUNCTION ? other : NULL;
+}
+
 const FrType *fr_unify(const FrType *a, const FrType *b)
 {
     if (a == b)
@@ -124,6 +161,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
         return unify_optionals(a, b);
     if (a->decays || b->decays)
         return fr_unify(fr_decayed(a), fr_decayed(b));
+    if (fr_is_known_function(a) || fr_is_known_function(b))
+        return fr_is_known_function(a) ? unify_functions(a, b) : unify_functions(b, a);
     if (a->kind != b->kind || fr_is_number(a))
         return fr_promote(a, b);
 
@@ -143,6 +182,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
             return NULL;
         return fr_record_with(a, a->is_readonly || b->is_readonly,
                               a->is_unaligned || b->is_unaligned);
+    case FR_ADDRESS:
+        return a->item == b->item ? fr_address_type(a->item, false) : NULL;
     case FR_STRING:
         return fr_string;
     case FR_SLICE:
@@ -192,6 +233,17 @@ static FrConversion tuple_conversion(const FrType *from, const FrType *to)
     return worst;
 }
 
+/* Anything that holds an address serves as void *, and None is the null pointer. */
+static FrConversion address_conversion(const FrType *from, const FrType *to)
+{
+    if (to->text)
+        return FR_NO_CONVERSION;
+    if (from->kind == FR_ADDRESS && from->item == to->item)
+        return FR_PROMOTES;
+    bool is_untyped = from->kind == FR_ADDRESS || (from->kind == FR_INT && from->bits == 64);
+    return from->kind == FR_NONE || (is_untyped && !to->item) ? FR_SAFE : FR_NO_CONVERSION;
+}
+
 FrConversion fr_conversion(const FrType *from, const FrType *to)
 {
     if (from == to)
@@ -208,6 +260,10 @@ FrConversion fr_conversion(const FrType *from, const FrType *to)
         return worse(FR_PROMOTES, fr_conversion(from->plain, to));
     if (fr_is_number(from) && fr_is_number(to))
         return number_conversion(from, to);
+    if (to->kind == FR_ADDRESS)
+        return address_conversion(from, to);
+    if (fr_is_known_function(from))
+        return fr_unify(to, from) == to ? FR_SAFE : FR_NO_CONVERSION;
     if (from->kind == FR_TUPLE && to->kind == FR_TUPLE)
         return tuple_conversion(from, to);
     return from->kind == to->kind && fr_unify(from, to) == to ? FR_SAFE : FR_NO_CONVERSION;

@@ -16,6 +16,11 @@ const FrType *fr_unify(const FrType *a, const FrType *b);
 
 /* Could they be one type once what is open in them is decided? */
 bool fr_may_become(const FrType *a, const FrType *b);
+/* Functions that are known at compile time unify to a choice, and give way to a function type.
+ * This gives the tuple of those that a known function or a choice can be. */
+const FrType *fr_functions_in(const FrType *known);
+/* The tuple's count if the item is not in it. */
+uint32_t fr_position_among(const FrType *tuple, const FrType *item);
 
 typedef const FrType *FrUnifier(const FrType *a, const FrType *b);
 /* Unifies two tuples item by item. */

@@ -35,6 +35,8 @@ const FrType *fr_named_type(FrWord name)
             if (fr_word_is(name, *alias))
                 return *named_types[i].type;
 
+    if (fr_word_is(name, "voidptr"))
+        return fr_address_type(NULL, false);
     if (fr_word_is(name, "slice2_type") || fr_word_is(name, "slice3_type"))
         return fr_slice_type(fr_word_is(name, "slice3_type"));
     if (fr_word_is(name, "range_state32_type"))
@@ -136,6 +138,13 @@ static const FrType *build_number_class(const FrArgument *item, FrComplaint *com
     return build_dtype(item, complaint) ? fr_number_class_type(item->type) : NULL;
 }
 
+static const FrType *build_pointer(const FrArgument *item, FrComplaint *complaint)
+{
+    if (!fr_is_item(item->type) && item->type->kind != FR_ADDRESS)
+        return complain(complaint, item, "expected a number or a pointer");
+    return fr_address_type(item->type, false);
+}
+
 static const FrConstructor constructors[] = {
     {"Array",
      "Array(float64, 2, 'C', readonly=True)",
@@ -156,6 +165,7 @@ static const FrConstructor constructors[] = {
     {"optional", "optional(float64)", build_optional, 1, {{"typ", FR_A_TYPE}}},
     {"Optional", "Optional(float64)", build_optional, 1, {{"typ", FR_A_TYPE}}},
     {"List", "List(int64)", build_list, 1, {{"dtype", FR_A_TYPE}, {"reflected", FR_A_TRUTH}}},
+    {"CPointer", "CPointer(float64)", build_pointer, 1, {{"dtype", FR_A_TYPE}}},
     {"DType", "DType(float64)", build_dtype, 1, {{"dtype", FR_A_TYPE}}},
     {"NumberClass", "NumberClass(float64)", build_number_class, 1, {{"instance_type", FR_A_TYPE}}},
 };

@@ -132,6 +132,7 @@ _DEFINITIONS = {
         "": "take compress put choose",
     },
     "closures": {"ferrule._intrinsics": "closure call_closure"},
+    "pointers": {"ferrule": "carray farray"},
     "error_state": {"numpy": "errstate"},
     "queries": {
         "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype issubdtype result_type",

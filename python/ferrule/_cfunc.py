@@ -1,0 +1,87 @@
+"""A compiled function that C can call."""
+
+import ctypes
+import functools
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from ferrule import _foreign, types
+from ferrule._foreign_types import FunctionType, WrapperAddressProtocol
+from ferrule._template import compiling
+from ferrule.dispatcher import Dispatcher
+from ferrule.prelude.adapters import Adapter
+
+__all__ = ["CFunc"]
+
+
+class CFunc(WrapperAddressProtocol):
+    """What `cfunc` gives. Calling it from Python runs the undecorated function."""
+
+    __name__: str
+    __qualname__: str
+
+    def __init__(self, function: Any, typ: FunctionType, options: Mapping[str, Any]) -> None:
+        function = function.py_func if isinstance(function, Dispatcher) else function
+        dispatcher = Dispatcher(function, {"inline": "always", **options})
+        functools.update_wrapper(self, function)
+        self._pyfunc, self._type, self._options = function, typ, dict(options)
+        result, *params = typ._native.item.items
+        with compiling:
+            dispatcher._template.specialize(tuple(params), result)
+            self._adapter = Adapter(dispatcher, typ._native, reporter=function)
+            self._entries = self._adapter.entries
+
+    def __repr__(self) -> str:
+        return f"<C callback {self.__qualname__!r}>"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._pyfunc(*args, **kwargs)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if getattr(sys.modules.get(self.__module__), self.__qualname__, None) is self:
+            return self.__qualname__
+        return CFunc, (Dispatcher(self._pyfunc), self._type, self._options)
+
+    def __wrapper_address__(self) -> int:
+        return self.address
+
+    def signature(self) -> types.Signature:
+        return self._type.signature
+
+    @property
+    def _ferrule_type_(self) -> FunctionType:
+        return self._type
+
+    @property
+    def _ferrule_entries_(self) -> tuple[int, int]:
+        return self._entries
+
+    @property
+    def address(self) -> int:
+        """The C function's address, which is valid for as long as this object lives."""
+        _foreign.check_suits_c(self.signature())
+        return self._entries[1]
+
+    @functools.cached_property
+    def ctypes(self) -> Any:
+        """The C function as a ctypes object, which keeps it alive."""
+        address, sig = self.address, self.signature()
+        function: Any = ctypes.CFUNCTYPE(*map(_foreign.to_ctypes, (sig.return_type, *sig.args)))(
+            address
+        )
+        function.owner = self
+        return function
+
+    @property
+    def cffi(self) -> Any:
+        """The C function as a cffi object, which keeps it alive."""
+        address, sig = self.address, self.signature()
+        params = ", ".join(map(_foreign.to_c, sig.args)) or "void"
+        ffi = _foreign.ffi()
+        function = ffi.cast(f"{_foreign.to_c(sig.return_type)}(*)({params})", address)
+        return ffi.gc(function, lambda _, owner=self: None)
+
+    def inspect_llvm(self) -> str:
+        """Give the optimised LLVM IR."""
+        return self._adapter.finder._listing("llvm")

@@ -1,0 +1,1 @@
+"""What runs the code generators of intrinsics. Only `intrinsic` loads without llvmlite."""

@@ -1,0 +1,152 @@
+"""Functions that are chosen at run time."""
+
+import pickle
+
+import numpy as np
+import pytest
+from support import assert_same, check, check_raises
+
+from ferrule import TypingError, cfunc, njit, prange, types
+
+REAL = types.FunctionType(types.float64(types.float64))
+
+
+@njit
+def double(x):
+    return x * 2
+
+
+@njit
+def halve(x):
+    return x / 2
+
+
+@njit
+def root(x, limit=0):
+    if x < limit:
+        raise ValueError("negative", x)
+    return x**0.5
+
+
+@cfunc("float64(float64)")
+def negate(x):
+    return -x
+
+
+@cfunc("float64(float64)")
+def successor(x):
+    return x + 1
+
+
+class Negation(types.WrapperAddressProtocol):
+    def __wrapper_address__(self):
+        return negate.address
+
+    def signature(self):
+        return types.float64(types.float64)
+
+
+def test_a_branch_chooses_among_functions_that_stay_generic():
+    @njit
+    def f(which, x):
+        g = double if which == 0 else halve
+        if which == 2:
+            g = np.sqrt
+        return g(x), g(np.arange(3.0)), g is halve, g != double
+
+    for which in range(3):
+        check(f, which, 9.0)
+    assert "call_c" not in njit(lambda c: (double if c else halve)(1.0))._listing(
+        "lowered", "(b1,)"
+    )
+
+
+def test_tuples_and_lists_of_functions_are_indexed_and_iterated():
+    @njit
+    def f(functions, i, x):
+        later = [root, halve]
+        later.append(root)
+        for g in functions:
+            x = g(x)
+        return functions[i](x), [g(x) for g in later], later[i](x=x)
+
+    for functions in [(double, halve, root, double), (successor,) * 2, (negate, double, negate)]:
+        for i in (0, -1):
+            assert_same(f(functions, i, 4.0), f.py_func(functions, i, 4.0))
+    with pytest.raises(ValueError, match="negative"):
+        f((double, root), 0, -1.0)
+
+
+def test_a_chosen_function_is_returned_and_passed_on():
+    pick = njit(lambda c: double if c else halve)
+    apply = njit(lambda g, x: g(x), inline="never")
+    assert (pick(True), pick(False)) == (double, halve)
+    check(njit(lambda c: apply(pick(c), 3.0)), False)
+
+
+def test_chosen_functions_need_one_result_type():
+    pair = njit(lambda x: (x, x))
+    with pytest.raises(TypingError, match=r"no single type: function\(double\) gives int64"):
+        njit(lambda c: (double if c else pair)(1))(True)
+
+
+def test_one_specialisation_takes_every_kind_of_function():
+    @njit(types.Tuple([types.float64, REAL])(REAL, types.float64))
+    def apply(g, x):
+        return g(x), g
+
+    cases = [(double, 8), (root, 2), (negate, -4), (negate.ctypes, -4), (Negation(), -4)]
+    for g, want in [*cases, (np.sqrt, 2)]:
+        assert apply(g, 4) == (want, g)
+    check(njit(lambda c: apply(double if c else root, 9.0)[0]), False)
+    check_raises(ValueError, njit(lambda: apply(root, -1.0)[0]), match="negative")
+    with pytest.raises(ValueError, match="negative"):
+        apply(root, -1)
+    with pytest.raises(TypingError, match="plain Python function"):
+        apply(lambda x: x, 1)
+    with pytest.raises(TypeError, match="No matching definition"):
+        apply(cfunc("i8(i8)")(lambda n: n), 1)
+    assert len(apply.signatures) == 1
+
+
+def test_arrays_and_threads_through_function_types():
+    rows = types.float64[::1](types.float64[::1]).as_type()
+
+    @njit(types.float64(types.UniTuple(rows, 2), types.float64[:, ::1]), parallel=True)
+    def f(functions, a):
+        total = 0.0
+        for i in prange(len(a)):
+            total += functions[i % 2](a[i]).sum()
+        return total
+
+    check(f, (double, halve), np.arange(60.0).reshape(20, 3))
+
+
+def test_a_function_can_pass_itself():
+    step = types.FunctionType("int64(int64)")
+    apply = njit(types.int64(step, types.int64))(lambda g, n: g(n))
+
+    @njit
+    def factorial(n):
+        return n * apply(factorial, n - 1) if n else 1
+
+    assert factorial(6) == 720
+
+
+def test_recompiling_changes_later_values():
+    offset = 1
+    shift = njit("f8(f8)")(lambda x: x + offset)
+    apply = njit(types.float64(REAL))(lambda g: g(0))
+    assert apply(shift) == 1
+    offset = 2
+    shift.recompile()
+    assert apply(shift) == 2
+
+
+def test_the_types_pickle_and_have_names():
+    for typ, name in [
+        (REAL, "FunctionType[float64(float64)]"),
+        (types.voidptr, "void*"),
+        (types.CPointer(types.int8), "int8*"),
+    ]:
+        assert str(typ) == name and pickle.loads(pickle.dumps(typ)) == typ
