@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ferrule import config, errors, extending, types
 from ferrule._pointers import carray, farray
-from ferrule._threads import get_num_threads, get_thread_id, prange, set_num_threads
 from ferrule.decorators import cfunc, dpjit, jit, njit
+from ferrule._special import literal_unroll, literally
+from ferrule._threads import get_num_threads, get_thread_id, pndindex, prange, set_num_threads
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -33,6 +34,7 @@ __all__ = [
     "carray",
     "cfunc",
     "config",
+    "deferred_type",
     "devices",
     "dpjit",
     "errors",
@@ -42,7 +44,10 @@ __all__ = [
     "get_num_threads",
     "get_thread_id",
     "jit",
+    "literal_unroll",
+    "literally",
     "njit",
+    "pndindex",
     "prange",
     "set_num_threads",
     "to_device",
@@ -51,6 +56,11 @@ __all__ = [
     "types",
 ]
 __all__ += types.__all__
+
+
+def deferred_type() -> types.Type:
+    """Give a type to use in a `jitclass`'s own fields; then `define` it as the instance type."""
+    return types.DeferredType()
 
 
 def devices() -> list[str]:

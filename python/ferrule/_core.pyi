@@ -175,6 +175,7 @@ class DeviceProgram:
 
 class Dispatcher:
     _has_weak_scalars: bool
+    _literal_arguments: int
     @property
     def py_func(self) -> Any: ...
     def __new__(cls, function: FunctionType, /, *args: Any, **kwargs: Any) -> Self: ...

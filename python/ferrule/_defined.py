@@ -33,6 +33,9 @@ class Defined(types.Type):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._parameters
 
+    def _member(self, name: str, is_method: bool) -> Any:
+        """Give the function that a method or attribute of this one type is, ahead of overloads."""
+
     def _to_python(self, fields: tuple[Any, ...]) -> object:
         raise TypeError(f"{self} cannot be passed back to Python")
 

@@ -140,6 +140,8 @@ def classify(value: Any) -> _core.NativeType:
 
         if (found := type_of_foreign(value)) is not None:
             return found
+    if isinstance(value, type) and hasattr(value, "class_type"):
+        return _core.type_reference(value, value.class_type._native)
     if callable(value) or isinstance(value, ModuleType):
         return _core.object_type(value, _name_of(value))
     for name in ("mgrid", "ogrid", "r_", "c_"):
@@ -231,19 +233,30 @@ def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Targ
     return _overloads.choose(_overloads.of_function(function), name, args, keywords)
 
 
+def _own_member(receiver: _core.NativeType, name: str, is_method: bool) -> Template | None:
+    function = receiver.object._member(name, is_method) if receiver.kind == "defined" else None
+    if function is None:
+        return None
+    return getattr(function, "_template", None) or Template(function, {})
+
+
 def resolve_method(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
+    if own := _own_member(args[0], name, True):
+        return own.target(name, args, keywords)
     _load_prelude(f".{name}")
     return _overloads.choose(_overloads.methods.find(args[0], name), name, args, keywords)
 
 
 def resolve_attribute(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
+    if own := _own_member(args[0], name, False):
+        return own.target(name, args, keywords)
     _load_prelude(f".{name}")
     return _overloads.choose(_overloads.attributes.find(args[0], name), name, args, keywords)
 
 
 def has_method(receiver: _core.NativeType, name: str) -> bool:
     _load_prelude(f".{name}")
-    return bool(_overloads.methods.find(receiver, name))
+    return bool(_own_member(receiver, name, True) or _overloads.methods.find(receiver, name))
 
 
 # isinstance

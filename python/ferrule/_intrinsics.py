@@ -275,3 +275,23 @@ def suggest(item_type: Any, value: Any) -> None:
 def empty_list_of(item_type: Any) -> Any:
     """Make an empty list. `item_type` is a type object, a dtype or one from `from_later_use`."""
     raise _compiled_only()
+
+
+def new_record(layout: Any) -> Any:
+    """Make a counted, zeroed record for the tuple type `layout`; its own type does not say which."""
+    raise _compiled_only()
+
+
+def load_field(record: Any, layout: Any, index: int) -> Any:
+    """Read the field at the literal `index` of a record that was made for `layout`."""
+    raise _compiled_only()
+
+
+def store_field(record: Any, layout: Any, index: int, value: Any) -> None:
+    """Replace that field, converting the value to its type."""
+    raise _compiled_only()
+
+
+def new_instance(compiled_class: type) -> Any:
+    """Make an instance without calling `__init__`. The prelude defines it."""
+    raise _compiled_only()

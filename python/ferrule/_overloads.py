@@ -62,7 +62,7 @@ def choose(
         for attempt in overload.attempts(args):
             try:
                 template = overload.template(name, attempt, keywords)
-                if template is not None:
+                if template is not None and (attempt == args or not template.needs_literals):
                     return template.target(name, attempt, keywords)
             except TypingError as error:
                 refusal = refusal or error

@@ -88,6 +88,7 @@ class Template:
         self.function, self._given_options = function, options
         self.options = compiler_options(options, is_library(function))
         self.keeps_literals = keeps_literals
+        self.needs_literals = False  # `literally` has failed without them
         self.can_specialize = True
         self.specializations: dict[Params, _core.Specialization] = {}
         self.adapters: dict[object, Any] = {}
@@ -159,9 +160,10 @@ class Template:
             raise TypingError(str(error)) from None
 
     def _as_parameter(self, arg: _core.NativeType) -> _core.NativeType:
+        keeps_literals = self.keeps_literals or self.needs_literals
         if self.options["weak_scalars"]:
-            return arg if self.keeps_literals else _core.weak_parameter(arg)
-        return _core.strong_type(arg) if self.keeps_literals else arg.plain
+            return arg if keeps_literals else _core.weak_parameter(arg)
+        return _core.strong_type(arg) if keeps_literals else arg.plain
 
     def _sources(self, name: str, npositional: int, keywords: tuple[str, ...]) -> tuple[Any, ...]:
         named = {keyword: _Argument(npositional + i) for i, keyword in enumerate(keywords)}

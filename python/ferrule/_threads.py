@@ -1,11 +1,20 @@
 """Parallel loops and threads. The compiler knows these by name; this is what the interpreter runs."""
 
+from typing import Any
+
+import numpy as np
+
 from ferrule import _core
 
 
 def prange(*bounds: int) -> range:
     """Give `range(*bounds)`. With `parallel=True`, a loop over it is shared among threads."""
     return range(*bounds)
+
+
+def pndindex(*shape: Any) -> np.ndindex:
+    """Give `np.ndindex(*shape)`, which is shared among threads as `prange` is."""
+    return np.ndindex(*shape)
 
 
 def get_num_threads() -> int:

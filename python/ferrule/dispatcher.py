@@ -161,6 +161,15 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
             warn(warnings)
         return made
 
+    def _learn_literals(self, error: Exception, *values: object) -> None:
+        """Called by the extension when a call does not compile. It tries again if this returns."""
+        from ferrule._literals import NEED, needed_arguments
+
+        chosen = needed_arguments(self._template, values) if NEED in str(error) else None
+        if chosen is None:
+            raise error
+        self._literal_arguments |= sum(1 << i for i in chosen)
+
     def _listing(self, stage: str, signature: Any = None) -> str:
         """Give a specialisation, by default the only one, as text at a stage of compilation."""
         with compiling:

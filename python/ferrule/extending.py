@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from ferrule import _overloads
+from ferrule._annotated import as_numba_type
 from ferrule._overloads import Overload
 from ferrule._template import Template
 from ferrule.dispatcher import Dispatcher
@@ -11,6 +12,7 @@ from ferrule.dispatcher import Dispatcher
 __all__ = [
     "get_cython_function_address",
     "intrinsic",
+    "as_numba_type",
     "is_jitted",
     "overload",
     "overload_attribute",

@@ -658,6 +658,8 @@ number_domain = integer_domain | real_domain | complex_domain
 
 # The module of each name that is loaded when it is first used.
 _LAZY_NAMES: dict[str, str] = {
+    "ClassInstanceType": "_instances",
+    "DeferredType": "_instances",
     "EnumMember": "_enums",
     "IntEnumMember": "_enums",
     "ArrayCTypes": "_foreign_types",

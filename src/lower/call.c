@@ -89,12 +89,13 @@ static bool decay(FrLowering *l, FrCall *call)
 static FrValue try_named(FrLowering *l, const char *rule_name, FrRequest request, FrCall *call)
 {
     FrValue result = apply_rules(l, rule_name, *call);
+    /* The members of a defined type may store an optional, so they see it as it is first. */
+    if (!is_settled(l, result) && (!has_optional(call) || call->args[0].type->kind == FR_DEFINED))
+        result = fr_call_host(l, request, call);
     if (!is_settled(l, result) && has_optional(call)) {
         *call = unwrapped(l, *call);
         return try_named(l, rule_name, request, call);
     }
-    if (!is_settled(l, result))
-        result = fr_call_host(l, request, call);
     if (result.type || l->is_pending || !decay(l, call))
         return result;
     l->error = NULL;
@@ -111,7 +112,8 @@ static bool is_mutable(const FrType *type)
 {
     if (type->kind == FR_OPTIONAL)
         type = type->item;
-    return type->kind == FR_ARRAY || type->kind == FR_LIST;
+    return type->kind == FR_ARRAY || type->kind == FR_LIST ||
+           (type->kind == FR_DEFINED && type->holds_shared);
 }
 
 static FrValue call_canonical(FrLowering *l, const char *name, FrCall call)
@@ -161,8 +163,19 @@ static FrValue make_exception(FrLowering *l, const FrType *exception_class, cons
     return (FrValue){fr_exception_type(exception_class, arguments.type), arguments.parts};
 }
 
+static FrValue make_instance(FrLowering *l, const FrType *compiled_class, FrCall call)
+{
+    FrValue made = FR_BUILTIN(l, "ferrule._intrinsics.new_instance", fr_partless(compiled_class));
+    if (!made.type)
+        return made;
+    FrValue initialiser = {fr_method_type(made.type, "__init__"), made.parts};
+    return call_method(l, initialiser, call).type ? made : FR_NO_VALUE;
+}
+
 static FrValue call_object(FrLowering *l, const FrType *object, FrCall call)
 {
+    if (object->item && l->typed->host->has_method(l->typed, object->item, "__init__"))
+        return make_instance(l, object, call);
     if (object->object_kind == FR_OBJECT_EXCEPTION_CLASS)
         return make_exception(l, object, &call);
     if (object->object_kind == FR_OBJECT_TUPLE_CLASS)

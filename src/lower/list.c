@@ -16,9 +16,14 @@ FrRef fr_list_length(FrLowering *l, FrValue list)
     return load_field(l, list, offsetof(FrList, length), fr_int64, FR_EXTENT);
 }
 
+FrRef fr_list_records(FrLowering *l, FrValue list)
+{
+    return load_field(l, list, offsetof(FrList, records), fr_pointer, 0);
+}
+
 static FrRef record_at(FrLowering *l, FrValue list, FrRef position)
 {
-    FrRef records = load_field(l, list, offsetof(FrList, records), fr_pointer, 0);
+    FrRef records = fr_list_records(l, list);
     int64_t size = list.type->item->nparts * (int64_t)sizeof(FrSlot);
     return fr_offset(&l->b, records, position, fr_i64(&l->b, size));
 }
@@ -34,8 +39,11 @@ FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position)
 {
     if (list.type->is_open)
         return fr_read_open(l, list.type->item);
-    FrValue item = load_record(l, list, position, 0);
-    /* The item must outlive its place in the list. */
+    return fr_held(l, load_record(l, list, position, 0), list);
+}
+
+FrValue fr_held(FrLowering *l, FrValue item, FrValue list)
+{
     FrRef *parts = fr_copy(l->arena, item.parts, item.type->nparts * sizeof *parts);
     for (uint32_t i = 0; i < item.type->nparts; i++)
         if (item.type->parts[i] == fr_owner)

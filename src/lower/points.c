@@ -3,11 +3,18 @@
 #include "lower/call.h"
 #include "lower/sequence.h"
 
+#include <string.h>
+
 enum { FUNCTION, SHAPE, CONTEXT };
 
 bool fr_is_points(const FrType *type)
 {
     return type->kind == FR_ITERATOR && type->item->items[FUNCTION]->kind == FR_OBJECT;
+}
+
+bool fr_is_parallel(const FrType *iterable)
+{
+    return fr_is_points(iterable) ? strcmp(iterable->text, "pndindex") == 0 : iterable->is_prange;
 }
 
 static FrValue source(FrValue points, uint32_t which)
@@ -52,7 +59,8 @@ FrValue fr_item_at_position(FrLowering *l, FrValue points, FrRef position)
 static uint32_t carried_axes(FrValue iterable)
 {
     uint32_t rank = fr_is_points(iterable.type) ? source(iterable, SHAPE).type->count : 0;
-    return rank > 1 ? rank : 0;
+    /* A thread starts at any position. */
+    return rank > 1 && !fr_is_parallel(iterable.type) ? rank : 0;
 }
 
 FrValue fr_first_cursor(FrLowering *l, FrValue iterable)

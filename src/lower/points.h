@@ -5,6 +5,8 @@
 #include "lower/lowering.h"
 
 bool fr_is_points(const FrType *type);
+/* prange, or pndindex. */
+bool fr_is_parallel(const FrType *iterable);
 FrRef fr_count_points(FrLowering *l, FrValue points);
 /* Divides to find the point, as zip and enumerate need. */
 FrValue fr_item_at_position(FrLowering *l, FrValue points, FrRef position);

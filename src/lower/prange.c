@@ -4,6 +4,7 @@
 #include "lower/call.h"
 #include "lower/carried.h"
 #include "lower/exceptions.h"
+#include "lower/points.h"
 #include "lower/sequence.h"
 
 enum { CHUNKS_PER_THREAD = 16, MOST_CHUNKS = 4096 };
@@ -141,7 +142,7 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
     loop->initial = initial_values(loop, from);
     /* Each chunk of an array reduction costs a whole array. */
     int64_t per_thread = loop->initial.type->nowners > 0 ? 1 : CHUNKS_PER_THREAD;
-    FrRef count = fr_range_length(l, range);
+    FrRef count = range.type->is_prange ? fr_range_length(l, range) : fr_count_points(l, range);
     FrRef nchunks =
         FR_EMIT(b, CALL_C, fr_int64, .flags = FR_EXTENT, .imm.text = "fr_rt_chunks",
                 FR_ARGS(count, fr_i64(b, 1), fr_i64(b, per_thread), fr_i64(b, MOST_CHUNKS)));
@@ -208,7 +209,7 @@ bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
     if (more->op != FR_OP_PY_MORE || fr_inst(typed->fn, more->args[1])->block != header)
         return false;
     FrValue range = fr_iterable_of(body->values[more->args[0]]);
-    if (!range.type->is_prange)
+    if (!fr_is_parallel(range.type))
         return false;
     if (!typed->options.parallel || body->l->in_task) {
         note_serial(body->l, typed->options.parallel ? "it is inside work that threads share"

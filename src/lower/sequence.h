@@ -38,3 +38,6 @@ void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue ite
 FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count);
 FrRef fr_list_length(FrLowering *l, FrValue list);
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position);
+FrRef fr_list_records(FrLowering *l, FrValue list);
+/* Makes what was just loaded from the list outlive its place there. */
+FrValue fr_held(FrLowering *l, FrValue item, FrValue list);

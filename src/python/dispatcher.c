@@ -23,7 +23,8 @@ typedef struct {
     PyObject *function;
     const FrType *type;
     bool has_weak_scalars;
-    Route *routes; /* the last one used is first */
+    unsigned long long literal_arguments; /* a bit for each that is typed by its value */
+    Route *routes;                        /* the last one used is first */
 } Dispatcher;
 
 const FrType *fr_type_of_dispatcher(PyObject *value)
@@ -88,6 +89,33 @@ static PyObject *blame_argument(const Dispatcher *self, Py_ssize_t index)
                        fr_parameter_name(self->function, index), error);
 }
 
+static bool type_as_literals(const Dispatcher *self, PyObject *const *values, const FrType **types)
+{
+    for (unsigned long long rest = self->literal_arguments; rest; rest &= rest - 1) {
+        int i = __builtin_ctzll(rest);
+        bool has_literal = fr_is_integral(types[i]) || types[i] == fr_string;
+        if (has_literal && !(types[i] = fr_typeof_constant(values[i])))
+            return false;
+    }
+    return true;
+}
+
+/* Raises the current exception again, unless more literals are what the call lacks. */
+static bool learn_literals(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
+{
+    PyObject *args[count + 2];
+    args[0] = (PyObject *)self;
+    args[1] = fr_take_exception();
+    for (Py_ssize_t i = 0; i < count; i++)
+        args[i + 2] = values[i];
+    PyObject *name = PyUnicode_FromString("_learn_literals");
+    PyObject *done = name ? PyObject_VectorcallMethod(name, args, (size_t)count + 2, NULL) : NULL;
+    Py_XDECREF(name);
+    Py_DECREF(args[1]);
+    Py_XDECREF(done);
+    return done;
+}
+
 static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
 {
     const FrType *types[count + 1];
@@ -97,8 +125,13 @@ static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_
     for (Py_ssize_t i = 0; self->has_weak_scalars && i < count; i++)
         if (!(types[i] = fr_with_weak_numbers(types[i], values[i])))
             return NULL;
+    if (self->literal_arguments && !type_as_literals(self, values, types))
+        return NULL;
     Route *route = find_route(self, types, count);
-    if (!route && !(route = add_route(self, types, count)))
+    if (!route)
+        route = add_route(self, types, count);
+    if (!route && !(learn_literals(self, values, count) && type_as_literals(self, values, types) &&
+                    (route = add_route(self, types, count))))
         return NULL;
     return fr_call_compiled(route->target, values);
 }
@@ -197,6 +230,7 @@ static PyMethodDef methods[] = {FR_PY_METHOD("_forget_routes", forget_routes, ME
 static PyMemberDef members[] = {
     {"py_func", T_OBJECT, offsetof(Dispatcher, function), READONLY, "The undecorated function."},
     {"_has_weak_scalars", T_BOOL, offsetof(Dispatcher, has_weak_scalars), 0, NULL},
+    {"_literal_arguments", T_ULONGLONG, offsetof(Dispatcher, literal_arguments), 0, NULL},
     {0},
 };
 

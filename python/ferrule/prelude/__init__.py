@@ -114,7 +114,12 @@ _DEFINITIONS = {
         "numpy.lib.stride_tricks": "as_strided sliding_window_view",
         "": "transpose swapaxes squeeze mT",
     },
-    "traversal": {"numpy": "ndindex ndenumerate nditer", "builtins": "setattr", "": "flat"},
+    "traversal": {
+        "numpy": "ndindex ndenumerate nditer",
+        "ferrule": "pndindex",
+        "builtins": "setattr",
+        "": "flat",
+    },
     "grids": {"numpy": "indices fromfunction meshgrid ix_ mgrid ogrid r_ c_"},
     "joining": {
         "numpy": """concatenate stack hstack vstack dstack column_stack block append insert delete
@@ -133,6 +138,7 @@ _DEFINITIONS = {
     },
     "closures": {"ferrule._intrinsics": "closure call_closure"},
     "pointers": {"ferrule": "carray farray"},
+    "special": {"ferrule": "literally"},
     "error_state": {"numpy": "errstate"},
     "queries": {
         "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype issubdtype result_type",

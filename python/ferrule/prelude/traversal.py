@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import types
+from ferrule import pndindex, types
 from ferrule._intrinsics import (
     context_of,
     each,
@@ -62,11 +62,16 @@ def _cells(point: Any, arrays: Any) -> Any:
     return each(_cell, (point,), arrays)
 
 
-@implements(np.ndindex)
-def _ndindex(*shape: Any) -> Any:
-    extents = as_shape(shape[0] if len(shape) == 1 else shape)
-    require(fold(or_, 0, extents) >= 0, ValueError, "negative dimensions are not allowed")
-    return over_points("ndindex", _point, extents, None)
+def _define_points(function: Any, name: str) -> None:
+    @implements(function)
+    def points(*shape: Any) -> Any:
+        extents = as_shape(shape[0] if len(shape) == 1 else shape)
+        require(fold(or_, 0, extents) >= 0, ValueError, "negative dimensions are not allowed")
+        return over_points(name, _point, extents, None)
+
+
+_define_points(np.ndindex, "ndindex")
+_define_points(pndindex, "pndindex")
 
 
 @implements(np.ndenumerate)

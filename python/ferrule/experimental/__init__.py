@@ -1,0 +1,5 @@
+"""Compiled classes."""
+
+from ferrule.experimental._jitclass import jitclass
+
+__all__ = ["jitclass"]
