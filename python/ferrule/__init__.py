@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ferrule import config, errors, extending, types
 from ferrule._pointers import carray, farray
-from ferrule.decorators import cfunc, dpjit, jit, njit
-from ferrule._special import literal_unroll, literally
+from ferrule._special import literal_unroll, literally, objmode
 from ferrule._threads import get_num_threads, get_thread_id, pndindex, prange, set_num_threads
+from ferrule.decorators import cfunc, dpjit, jit, njit
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -47,6 +47,7 @@ __all__ = [
     "literal_unroll",
     "literally",
     "njit",
+    "objmode",
     "pndindex",
     "prange",
     "set_num_threads",

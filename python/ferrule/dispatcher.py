@@ -161,14 +161,13 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
             warn(warnings)
         return made
 
-    def _learn_literals(self, error: Exception, *values: object) -> None:
-        """Called by the extension when a call does not compile. It tries again if this returns."""
+    def _learn_literals(self, error: Exception, *values: object) -> bool:
+        """Called by the extension when a call does not compile. Should it try again?"""
         from ferrule._literals import NEED, needed_arguments
 
         chosen = needed_arguments(self._template, values) if NEED in str(error) else None
-        if chosen is None:
-            raise error
-        self._literal_arguments |= sum(1 << i for i in chosen)
+        self._literal_arguments |= sum(1 << i for i in chosen or ())
+        return chosen is not None
 
     def _listing(self, stage: str, signature: Any = None) -> str:
         """Give a specialisation, by default the only one, as text at a stage of compilation."""

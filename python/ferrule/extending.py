@@ -10,9 +10,9 @@ from ferrule._template import Template
 from ferrule.dispatcher import Dispatcher
 
 __all__ = [
+    "as_numba_type",
     "get_cython_function_address",
     "intrinsic",
-    "as_numba_type",
     "is_jitted",
     "overload",
     "overload_attribute",

@@ -189,13 +189,44 @@ static FrHandler users_handler(const Decoder *d, const FrHandler *handlers, FrHa
     return (FrHandler){0};
 }
 
+/* The handler of a 'with' ends by going on after the statement, as if the block had been skipped.
+ */
+static void add_way_around_block(Decoder *d, const FrHandler *handlers, uint32_t with)
+{
+    enum { POPS_AFTER_HANDLING = SINCE(14) ? 3 : 2 };
+    uint32_t body = with;
+    while (body + 1 < d->nunits && handlers[body].start == handlers[with].start)
+        body++;
+    uint32_t unit = handlers[body].start;
+    while (unit + 1 < d->nunits &&
+           (d->units[unit].opcode != POP_TOP || d->units[unit + 1].opcode != POP_EXCEPT))
+        unit++;
+    unit += 2 + POPS_AFTER_HANDLING;
+    if (unit >= d->nunits)
+        return;
+    FrStep *step = add(d, FR_STEP_WITH, 0);
+    step->target = unit;
+    step->offsets[0] = with * sizeof(Unit);
+    step->offsets[1] = unit * sizeof(Unit);
+}
+
+static bool begins_with(const Decoder *d, uint32_t unit)
+{
+#if SINCE(14)
+    return d->units[unit].opcode == COPY && d->next < d->nunits &&
+           d->units[d->next].opcode == LOAD_SPECIAL;
+#else
+    return d->units[unit].opcode == BEFORE_WITH;
+#endif
+}
+
 static void link_jumps(Decoder *d, const uint32_t *step_of_unit)
 {
     bool has_handlers = false;
     for (uint32_t i = 0; i < d->steps.n; i++) {
         FrStep *step = &d->steps.at[i];
         step->handler.start = step_of_unit[step->handler.start];
-        has_handlers |= step->handler.start > 0;
+        has_handlers |= step->handler.start > 0 || step->op == FR_STEP_WITH;
         step->target = step_of_unit[step->target];
         if (fr_has_target(step) && step->target <= i &&
             d->steps.at[step->target].op == FR_STEP_BEGIN_LOOP)
@@ -225,6 +256,8 @@ static void decode_all(Decoder *d)
         while (d->next < d->nunits && d->units[d->next].opcode == CACHE)
             d->next++;
         d->handler = users_handler(d, handlers, handlers[unit]);
+        if (begins_with(d, unit))
+            add_way_around_block(d, handlers, unit);
         if (opcode != EXTENDED_ARG)
             decode(d, opcode, arg);
         arg = opcode == EXTENDED_ARG ? arg << 8 : 0;

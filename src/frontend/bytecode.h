@@ -43,6 +43,7 @@ typedef enum {
     FR_STEP_NEXT,       /* pushes an item, or jumps after popping `arg` values */
     FR_STEP_JUMP,
     FR_STEP_JUMP_IF, /* the popped value's truth equals `arg` */
+    FR_STEP_WITH,    /* skips the block of the context manager on top, if that is objmode */
     FR_STEP_RETURN,
     FR_STEP_RAISE,
     FR_STEP_HANDLE,   /* beneath the exception on top, notes that it is being handled */
@@ -60,8 +61,9 @@ typedef struct {
     FrHandler handler; /* a later step */
     bool starts_loop;
     union {
-        PyObject *object; /* borrowed */
-        const char *text; /* static */
+        PyObject *object;    /* borrowed */
+        const char *text;    /* static */
+        uint32_t offsets[2]; /* in the bytecode: of a 'with', and of what follows its block */
     };
     FrSpan span;
 } FrStep;
@@ -70,7 +72,8 @@ typedef FR_VEC(FrStep) FrSteps;
 
 static inline bool fr_has_target(const FrStep *step)
 {
-    return step->op == FR_STEP_JUMP || step->op == FR_STEP_JUMP_IF || step->op == FR_STEP_NEXT;
+    return step->op == FR_STEP_JUMP || step->op == FR_STEP_JUMP_IF || step->op == FR_STEP_NEXT ||
+           step->op == FR_STEP_WITH;
 }
 
 /* The steps that can be reached, in an order in which only loops lead backwards. */

@@ -188,12 +188,8 @@ static bool is_prange(FrMachine *m, FrRef ref)
 {
     if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_CALL)
         return false;
-    PyObject *callee = fr_known_object(m, fr_inst(m->fn, ref)->args[0]);
-    PyObject *name = callee ? PyObject_GetAttrString(callee, "__name__") : NULL;
-    bool is_so = name && PyUnicode_Check(name) && !PyUnicode_CompareWithASCIIString(name, "prange");
-    Py_XDECREF(name);
-    PyErr_Clear();
-    return is_so;
+    FrRef callee = fr_inst(m->fn, ref)->args[0];
+    return fr_is_ours(m, callee, "prange") || fr_is_ours(m, callee, "pndindex");
 }
 
 static void begin_loop(FrMachine *m)
@@ -347,6 +343,10 @@ static void run_step(Flow *f, const FrStep *step)
         break;
     case FR_STEP_JUMP_IF:
         jump_if(f, step);
+        break;
+    case FR_STEP_WITH:
+        if (fr_run_objmode(m, step) && fr_is_running(m))
+            jump(f, step->target);
         break;
     case FR_STEP_RETURN:
         leave(f);

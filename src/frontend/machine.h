@@ -192,7 +192,14 @@ const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef gri
 
 /* The constant, or the member of a constant module, that the value is; else NULL. */
 PyObject *fr_known_object(const FrMachine *m, FrRef ref);
+/* Is the value the function that Ferrule exports under this name? */
+bool fr_is_ours(const FrMachine *m, FrRef ref, const char *name);
 void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
+
+/* objmode.c */
+
+/* False if the context manager on top is another. */
+bool fr_run_objmode(FrMachine *m, const FrStep *step);
 
 /* inner.c */
 

@@ -15,7 +15,19 @@ PyObject *fr_known_object(const FrMachine *m, FrRef ref)
     PyObject *owner = inst->op == FR_OP_PY_GETATTR ? fr_known_object(m, inst->args[0]) : NULL;
     if (!owner || !PyModule_Check(owner))
         return NULL;
-    return PyDict_GetItemString(PyModule_GetDict(owner), inst->imm.text);
+    /* A module that stands in for Numba's has its members from another. */
+    PyObject *member = PyObject_GetAttrString(owner, inst->imm.text);
+    bool is_kept = member && PyList_Append(m->keep, member) == 0;
+    Py_XDECREF(member);
+    PyErr_Clear();
+    return is_kept ? member : NULL;
+}
+
+bool fr_is_ours(const FrMachine *m, FrRef ref, const char *name)
+{
+    PyObject *package = PyDict_GetItemString(PyImport_GetModuleDict(), "ferrule");
+    PyObject *object = package ? fr_known_object(m, ref) : NULL;
+    return object && object == PyDict_GetItemString(PyModule_GetDict(package), name);
 }
 
 static bool is_primitive(const FrMachine *m, const FrOperand *callee)

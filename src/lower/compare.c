@@ -180,6 +180,9 @@ static FrValue same_parts(FrLowering *l, FrValue x, FrValue y, uint32_t first)
                                 fr_convert(&l->b, y.parts[i], fr_int64));
         same = fr_binary(&l->b, FR_OP_AND, same, equal);
     }
+    /* Otherwise one could be freed, and the other made in its place. */
+    fr_for_owners(l, FR_OP_KEEP, x);
+    fr_for_owners(l, FR_OP_KEEP, y);
     return fr_scalar(l, same);
 }
 

@@ -111,9 +111,11 @@ static bool learn_literals(Dispatcher *self, PyObject *const *values, Py_ssize_t
     PyObject *name = PyUnicode_FromString("_learn_literals");
     PyObject *done = name ? PyObject_VectorcallMethod(name, args, (size_t)count + 2, NULL) : NULL;
     Py_XDECREF(name);
+    if (done == Py_False)
+        fr_restore_exception(Py_NewRef(args[1]));
     Py_DECREF(args[1]);
     Py_XDECREF(done);
-    return done;
+    return done == Py_True;
 }
 
 static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
