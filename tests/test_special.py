@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import check
 
-from ferrule import literally, njit, pndindex, types
+from ferrule import literal_unroll, literally, njit, pndindex, types
 from ferrule.errors import TypingError
 from ferrule.extending import overload
 
@@ -53,3 +53,42 @@ def test_pndindex_is_a_parallel_loop(shape):
 
     check(double, np.arange(np.prod(shape)).reshape(shape))
     assert "fork" in double._listing("lowered")
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 40])
+def test_literal_unroll_takes_items_of_any_types(count):
+    @njit
+    def sizes(arrays, limit):
+        total = 0
+        for a in literal_unroll(arrays):
+            if a.size == 2:
+                continue
+            for part in literal_unroll((a.shape, "ab")):
+                total += len(part)
+            while total % 3:
+                total += 1
+            if total > limit:
+                break
+        else:
+            total = -total
+        return total
+
+    arrays = tuple(np.ones((2,) * (i % 3), "fi"[i % 2]) for i in range(count))
+    check(sizes, arrays, 4)
+    check(sizes, arrays, 1000)
+
+
+def test_literal_unroll_inside_try_keeps_constants_literal():
+    fields = ("x", "y")
+
+    @njit
+    def ratios(record):
+        total = 0.0
+        for name in literal_unroll(fields):
+            try:
+                total += 1 / int(record[name][0])
+            except ZeroDivisionError:
+                total -= 1
+        return total
+
+    check(ratios, np.array([(0, 2.0)], [("x", "i4"), ("y", "f4")]))

@@ -7,6 +7,7 @@
 typedef struct {
     FrPaths waiting;
     const FrPath *loop; /* its header, once entered */
+    bool is_unrolled;   /* a jump back waits for the next copy of the body */
 } Label;
 
 typedef struct {
@@ -138,7 +139,7 @@ static void jump(Flow *f, uint32_t target)
 {
     FrMachine *m = f->m;
     Label *label = &f->labels[target];
-    if (target > f->position)
+    if (target > f->position || label->is_unrolled)
         suspend(m, &label->waiting);
     else if (label->loop && stacks_equal(&label->loop->stack, &m->frame->stack))
         put_jump(m, label->loop->block);
@@ -186,10 +187,7 @@ static void jump_if(Flow *f, const FrStep *step)
 
 static bool is_prange(FrMachine *m, FrRef ref)
 {
-    if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_CALL)
-        return false;
-    FrRef callee = fr_inst(m->fn, ref)->args[0];
-    return fr_is_ours(m, callee, "prange") || fr_is_ours(m, callee, "pndindex");
+    return fr_call_of_ours(m, ref, "prange") || fr_call_of_ours(m, ref, "pndindex");
 }
 
 static void begin_loop(FrMachine *m)
@@ -202,6 +200,7 @@ static void begin_loop(FrMachine *m)
         fr_settle(m, 1);
     FrOperand iterator = {.kind = FR_OPERAND_VALUE, .cursor = FR_NEW(&m->scratch, FrVariable, 1)};
     iterator.never_fails = m->catcher.paths && is_prange(m, value);
+    iterator.unrolled = fr_call_of_ours(m, value, "literal_unroll") ? value : 0;
     iterator.ref = FR_PUT(m, PY_ITER, .args = &value, .nargs = 1);
     FrRef start = FR_PUT(m, PY_START, .args = &iterator.ref, .nargs = 1);
     if (fr_is_running(m))
@@ -379,11 +378,46 @@ static FrCatcher catcher_of(const Flow *f, const FrStep *step)
     return (FrCatcher){&f->labels[step->handler.start].waiting, stack};
 }
 
-static void run_steps(Flow *f, const FrSteps *steps)
+static void run_steps(Flow *f, const FrSteps *steps, uint32_t end);
+
+/* A literal, once the tuple's type is known. */
+static FrRef has_item(FrMachine *m, FrRef tuple, FrRef index)
+{
+    FrRef length = FR_PUT(m, PY_BUILTIN, .imm.text = "builtins.len", .args = &tuple, .nargs = 1);
+    return FR_PUT(m, PY_BUILTIN, .imm.text = "operator.lt", .args = (FrRef[]){index, length},
+                  .nargs = 2);
+}
+
+/* Makes a copy of the body for each item that the tuple could have. Inference prunes the spare. */
+static void run_unrolled(Flow *f, const FrSteps *steps, FrRef tuple)
 {
     FrMachine *m = f->m;
-    f->labels = FR_NEW(&m->scratch, Label, steps->n + 1);
-    for (; f->position < steps->n && !m->failed; f->position++) {
+    uint32_t head = f->position, copies = fr_most_items(m, tuple);
+    const FrStep *step = &steps->at[head];
+    for (uint32_t i = 0; fr_is_running(m); i++) {
+        memset(&f->labels[head], 0, (step->target - head) * sizeof *f->labels);
+        f->labels[head].is_unrolled = true;
+        f->position = head;
+        m->span = (*fr_peek(m, 1))->span;
+        FrRef index =
+            fr_force(m, fr_constant_operand(m, fr_keep_object(m, PyLong_FromLong(i)), NULL));
+        branch(f, has_item(m, tuple, index), false, step->target, step->arg);
+        if (i == copies || m->fn->insts.n > FR_MAX_INSTRUCTIONS)
+            fr_put_refusal(m, "this loop can be unrolled only over a tuple of up to %u items", i);
+        fr_push(m, fr_value_operand(m, FR_PUT(m, PY_BUILTIN, .imm.text = "operator.getitem",
+                                              .args = (FrRef[]){tuple, index}, .nargs = 2)));
+        f->position++;
+        run_steps(f, steps, step->target);
+        suspend(m, &f->labels[step->target].waiting);
+        resume(m, &f->labels[head].waiting);
+    }
+    f->position = step->target - 1;
+}
+
+static void run_steps(Flow *f, const FrSteps *steps, uint32_t end)
+{
+    FrMachine *m = f->m;
+    for (; f->position < end && !m->failed; f->position++) {
         const FrStep *step = &steps->at[f->position];
         Label *label = &f->labels[f->position];
         if (label->waiting.n) {
@@ -392,6 +426,10 @@ static void run_steps(Flow *f, const FrSteps *steps)
         }
         if (!fr_is_running(m))
             continue;
+        if (step->op == FR_STEP_NEXT && (*fr_peek(m, 1))->unrolled) {
+            run_unrolled(f, steps, (*fr_peek(m, 1))->unrolled);
+            continue;
+        }
         if (step->starts_loop)
             enter_loop(m, label);
         m->span = step->span;
@@ -399,7 +437,6 @@ static void run_steps(Flow *f, const FrSteps *steps)
         if (fr_is_running(m))
             run_step(f, step);
     }
-    fr_refuse_malformed(m);
 }
 
 const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
@@ -413,7 +450,9 @@ const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
         fr_give_up(m);
 
     m->frame = frame;
-    run_steps(&f, &steps);
+    f.labels = FR_NEW(&m->scratch, Label, steps.n + 1);
+    run_steps(&f, &steps, steps.n);
+    fr_refuse_malformed(m);
     resume(m, &f.returns);
     FrRef result = fr_is_running(m) ? fr_pop(m)->ref : 0;
     fr_set_catcher(m, f.outer);

@@ -53,14 +53,18 @@ static void translate(void *context)
         fr_ssa_finish(m->ssa, Py_False, Py_True);
 }
 
-FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, PyObject *keep)
+FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, uint32_t longest_tuple,
+                     PyObject *keep)
 {
     if (!PyFunction_Check(function)) {
         PyErr_Format(PyExc_TypeError, "only a Python function can be compiled, not '%s'",
                      Py_TYPE(function)->tp_name);
         return NULL;
     }
-    Job job = {arena, is_library, {.function = (PyFunctionObject *)function, .keep = keep}};
+    Job job = {
+        arena,
+        is_library,
+        {.function = (PyFunctionObject *)function, .keep = keep, .longest_tuple = longest_tuple}};
     bool had_memory = fr_guarded(translate, &job);
     fr_arena_free(&job.machine.scratch);
     if (!had_memory)

@@ -8,5 +8,7 @@
 /* Translates a Python function. Parameters follow co_varnames: positional ones, keyword-only ones,
  * then *args as one tuple. Globals and cells are read now; every object that the IR refers to is
  * appended to the list `keep`. What cannot be compiled becomes a PY_REFUSE, so that it matters only
- * if inference reaches it. NULL means that a Python exception is set. */
-FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, PyObject *keep);
+ * if inference reaches it. `longest_tuple` is that among the arguments. NULL means that a Python
+ * exception is set. */
+FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, uint32_t longest_tuple,
+                     PyObject *keep);

@@ -1,8 +1,7 @@
 /* Inner functions, lambdas and 3.11's comprehensions are inlined at each call. */
 #include "frontend/machine.h"
 
-/* Inlining can multiply a function's size at each level. */
-enum { MAX_DEPTH = 32, MAX_INSTRUCTIONS = 1 << 20 };
+enum { MAX_DEPTH = 32 };
 
 enum { NO_PARAM = -1 };
 
@@ -130,7 +129,7 @@ static void check_inlining(FrMachine *m, const FrInner *inner, const FrArguments
     for (const FrFrame *frame = m->frame; frame; frame = frame->caller, depth++)
         if (frame->code == inner->code)
             fr_put_refusal(m, "an inner function cannot be recursive; define it at the top level");
-    if (depth > MAX_DEPTH || m->fn->insts.n > MAX_INSTRUCTIONS)
+    if (depth > MAX_DEPTH || m->fn->insts.n > FR_MAX_INSTRUCTIONS)
         fr_put_refusal(m, "inner functions call each other too much; define some at the top level");
     for (int i = 0; i < inner->code->co_nfreevars; i++)
         if (!inner->captures[i])

@@ -58,8 +58,12 @@ struct FrOperand {
     };
     const char *name;
     FrSpan span;
+    FrRef unrolled;   /* of an iterator: the result of literal_unroll, or 0 */
     bool never_fails; /* of an iterator */
 };
+
+/* Inlining and unrolling can multiply a function's size at each level. */
+enum { FR_MAX_INSTRUCTIONS = 1 << 20 };
 
 typedef struct FrFrame {
     struct FrFrame *caller; /* NULL unless it is inlined */
@@ -89,6 +93,7 @@ typedef struct {
     PyObject *keep;
     FrFunc *fn;
     FrSsa *ssa;
+    uint32_t longest_tuple; /* in the types of the parameters */
     FrFrame *frame;
     FrBlockId block; /* FR_NO_BLOCK once the path has ended; then nothing is emitted */
     FrSpan span;
@@ -192,8 +197,10 @@ const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef gri
 
 /* The constant, or the member of a constant module, that the value is; else NULL. */
 PyObject *fr_known_object(const FrMachine *m, FrRef ref);
-/* Is the value the function that Ferrule exports under this name? */
-bool fr_is_ours(const FrMachine *m, FrRef ref, const char *name);
+/* The value's instruction, if that calls the function that Ferrule exports under this name. */
+FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name);
+/* A bound on the length of the tuple that a call of literal_unroll gives. */
+uint32_t fr_most_items(const FrMachine *m, FrRef call);
 void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 
 /* objmode.c */

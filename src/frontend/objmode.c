@@ -1,14 +1,6 @@
 /* A 'with objmode(...)' block becomes one call, which ferrule._objmode makes from the bytecode. */
 #include "frontend/machine.h"
 
-static FrInst *call_of_objmode(const FrMachine *m, const FrOperand *manager)
-{
-    if (manager->kind != FR_OPERAND_VALUE || !manager->ref || fr_ssa_is_stand_in(manager->ref))
-        return NULL;
-    FrInst *call = fr_inst(m->fn, manager->ref);
-    return call->op == FR_OP_PY_CALL && fr_is_ours(m, call->args[0], "objmode") ? call : NULL;
-}
-
 static PyObject *describe_variables(const FrFrame *frame)
 {
     PyObject *variables = PyTuple_New(frame->code->co_nlocalsplus);
@@ -69,7 +61,9 @@ static void put_block(FrMachine *m, PyObject *outlined, FrRef declared)
 
 bool fr_run_objmode(FrMachine *m, const FrStep *step)
 {
-    FrInst *call = call_of_objmode(m, *fr_peek(m, 1));
+    const FrOperand *manager = *fr_peek(m, 1);
+    FrInst *call =
+        manager->kind == FR_OPERAND_VALUE ? fr_call_of_ours(m, manager->ref, "objmode") : NULL;
     if (!call)
         return false;
     FrRef declared = fr_pop(m)->ref;

@@ -23,11 +23,27 @@ PyObject *fr_known_object(const FrMachine *m, FrRef ref)
     return is_kept ? member : NULL;
 }
 
-bool fr_is_ours(const FrMachine *m, FrRef ref, const char *name)
+FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name)
 {
+    if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_CALL)
+        return NULL;
+    FrInst *call = fr_inst(m->fn, ref);
     PyObject *package = PyDict_GetItemString(PyImport_GetModuleDict(), "ferrule");
-    PyObject *object = package ? fr_known_object(m, ref) : NULL;
-    return object && object == PyDict_GetItemString(PyModule_GetDict(package), name);
+    PyObject *callee = package ? fr_known_object(m, call->args[0]) : NULL;
+    return callee && callee == PyDict_GetItemString(PyModule_GetDict(package), name) ? call : NULL;
+}
+
+uint32_t fr_most_items(const FrMachine *m, FrRef call)
+{
+    enum { FOR_UNKNOWN_TUPLES = 32 };
+    const FrInst *inst = fr_inst(m->fn, call);
+    FrRef tuple = inst->args[inst->nargs - 1];
+    PyObject *known = fr_known_object(m, tuple);
+    if (known && PyTuple_Check(known))
+        return (uint32_t)PyTuple_GET_SIZE(known);
+    if (!fr_ssa_is_stand_in(tuple) && fr_inst(m->fn, tuple)->op == FR_OP_PY_TUPLE)
+        return fr_inst(m->fn, tuple)->nargs;
+    return m->longest_tuple > FOR_UNKNOWN_TUPLES ? m->longest_tuple : FOR_UNKNOWN_TUPLES;
 }
 
 static bool is_primitive(const FrMachine *m, const FrOperand *callee)

@@ -80,6 +80,17 @@ static bool read_locals(FrTyped *typed, PyObject *locals)
     return true;
 }
 
+static uint32_t longest_tuple(const FrType *const *types, uint32_t count)
+{
+    uint32_t longest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t length = types[i]->kind == FR_TUPLE ? types[i]->count : 0;
+        uint32_t inner = longest_tuple(types[i]->items, length);
+        longest = Py_MAX(longest, Py_MAX(length, inner));
+    }
+    return longest;
+}
+
 static void follow_recipe(void *context)
 {
     const Recipe *recipe = context;
@@ -97,7 +108,8 @@ static void follow_recipe(void *context)
         return;
     fr_start_watch(&self->front_end);
     if (read_locals(typed, recipe->locals))
-        typed->fn = fr_translate(&typed->arena, recipe->function, recipe->is_library, self->keep);
+        typed->fn = fr_translate(&typed->arena, recipe->function, recipe->is_library,
+                                 longest_tuple(typed->params, self->nparams), self->keep);
     fr_lap(&self->front_end, FR_PHASE_TYPING);
 }
 

@@ -138,7 +138,7 @@ _DEFINITIONS = {
     },
     "closures": {"ferrule._intrinsics": "closure call_closure"},
     "pointers": {"ferrule": "carray farray"},
-    "special": {"ferrule": "literally"},
+    "special": {"ferrule": "literal_unroll literally"},
     "error_state": {"numpy": "errstate"},
     "queries": {
         "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype issubdtype result_type",
