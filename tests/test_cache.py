@@ -1,5 +1,6 @@
 """`cache=True`. A new dispatcher stands for a new process, except where a test starts one."""
 
+import ctypes
 import os
 import resource
 import signal
@@ -13,7 +14,7 @@ from support import check, function_from, run_python
 
 import ferrule
 from ferrule import config, cuda, float64, int64, njit
-from ferrule.extending import overload
+from ferrule.extending import intrinsic, overload
 
 
 @pytest.fixture(autouse=True)
@@ -216,6 +217,26 @@ def test_a_changed_overload_misses():
         stub = function_from("def stub(): ...", "stub")
         overload(stub)(function_from(f"def f(): return lambda: {answer}"))
         assert run(function_from("def f(): return stub()", stub=stub)) == (answer, MISS)
+
+
+def test_a_changed_intrinsic_misses():
+    for operation, result, expected in (("add", 9, MISS), ("mul", 18, MISS), ("add", 9, HIT)):
+        source = f"def f(_, x, y): return x(x, y), lambda _, b, sig, args: b.{operation}(*args)"
+        g = intrinsic(function_from(source))
+        assert run(function_from("def f(x, y): return g(x, y)", g=g), 3, 6) == (result, expected)
+
+
+def test_a_hit_calls_this_process_s_c_function():
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int64)
+    for answer, expected in ((1, MISS), (2, HIT)):
+        g = prototype(lambda answer=answer: answer)
+        assert run(function_from("def f(): return g()", g=g)) == (answer, expected)
+
+
+def test_a_c_callback_is_kept():
+    for expected in (MISS, HIT):
+        callback = ferrule.cfunc("f8(f8)", cache=True)(double)
+        assert (callback.ctypes(2), counts(callback._adapter.finder)) == (4, expected)
 
 
 def test_a_changed_option_or_version_misses(monkeypatch):

@@ -115,10 +115,23 @@ def twice(x):
 def kernel(out):
     out[cuda.grid(1)] = twice(threadIdx.x) + GAIN
 
+@ferrule.cfunc("f8(f8)")
+def callback(x):
+    return GAIN * x
+
+@ferrule.extending.intrinsic
+def negate(typingctx, x):
+    return x(x), lambda context, builder, sig, args: builder.neg(args[0])
+
+@njit("f8(i8)")
+def foreign(n):
+    return callback(negate(n))
+
 offloaded = dpjit(lambda a: (a * GAIN).sum())
 made = {}
 exec("def f(x): return x - 1", made)
 functions = dict(
+    callback=callback,
     closure=adder(1), other_closure=adder(2), fibonacci=make_fibonacci(), from_text=njit(made["f"]),
     **{name: value for name, value in globals().items() if ferrule.extending.is_jitted(value)},
 )
@@ -147,6 +160,7 @@ with pytest.raises(TypeError, match="No matching definition"):
 assert (declared(1), declared(1.0)) == (1, 1.5)
 assert with_options(0.0) == (float(np.float32(0.1)), np.inf)
 assert extended(a) == (np.inf, 65, 1.0, 7)
+assert (foreign(2), callback.ctypes(2.0)) == (-6.0, 6.0)
 assert total(a) == 6.0 and total.targetoptions["parallel"]
 assert offloaded(ferrule.to_device(a, "cpu")) == 18.0
 kernel[1, 4](a)
@@ -186,6 +200,46 @@ def test_code_written_for_numba_gets_ferrule_where_it_is_loaded(tmp_path):
     """
     printed = run_python("-c", start + with_numba, cwd=tmp_path)
     assert printed.startswith("4 in this process, library.f is Numba's")
+
+
+POOLS = """
+import collections, enum, multiprocessing, pickle
+import cloudpickle
+from ferrule import njit
+
+Point = collections.namedtuple("Point", "x y")
+Colour = enum.Enum("Colour", "RED GREEN")
+class Refused(Exception): ...
+
+@njit
+def f(colour):
+    if colour == Colour.GREEN:
+        raise Refused("green")
+    return Point(1, 2)
+
+def run(pickled):
+    function, colour = pickle.loads(pickled)
+    try:
+        return cloudpickle.dumps(function(colour))
+    except Exception as error:
+        return cloudpickle.dumps(error)
+
+if __name__ == "__main__":
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        results = [pool.apply(f, [Colour.RED])]
+        try:
+            pool.apply(f, [Colour.GREEN])
+        except Refused as error:
+            results.append(error)
+        tasks = [cloudpickle.dumps((f, colour)) for colour in Colour]
+        results += map(pickle.loads, pool.map(run, tasks))
+    print([type(result) for result in results] == [Point, Refused] * 2)
+"""
+
+
+def test_a_script_s_classes_are_those_of_its_arguments_and_results(tmp_path):
+    (tmp_path / "main.py").write_text(POOLS)
+    assert run_python("main.py", cwd=tmp_path) == "True"
 
 
 def elsewhere(pickled):

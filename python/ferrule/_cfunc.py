@@ -2,12 +2,12 @@
 
 import ctypes
 import functools
-import sys
 from collections.abc import Mapping
 from typing import Any
 
 from ferrule import _foreign, types
 from ferrule._foreign_types import FunctionType, WrapperAddressProtocol
+from ferrule._portable import Portable
 from ferrule._template import compiling
 from ferrule.dispatcher import Dispatcher
 from ferrule.prelude.adapters import Adapter
@@ -15,7 +15,7 @@ from ferrule.prelude.adapters import Adapter
 __all__ = ["CFunc"]
 
 
-class CFunc(WrapperAddressProtocol):
+class CFunc(WrapperAddressProtocol, Portable):
     """What `cfunc` gives. Calling it from Python runs the undecorated function."""
 
     __name__: str
@@ -23,14 +23,22 @@ class CFunc(WrapperAddressProtocol):
 
     def __init__(self, function: Any, typ: FunctionType, options: Mapping[str, Any]) -> None:
         function = function.py_func if isinstance(function, Dispatcher) else function
-        dispatcher = Dispatcher(function, {"inline": "always", **options})
         functools.update_wrapper(self, function)
         self._pyfunc, self._type, self._options = function, typ, dict(options)
-        result, *params = typ._native.item.items
+        self._adapter: Adapter | None = None
+
+    def _compiled(self) -> Adapter:
         with compiling:
-            dispatcher._template.specialize(tuple(params), result)
-            self._adapter = Adapter(dispatcher, typ._native, reporter=function)
-            self._entries = self._adapter.entries
+            if self._adapter is None:
+                dispatcher = Dispatcher(self._pyfunc, {"inline": "always", **self._options})
+                result, *params = self._type._native.item.items
+                dispatcher._template.specialize(tuple(params), result)
+                adapter = Adapter(dispatcher, self._type._native, reporter=self._pyfunc)
+                if self._options.get("cache"):
+                    adapter.finder.enable_caching()
+                adapter.entries  # noqa: B018 - compiles it
+                self._adapter = adapter
+            return self._adapter
 
     def __repr__(self) -> str:
         return f"<C callback {self.__qualname__!r}>"
@@ -38,10 +46,11 @@ class CFunc(WrapperAddressProtocol):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self._pyfunc(*args, **kwargs)
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
-        if getattr(sys.modules.get(self.__module__), self.__qualname__, None) is self:
-            return self.__qualname__
-        return CFunc, (Dispatcher(self._pyfunc), self._type, self._options)
+    def _recipe(self) -> tuple[Any, ...]:
+        return CFunc, (self._pyfunc, self._type, self._options)
+
+    def _restore(self, state: None) -> None:
+        functools.update_wrapper(self, self._pyfunc)
 
     def __wrapper_address__(self) -> int:
         return self.address
@@ -55,13 +64,13 @@ class CFunc(WrapperAddressProtocol):
 
     @property
     def _ferrule_entries_(self) -> tuple[int, int]:
-        return self._entries
+        return (self._adapter or self._compiled()).entries
 
     @property
     def address(self) -> int:
         """The C function's address, which is valid for as long as this object lives."""
         _foreign.check_suits_c(self.signature())
-        return self._entries[1]
+        return self._ferrule_entries_[1]
 
     @functools.cached_property
     def ctypes(self) -> Any:
@@ -84,4 +93,4 @@ class CFunc(WrapperAddressProtocol):
 
     def inspect_llvm(self) -> str:
         """Give the optimised LLVM IR."""
-        return self._adapter.finder._listing("llvm")
+        return self._compiled().finder._listing("llvm")

@@ -1,4 +1,4 @@
-"""The pickles of compiled functions. They name `load` and `find`, which must keep their places."""
+"""The pickles of compiled functions. They name its public functions, which must keep their places."""
 
 import io
 import os
@@ -7,6 +7,7 @@ import sys
 from _thread import RLock
 from collections import OrderedDict
 from collections.abc import Iterator
+from enum import Enum
 from hashlib import sha256
 from importlib import import_module
 from types import CodeType
@@ -23,6 +24,7 @@ from ferrule._template import compiling
 FORMAT = 1
 
 _PYTHON = "{}.{}".format(*sys.version_info)
+_MAIN = ("__main__", "__mp_main__")
 _MOST_KEPT = 256
 
 
@@ -45,10 +47,10 @@ os.register_at_fork(
 # Writing
 
 
-def reduce(value: Portable) -> tuple[Any, ...]:
+def reduce(value: Portable, is_for_cloudpickle: bool) -> tuple[Any, ...]:
     if name := _importable_name(value):
         return find, (FORMAT, _stand_in.is_installed(), *name)
-    return load, (FORMAT, _stand_in.is_installed(), _PYTHON, *_parcel_of(value))
+    return load, (FORMAT, _stand_in.is_installed(), _PYTHON, *_parcel_of(value, is_for_cloudpickle))
 
 
 def _member(module: object, qualname: str) -> Any:
@@ -59,7 +61,7 @@ def _member(module: object, qualname: str) -> Any:
 
 def _importable_name(value: object) -> tuple[str, str] | None:
     module, qualname = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
-    if not module or not qualname or module in ("__main__", "__mp_main__"):
+    if not module or not qualname or module in _MAIN:
         return None
     by_value = cloudpickle.list_registry_pickle_by_value()
     if any(f"{module}.".startswith(f"{package}.") for package in by_value):
@@ -67,15 +69,24 @@ def _importable_name(value: object) -> tuple[str, str] | None:
     return (module, qualname) if _member(sys.modules.get(module), qualname) is value else None
 
 
+def _is_class_of_main(value: object) -> bool:
+    return (
+        isinstance(value, type)
+        and issubclass(value, (tuple, Enum, BaseException))
+        and value.__module__ in _MAIN
+        and _member(sys.modules[value.__module__], value.__qualname__) is value
+    )
+
+
 def _token(value: object) -> bytes:
     return vars(value).setdefault("_pickle_token", os.urandom(16))
 
 
-def _parcel_of(value: Portable) -> _Parcel:
+def _parcel_of(value: Portable, is_for_cloudpickle: bool) -> _Parcel:
     # Passed on as it came, so that a worker knows it whichever way it arrives.
     parcel, state = vars(value).get("_arrived_as", (None, None))
     if parcel is None or state != value._state():
-        content = _Packer.pack(value)
+        content = _Packer.pack(value, is_for_cloudpickle)
         # Two functions that look alike may have frozen different values.
         parcel = _Parcel(sha256(_token(value) + content).digest(), content)
     with _lock:
@@ -86,17 +97,18 @@ def _parcel_of(value: Portable) -> _Parcel:
 class _Packer(cloudpickle.Pickler):
     """Writes an object, then batches of the states and overloads that it needs, then None."""
 
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, is_for_cloudpickle: bool) -> None:
         super().__init__(file, protocol=5)
+        self._is_for_cloudpickle = is_for_cloudpickle
         self._met: dict[int, object] = {}
         self._names: set[str] = set()
         self._stateless: list[Portable] = []
         self._packed: set[Overload] = set()
 
     @classmethod
-    def pack(cls, value: Portable) -> bytes:
+    def pack(cls, value: Portable, is_for_cloudpickle: bool) -> bytes:
         file = io.BytesIO()
-        packer = cls(file)
+        packer = cls(file, is_for_cloudpickle)
         try:
             packer.dump(value)
             while any(batch := (packer._take_states(), list(packer._take_overloads()))):
@@ -113,6 +125,10 @@ class _Packer(cloudpickle.Pickler):
         self._met[id(value)] = value
         if isinstance(value, CodeType):
             self._names.update(value.co_names)
+        # Arguments and results must have the class that the code knows. The standard module sends
+        # theirs by name, and cloudpickle as a copy.
+        if not self._is_for_cloudpickle and _is_class_of_main(value):
+            return class_of_main, (value.__qualname__, cloudpickle.dumps(value))
         if not isinstance(value, Portable) or _importable_name(value):
             return super().reducer_override(value)
         if is_new:
@@ -162,6 +178,11 @@ def find(*fields: Any) -> Portable:
     if type(found).__module__.startswith("numba."):
         problem = "is Numba's, which was imported first; start this process with `ferrule run`"
     raise pickle.UnpicklingError(f"in this process, {module}.{qualname} {problem}")
+
+
+def class_of_main(qualname: str, copy: bytes) -> type:
+    own = _member(sys.modules.get("__main__"), qualname)
+    return own if _is_class_of_main(own) else pickle.loads(copy)
 
 
 def load(*fields: Any) -> Portable:

@@ -1,5 +1,6 @@
 """What an object provides so that it can be pickled and sent to another process."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -28,7 +29,8 @@ class Portable:
     def __reduce__(self) -> tuple[Any, ...]:
         from ferrule._pickling import reduce
 
-        return reduce(self)
+        pickler = sys._getframe(1).f_globals.get("__name__", "")
+        return reduce(self, is_for_cloudpickle="cloudpickle" in pickler)
 
     def __copy__(self) -> Self:
         return self  # As for any function.

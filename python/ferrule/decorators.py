@@ -56,7 +56,13 @@ def cfunc(sig: Any, **options: Any) -> Callable[[Any], Any]:
 
     compiler_options(options)
     typ = types.FunctionType(sig)
-    return lambda function: CFunc(function, typ, options)
+
+    def decorate(function: Any) -> CFunc:
+        made = CFunc(function, typ, options)
+        made._compiled()
+        return made
+
+    return decorate
 
 
 def _decorator(make: Callable[..., Dispatcher], first: Any, options: dict[str, Any]) -> Any:

@@ -96,9 +96,7 @@ def intrinsic(function: Any = None, *, prefer_literal: bool = False, **options: 
         from ferrule._llvm.intrinsic import Intrinsic
 
         _overloads.check_function(function, "intrinsic takes")
-        made = Intrinsic(function)
-        overload(made, prefer_literal=prefer_literal, **options)(made._implement)
-        return made
+        return Intrinsic(function, {"prefer_literal": prefer_literal, **options})
 
     return decorate if function is None else decorate(function)
 

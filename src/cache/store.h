@@ -14,8 +14,8 @@ typedef struct FrCache {
 } FrCache;
 
 /* Gives the memory that `entry` points into, to be freed, or NULL if there is no sound entry. */
-void *fr_load_entry(const char *folder, FrDigest key, bool marks_as_used, FrCacheEntry *entry);
+void *fr_load_entry(const char *path, FrDigest key, bool marks_as_used, FrCacheEntry *entry);
 void fr_store_entry(const FrCache *cache, FrDigest key, const char *code, size_t size);
 
 /* Why nothing can be stored in a folder that exists, or NULL. */
-const char *fr_cache_problem(const char *folder);
+const char *fr_cache_problem(const char *path);

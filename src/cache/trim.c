@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     DIR *listing;
+    int folder;
     FrArena arena;
     uint64_t most, pages;
 } Trim;
@@ -44,7 +45,7 @@ static int by_last_use(const void *x, const void *y)
 static void remove_oldest(void *context)
 {
     Trim *trim = context;
-    int folder = dirfd(trim->listing);
+    int folder = trim->folder;
     FR_VEC(File) files = {0};
     struct stat facts;
     for (const struct dirent *item; (item = readdir(trim->listing));) {
@@ -70,13 +71,13 @@ static void recount(int folder, int usage, uint64_t most)
     int own = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (own < 0)
         return;
-    Trim trim = {.listing = fdopendir(own), .most = most};
+    Trim trim = {.listing = fdopendir(own), .folder = folder, .most = most};
     if (!trim.listing) {
         close(own);
         return;
     }
     /* Set to nothing first, so that what others add in the meantime is still counted. */
-    bool is_reset = ftruncate(usage, 0) == 0;
+    bool is_reset = usage >= 0 && ftruncate(usage, 0) == 0;
     struct stat since;
     if (fr_guarded(remove_oldest, &trim) && is_reset && fstat(usage, &since) == 0)
         (void)!ftruncate(usage, since.st_size + (off_t)trim.pages);

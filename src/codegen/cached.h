@@ -19,4 +19,4 @@ void fr_remember_code(const FrModule *module, const FrLookup *lookup, LLVMMemory
 
 /* Takes an object file with numbered symbols, and gives it with their names; NULL on failure. */
 LLVMMemoryBufferRef fr_restore_symbols(FrModule *module, const FrLookup *lookup,
-                                       LLVMMemoryBufferRef object);
+                                       LLVMMemoryBufferRef numbered);

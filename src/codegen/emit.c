@@ -312,5 +312,5 @@ void fr_emit_unit(FrModule *module)
     FR_EACH (fn, module->unit->funcs)
         if ((*fn)->blocks.n)
             emit_function(module, *fn);
-    fr_inline_snippets(module);
+    fr_link_snippets(module);
 }

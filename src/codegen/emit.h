@@ -79,7 +79,8 @@ bool fr_is_infallible(const FrModule *module, const FrFunc *fn);
 /* snippets.c */
 /* NULL after failing the module. */
 LLVMModuleRef fr_parse_llvm(FrModule *module, const char *text);
-void fr_inline_snippets(FrModule *module);
+/* The optimiser inlines them. */
+void fr_link_snippets(FrModule *module);
 
 /* origins.c */
 bool fr_is_allocator(const char *symbol);

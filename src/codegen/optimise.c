@@ -62,7 +62,9 @@ void fr_set_llvm_options(void)
 void fr_optimise(FrModule *module)
 {
     LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(module->llvm, passes, module->machine->target, tuning);
+    const char *all =
+        module->unit->snippets.n ? fr_format(module->scratch, "always-inline,%s", passes) : passes;
+    LLVMErrorRef error = LLVMRunPasses(module->llvm, all, module->machine->target, tuning);
     LLVMDisposePassBuilderOptions(tuning);
     if (error)
         fr_module_fail(module, "%s", fr_take_error(module->scratch, error));

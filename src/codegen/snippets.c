@@ -2,7 +2,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
-#include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
 #include "codegen/emit.h"
@@ -60,7 +59,7 @@ static void link_snippet(FrModule *module, const FrSnippet *snippet)
         make_inlined(LLVMGetNamedFunction(module->llvm, snippet->symbol));
 }
 
-void fr_inline_snippets(FrModule *module)
+void fr_link_snippets(FrModule *module)
 {
     if (module->unit->snippets.n == 0 || module->error)
         return;
@@ -68,12 +67,4 @@ void fr_inline_snippets(FrModule *module)
     FR_EACH (snippet, module->unit->snippets)
         if (!module->error)
             link_snippet(module, snippet);
-    if (module->error)
-        return;
-    LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error =
-        LLVMRunPasses(module->llvm, "always-inline", module->machine->target, tuning);
-    LLVMDisposePassBuilderOptions(tuning);
-    if (error)
-        fr_module_fail(module, "%s", fr_take_error(module->scratch, error));
 }

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import _core, _intrinsics, types
+from ferrule._portable import Portable
 from ferrule._template import Template, compiling
 from ferrule.errors import TypingError
+from ferrule.extending import overload
 
 
 def _result_of(function: Any, args: tuple[types.Type, ...]) -> types.Type:
@@ -41,12 +43,13 @@ class TypingContext:
             return None
 
 
-class Intrinsic:
+class Intrinsic(Portable):
     __name__: str
 
-    def __init__(self, definition: Callable[..., Any]) -> None:
+    def __init__(self, definition: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, definition)
-        self._definition = definition
+        self._definition, self._options = definition, options
+        overload(self, **options)(self._implement)
 
     def __repr__(self) -> str:
         return f"<intrinsic {self.__name__}>"
@@ -54,8 +57,11 @@ class Intrinsic:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{self!r} can be called only from compiled code")
 
-    def __reduce__(self) -> str:
-        return self._definition.__qualname__
+    def _recipe(self) -> tuple[Any, ...]:
+        return Intrinsic, (self._definition, self._options)
+
+    def _restore(self, state: None) -> None:
+        functools.update_wrapper(self, self._definition)
 
     def _implement(self, *args: types.Type, **keywords: types.Type) -> Any:
         from inspect import signature
