@@ -42,6 +42,8 @@ def _name_of(value: object) -> str:
         return type(value).__name__
     if getattr(value, "__module__", None) == "ferrule.cuda._language":
         return f"cuda.{value.__qualname__}"  # type: ignore[attr-defined]
+    if getattr(value, "__module__", None) == "ferrule.typed.typeddict":
+        return "builtins.dict" if name == "Dict" else f"typed.Dict.{name}"
     if not isinstance(value, ModuleType):
         for module in _KNOWN_MODULES:
             if getattr(sys.modules.get(module), "__dict__", {}).get(name) is value:
@@ -151,6 +153,8 @@ def classify(value: Any) -> _core.NativeType:
     if type(value) is int:
         refuse(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
     hint = "use an array or a tuple"
+    if isinstance(value, dict):
+        hint = "pass typed.Dict(...) of it as an argument"
     if hasattr(type(value), "__array__"):
         hint = "use np.asarray(...) of it"
     if hasattr(type(value), "copy_to_host"):
@@ -163,6 +167,12 @@ def addresses_of(value: Any, native: _core.NativeType) -> tuple[int, ...]:
     from ferrule import _foreign
 
     return _foreign.addresses_of(value, native)
+
+
+def dict_class() -> type:
+    from ferrule.typed.typeddict import Dict
+
+    return Dict
 
 
 def attribute(owner: object, name: str) -> object:
@@ -228,6 +238,9 @@ def resolve_adapter(callee: _core.NativeType, args: Params, keywords: tuple[str,
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
     _load_prelude(name)
+    # Their operators are not listed by name, or every operation on arrays would load them.
+    for kind in {"dict", "set"}.intersection(arg.kind for arg in args):
+        _load_prelude(f"builtins.{kind}")
     module, _, member = name.rpartition(".")
     function = getattr(sys.modules.get(module), member, None)
     return _overloads.choose(_overloads.of_function(function), name, args, keywords)
@@ -269,6 +282,7 @@ _CLASS_BY_KIND = {
     "range": range,
     "string": str,
     "list": list,
+    "set": set,
     "datetime": np.datetime64,
     "timedelta": np.timedelta64,
     "record": np.void,
@@ -288,6 +302,8 @@ def _classes_of(value: _core.NativeType) -> list[type]:
         return [type(value.object)]
     if value.kind == "defined":
         return [value.object._python_class]
+    if value.kind == "dict":
+        return [dict, dict_class()]
     if value.kind == "rng":
         return [np.random.Generator]
     if value.kind == "dtype":

@@ -40,6 +40,7 @@ def call_c(symbol: str, result: Any, *arguments: Any) -> Any:
     """Call the literal `symbol`. `result` is a dtype or None; an array passes its data pointer.
 
     A tuple of int64 or float64 passes a pointer to its items, and a Generator its bitgen_t.
+    A dict or a set passes its FrTable.
     """
     raise _compiled_only()
 
@@ -294,4 +295,19 @@ def store_field(record: Any, layout: Any, index: int, value: Any) -> None:
 
 def new_instance(compiled_class: type) -> Any:
     """Make an instance without calling `__init__`. The prelude defines it."""
+    raise _compiled_only()
+
+
+def empty_table(model: Any) -> Any:
+    """Make an empty dict or set of the type that `model` has, or is."""
+    raise _compiled_only()
+
+
+def combine_tables(symbol: str, first: Any, second: Any) -> Any:
+    """Give the new table that the literal `symbol` makes from two of one type."""
+    raise _compiled_only()
+
+
+def spread_in_set(items: Any, more: Any) -> Any:
+    """Do what `*more` does in a set display. The prelude defines it."""
     raise _compiled_only()

@@ -49,6 +49,8 @@ _TARGETS = {
     "numba.np.numpy_support": "ferrule.numpy_support",
     "numba.np.unsafe": None,
     "numba.np.unsafe.ndarray": "ferrule.tuples",
+    "numba.typed": "ferrule.typed",
+    "numba.typed.typeddict": "ferrule.typed.typeddict",
     "numba.types": "ferrule.types",
 }
 

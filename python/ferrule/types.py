@@ -524,12 +524,6 @@ class CharSeq(Type): ...
 class UnicodeCharSeq(Type): ...
 
 
-class DictType(Type): ...
-
-
-class Set(Type): ...
-
-
 _CLASSES: dict[str, type[Type]] = {
     "bool": Boolean,
     "int": Integer,
@@ -565,6 +559,8 @@ def _class_of(native: _core.NativeType) -> type[Type]:
         if native.object is None:
             return UniTuple if is_uniform else Tuple
         return NamedUniTuple if is_uniform else NamedTuple
+    if native.kind in ("dict", "set"):
+        return __getattr__("DictType" if native.kind == "dict" else "Set")
     if native.is_shared:
         return ListType
     if native.kind == "object":
@@ -660,6 +656,8 @@ number_domain = integer_domain | real_domain | complex_domain
 _LAZY_NAMES: dict[str, str] = {
     "ClassInstanceType": "_instances",
     "DeferredType": "_instances",
+    "DictType": "_table_types",
+    "Set": "_table_types",
     "EnumMember": "_enums",
     "IntEnumMember": "_enums",
     "ArrayCTypes": "_foreign_types",

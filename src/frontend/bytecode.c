@@ -125,10 +125,6 @@ static const char *reason_to_refuse(int opcode)
 #endif
     case CHECK_EG_MATCH:
         return "'except*' is not supported";
-    case BUILD_SET:
-        return "sets are not supported";
-    case DICT_UPDATE:
-        return "dictionaries are not supported";
     case DICT_MERGE:
         return "'**' arguments are not supported";
     case UNPACK_EX:

@@ -30,6 +30,7 @@ typedef enum {
     FR_STEP_KEYED_DICT, /* of `arg` values, then a constant tuple of keys */
     FR_STEP_ADD_ITEMS,  /* `arg` items join the display beneath them */
     FR_STEP_SPREAD,     /* an iterable's items join the display beneath it */
+    FR_STEP_MERGE,      /* a dict's items join the display beneath it */
     FR_STEP_TO_TUPLE,
     FR_STEP_APPEND, /* to a comprehension's list, at depth `arg` once the item is popped */
 

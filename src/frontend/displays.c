@@ -93,6 +93,15 @@ static FrRef force_sequence(FrMachine *m, const FrOperand *display)
     return whole;
 }
 
+static FrRef force_dict(FrMachine *m, const FrOperand *display)
+{
+    Items items = in_order(m, display->items);
+    FrRef *args = FR_NEW(&m->scratch, FrRef, items.n);
+    for (uint32_t i = 0; i < items.n; i++)
+        args[i] = fr_force(m, items.at[i]->operand);
+    return FR_PUT(m, PY_BUILTIN, .imm.text = "dict.display", .args = args, .nargs = items.n);
+}
+
 static FrRef force_constant(FrMachine *m, const FrOperand *constant)
 {
     if (!fr_is_running(m))
@@ -115,8 +124,7 @@ static FrRef force(FrMachine *m, const FrOperand *operand)
     case FR_OPERAND_LIST:
         return force_sequence(m, operand);
     case FR_OPERAND_DICT:
-        fr_put_refusal(m, "dictionaries are not supported");
-        return 0;
+        return force_dict(m, operand);
     case FR_OPERAND_INNER:
         fr_put_refusal(m, "an inner function or lambda can only be called, not used as a value");
         return 0;
@@ -185,6 +193,24 @@ static void add_to_display(FrMachine *m, uint32_t count)
     display->items = fr_add_items(m, display->items, operands, count);
 }
 
+/* A long display comes in pieces. `**other` makes a new dict, whose types suit both sides. */
+static void merge(FrMachine *m)
+{
+    const FrOperand **sides = fr_peek(m, 2);
+    if (sides[0]->kind == FR_OPERAND_DICT && sides[1]->kind == FR_OPERAND_DICT) {
+        Items items = in_order(m, fr_pop(m)->items);
+        FrOperand *display = reopen(m);
+        FR_EACH (item, items)
+            display->items = add_item(m, display->items, (*item)->operand, false);
+        return;
+    }
+    bool is_first = sides[0]->kind == FR_OPERAND_DICT && !sides[0]->items;
+    FrRef *args = fr_force_all(m, fr_pop_many(m, 2) + is_first, 2 - is_first);
+    FrRef merged = FR_PUT(m, PY_BUILTIN, .imm.text = is_first ? "builtins.dict" : "operator.or_",
+                          .args = args, .nargs = 2 - is_first);
+    fr_push(m, fr_value_operand(m, merged));
+}
+
 static void build_keyed_dict(FrMachine *m, uint32_t count)
 {
     FrOperands keys = {0};
@@ -219,6 +245,9 @@ void fr_run_display(FrMachine *m, const FrStep *step)
         break;
     case FR_STEP_ADD_ITEMS:
         add_to_display(m, step->arg);
+        break;
+    case FR_STEP_MERGE:
+        merge(m);
         break;
     case FR_STEP_SPREAD:
         spread(m);

@@ -442,15 +442,62 @@ static bool decode_call(Decoder *d, int opcode, uint32_t arg)
             if (arg & part)
                 add(d, FR_STEP_FUNCTION_PART, part);
         return true;
+    case LIST_APPEND:
+        /* A comprehension's list has an iterator above it; a display has nothing. */
+        add(d, arg == 1 ? FR_STEP_ADD_ITEMS : FR_STEP_APPEND, arg);
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Applies `name` to the value at `depth` and the `count` operands above all else. */
+static void change_beneath(Decoder *d, const char *name, uint32_t depth, uint32_t count)
+{
+    add(d, FR_STEP_COPY, depth + count);
+    for (uint32_t place = count + 1; place > 1; place--)
+        add(d, FR_STEP_SWAP, place);
+    builtin(d, name, count + 1);
+    add(d, FR_STEP_POP, 0);
+}
+
+/* A display of constants is an empty set that a frozenset updates. */
+static bool make_constant_set(Decoder *d)
+{
+    FrStep *items = &d->steps.at[d->steps.n - 1], *set = items - 1;
+    if (items->op != FR_STEP_CONST || !PyFrozenSet_CheckExact(items->object) ||
+        set->op != FR_STEP_BUILTIN || set->arg != 0)
+        return false;
+    *set = *items;
+    d->steps.n--;
+    builtin(d, "set.constant", 1);
+    return true;
+}
+
+static bool decode_table(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
     case BUILD_MAP:
         add(d, FR_STEP_DICT, 2 * arg);
         return true;
     case MAP_ADD:
-        add(d, FR_STEP_ADD_ITEMS, 2);
+        if (arg == 1)
+            add(d, FR_STEP_ADD_ITEMS, 2);
+        else
+            change_beneath(d, "operator.setitem", arg, 2);
         return true;
-    case LIST_APPEND:
-        /* A comprehension's list has an iterator above it; a display has nothing. */
-        add(d, arg == 1 ? FR_STEP_ADD_ITEMS : FR_STEP_APPEND, arg);
+    case DICT_UPDATE:
+        add(d, FR_STEP_MERGE, 0);
+        return true;
+    case BUILD_SET:
+        builtin(d, "set.display", arg);
+        return true;
+    case SET_ADD:
+        change_beneath(d, "set.add", arg, 1);
+        return true;
+    case SET_UPDATE:
+        if (!make_constant_set(d))
+            change_beneath(d, "ferrule._intrinsics.spread_in_set", arg, 1);
         return true;
     default:
         return false;
@@ -462,5 +509,6 @@ bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg)
     return decode_plain(d, opcode, arg) || decode_variable(d, opcode, arg) ||
            decode_load(d, opcode, arg) || decode_operator(d, opcode, arg) ||
            decode_subscript(d, opcode, arg) || decode_call(d, opcode, arg) ||
-           decode_string(d, opcode, arg) || decode_with(d, opcode, arg);
+           decode_table(d, opcode, arg) || decode_string(d, opcode, arg) ||
+           decode_with(d, opcode, arg);
 }

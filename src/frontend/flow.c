@@ -316,6 +316,7 @@ static void run_step(Flow *f, const FrStep *step)
     case FR_STEP_KEYED_DICT:
     case FR_STEP_ADD_ITEMS:
     case FR_STEP_SPREAD:
+    case FR_STEP_MERGE:
     case FR_STEP_TO_TUPLE:
         fr_run_display(m, step);
         break;

@@ -2,6 +2,8 @@
  * where Python's would be exhausted. */
 #include "infer/inference.h"
 
+#include "lower/table.h"
+
 #include <string.h>
 
 static bool is_one_shot(const FrTyped *typed, FrRef ref)
@@ -9,7 +11,7 @@ static bool is_one_shot(const FrTyped *typed, FrRef ref)
     const FrType *type = typed->types[ref];
     /* `a.flat` is indexed as well as iterated over. */
     return type && type->kind == FR_ITERATOR && fr_inst(typed->fn, ref)->op != FR_OP_PY_ITER &&
-           strcmp(type->text, "flat") != 0;
+           strcmp(type->text, "flat") != 0 && !fr_is_table_view(type);
 }
 
 /* Inside 'try', straight code is several blocks. */

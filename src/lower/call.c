@@ -2,6 +2,7 @@
 #include "lower/call.h"
 
 #include "lower/foreign.h"
+#include "lower/table.h"
 
 #include <string.h>
 
@@ -11,7 +12,8 @@ static const FrRule *const rule_tables[] = {
     fr_range_rules,      fr_iteration_rules,  fr_elementwise_rules, fr_reduction_rules,
     fr_intrinsic_rules,  fr_defined_rules,    fr_list_rules,        fr_device_rules,
     fr_collective_rules, fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,
-    fr_open_rules,       fr_pointer_rules,    fr_function_rules,
+    fr_open_rules,       fr_pointer_rules,    fr_function_rules,    fr_table_rules,
+    fr_dict_rules,       fr_set_rules,
 };
 
 const FrRule *fr_rule_table(size_t index)
@@ -112,7 +114,7 @@ static bool is_mutable(const FrType *type)
 {
     if (type->kind == FR_OPTIONAL)
         type = type->item;
-    return type->kind == FR_ARRAY || type->kind == FR_LIST ||
+    return type->kind == FR_ARRAY || type->kind == FR_LIST || fr_is_table(type) ||
            (type->kind == FR_DEFINED && type->holds_shared);
 }
 
@@ -220,11 +222,21 @@ FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
     }
 }
 
-static bool has_method(FrLowering *l, const FrType *receiver, const char *name)
+static bool names_method(const FrRule *rules, const char *name)
 {
-    for (const FrRule *rule = fr_list_rules; receiver->kind == FR_LIST && rule->name; rule++)
+    for (const FrRule *rule = rules; rule->name; rule++)
         if (rule->name[0] == '.' && strcmp(rule->name + 1, name) == 0)
             return true;
+    return false;
+}
+
+static bool has_method(FrLowering *l, const FrType *receiver, const char *name)
+{
+    if ((receiver->kind == FR_LIST && names_method(fr_list_rules, name)) ||
+        (receiver->kind == FR_DICT && names_method(fr_dict_rules, name)) ||
+        (receiver->kind == FR_SET && names_method(fr_set_rules, name)) ||
+        (fr_is_table(receiver) && names_method(fr_table_rules, name)))
+        return true;
     return l->typed->host->has_method(l->typed, receiver, name);
 }
 

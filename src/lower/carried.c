@@ -3,6 +3,7 @@
 
 #include "lower/body.h"
 #include "lower/call.h"
+#include "types/tables.h"
 
 #include <string.h>
 
@@ -249,8 +250,20 @@ static bool reads_from(const Loop *loop, FrRef value, FrRef array, int depth)
     return false;
 }
 
+static bool changes_table(const char *method)
+{
+    static const char *const names[] = {"add", "clear",   "discard",   "remove",
+                                        "pop", "popitem", "setdefault"};
+    for (size_t i = 0; i < FR_COUNT(names); i++)
+        if (strcmp(method, names[i]) == 0)
+            return true;
+    return strstr(method, "update");
+}
+
 static bool changes_list(const FrType *method)
 {
+    if (method->kind == FR_METHOD && fr_is_table(method->item))
+        return changes_table(method->text);
     return method->kind == FR_METHOD && method->item->kind == FR_LIST &&
            strcmp(method->text, "index") != 0 && strcmp(method->text, "count") != 0 &&
            strcmp(method->text, "copy") != 0;
@@ -261,14 +274,16 @@ static bool holds_list(const FrType *type)
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
         if (holds_list(type->items[i]))
             return true;
-    return type->kind == FR_LIST || (type->item && holds_list(type->item));
+    return type->kind == FR_LIST || fr_is_table(type) || (type->item && holds_list(type->item));
 }
 
 static bool resizes_list(const FrTyped *typed, const FrInst *inst)
 {
     const FrType *first = inst->nargs > 0 ? typed->types[inst->args[0]] : NULL;
     if (first && inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
-        return first->kind == FR_LIST;
+        return first->kind == FR_LIST || fr_is_table(first);
+    if (first && is_builtin(inst, "operator.setitem"))
+        return first->kind == FR_DICT;
     return is_builtin(inst, "list.append") || is_builtin(inst, "operator.delitem") ||
            (first && inst->op == FR_OP_PY_CALL && changes_list(first));
 }
@@ -309,7 +324,7 @@ static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
         return false;
     /* Replacing an item that owns memory reads it, to free it. */
     bool frees = first->kind == FR_LIST && first->item->nowners > 0;
-    if (is_builtin(inst, "operator.setitem"))
+    if (is_builtin(inst, "operator.setitem") && first->kind != FR_DICT)
         return !varies[inst->args[1]] &&
                (frees || reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH));
     bool is_in_place = inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text);

@@ -151,6 +151,8 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return fits ? fr_array_value(l, &array) : FR_NO_VALUE;
     }
     case FR_LIST:
+    case FR_DICT:
+    case FR_SET:
     case FR_DEFINED:
         return from->is_open || type->is_open ? fr_cast_open(l, value, type) : FR_NO_VALUE;
     case FR_SLICE:

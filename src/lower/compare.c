@@ -204,7 +204,7 @@ static FrValue identical(FrLowering *l, FrValue x, FrValue y)
         return known(l, a == b);
     if (fr_is_number(a))
         return a->plain == b->plain ? holds(l, EQ, x, y) : known(l, false);
-    if (a->kind == FR_LIST)
+    if (a->kind == FR_LIST || a->kind == FR_DICT || a->kind == FR_SET)
         return same_parts(l, x, y, 0);
     if (a->kind != FR_ARRAY)
         return FR_NO_VALUE;
@@ -235,6 +235,8 @@ static FrValue truth(FrLowering *l, const FrCall *call)
         return known(l, x.type->count > 0);
     case FR_STRING:
     case FR_LIST:
+    case FR_DICT:
+    case FR_SET:
     case FR_RANGE:
         return fr_scalar(l, fr_convert(&l->b, fr_length(l, x), fr_bool));
     default:

@@ -81,6 +81,8 @@ static FrValue call_c(FrLowering *l, const FrCall *call)
             FrRef slots = fr_stack(&l->b, arg.type->nparts);
             fr_store_value(l, arg, fr_zero(l->b.fn, fr_owner), slots, NULL);
             FR_PUSH(l->arena, args, slots);
+        } else if (arg.type->kind == FR_DICT || arg.type->kind == FR_SET) {
+            FR_PUSH(l->arena, args, arg.parts[0]);
         } else if (arg.type->kind == FR_ARRAY || arg.type == fr_rng || fr_is_real(arg.type)) {
             FR_PUSH(l->arena, args, arg.parts[!fr_is_real(arg.type)]);
         } else {

@@ -5,6 +5,7 @@
 #include "lower/call.h"
 #include "lower/points.h"
 #include "lower/sequence.h"
+#include "lower/table.h"
 
 #include <string.h>
 
@@ -39,7 +40,7 @@ FrRef fr_length(FrLowering *l, FrValue value)
     case FR_STRING:
         return fr_cast(l, value, fr_string).parts[2];
     default:
-        return 0;
+        return fr_needs_walk(value.type) ? fr_table_count(l, fr_viewed_table(value)) : 0;
     }
 }
 
@@ -59,7 +60,7 @@ FrRef fr_is_within(FrLowering *l, FrRef position, FrRef extent)
 static bool is_iterable(const FrType *type)
 {
     return type->kind == FR_TUPLE || type->kind == FR_RANGE || type->kind == FR_LIST ||
-           type->kind == FR_STRING || type->kind == FR_ITERATOR ||
+           type->kind == FR_STRING || type->kind == FR_ITERATOR || fr_is_table(type) ||
            (type->kind == FR_ARRAY && type->ndim > 0);
 }
 
@@ -78,6 +79,8 @@ static FrRef least_length(FrLowering *l, FrValue iterable, bool of_lists)
 {
     if (iterable.type->kind != FR_ITERATOR)
         return (iterable.type->kind == FR_LIST) == of_lists ? fr_length(l, iterable) : 0;
+    if (fr_is_walk(iterable.type))
+        return of_lists ? fr_walk_bound(l, iterable) : 0;
     if (fr_is_points(iterable.type))
         return of_lists ? 0 : fr_count_points(l, iterable);
     FrValue sources = sources_of(iterable);
@@ -94,7 +97,7 @@ static FrRef least_length(FrLowering *l, FrValue iterable, bool of_lists)
 /* Pairs the iterable with its length, as far as that cannot change during the loop. */
 FrValue fr_iterate(FrLowering *l, FrValue iterable)
 {
-    iterable = fr_unwrap(l, iterable);
+    iterable = fr_begin_walk(l, fr_unwrap(l, iterable), false);
     if (!is_iterable(iterable.type))
         return refuse_iteration(l, iterable.type);
     FrRef length = least_length(l, iterable, false);
@@ -139,6 +142,8 @@ static FrValue reversed_item(FrLowering *l, FrValue sequence, FrRef length, FrRe
 
 static FrValue iterator_item(FrLowering *l, FrValue iterator, FrRef position)
 {
+    if (fr_is_walk(iterator.type))
+        return fr_walk_item(l, iterator);
     if (fr_is_points(iterator.type))
         return fr_item_at_position(l, iterator, position);
     FrValue *items = fr_items(l, sources_of(iterator));
@@ -186,6 +191,10 @@ FrValue fr_item_at(FrLowering *l, FrValue iterable, FrRef position)
 FrValue fr_unpack(FrLowering *l, FrValue iterable, uint32_t count)
 {
     iterable = fr_unwrap(l, iterable);
+    if (fr_needs_walk(iterable.type) || fr_has_walk(iterable.type)) {
+        FrValue items = FR_BUILTIN(l, "builtins.list", iterable);
+        return items.type ? fr_unpack(l, items, count) : items;
+    }
     if (iterable.type->kind == FR_TUPLE && iterable.type->count == count)
         return iterable;
     if (iterable.type->kind == FR_TUPLE || !is_iterable(iterable.type))
@@ -224,20 +233,26 @@ static FrValue enumerate(FrLowering *l, const FrCall *call)
     if (call->nargs == 2 && !fr_is_integral(call->args[1].type))
         return FR_NO_VALUE;
     FrRef start = call->nargs == 2 ? fr_as(l, call->args[1], fr_int64) : fr_i64(&l->b, 0);
-    return make_iterator(l, "enumerate", (FrValue[]){call->args[0], fr_scalar(l, start)}, 2);
+    FrValue sources[] = {fr_begin_walk(l, call->args[0], false), fr_scalar(l, start)};
+    return make_iterator(l, "enumerate", sources, 2);
 }
 
 static FrValue zip(FrLowering *l, const FrCall *call)
 {
-    for (uint32_t i = 0; i < call->nargs; i++)
+    FrValue *sources = FR_NEW(l->arena, FrValue, call->nargs);
+    for (uint32_t i = 0; i < call->nargs; i++) {
         if (!is_iterable(call->args[i].type))
             return refuse_iteration(l, call->args[i].type);
-    return make_iterator(l, "zip", call->args, call->nargs);
+        sources[i] = fr_begin_walk(l, call->args[i], false);
+    }
+    return make_iterator(l, "zip", sources, call->nargs);
 }
 
 static FrValue reversed(FrLowering *l, const FrCall *call)
 {
     FrValue sequence = call->args[0];
+    if (fr_needs_walk(sequence.type))
+        return sequence.type->kind == FR_SET ? FR_NO_VALUE : fr_begin_walk(l, sequence, true);
     if (!is_iterable(sequence.type) || sequence.type->kind == FR_ITERATOR)
         return FR_NO_VALUE;
     FrValue sources[] = {sequence, fr_scalar(l, fr_length(l, sequence))};

@@ -2,6 +2,7 @@
 #include "python/services.h"
 #include "python/shadow.h"
 #include "python/shared_list.h"
+#include "python/tables.h"
 #include "python/values.h"
 
 static const char owner_capsule[] = "ferrule.owner";
@@ -234,6 +235,10 @@ PyObject *fr_box(const FrType *type, const FrSlot *parts)
         return parts[0].u8 ? fr_box(type->item, parts + 1) : Py_NewRef(Py_None);
     case FR_LIST:
         return (type->is_shared ? fr_box_shared_list : box_list)(type, parts[0].pointer);
+    case FR_DICT:
+        return fr_box_dict(type, parts[0].pointer);
+    case FR_SET:
+        return fr_box_set(type, parts[0].pointer);
     case FR_DEFINED:
         return PyObject_CallMethod(type->object, "_to_python", "(N)", fr_box(type->item, parts));
     case FR_STRING:

@@ -1,6 +1,7 @@
 #include "python/calls_back.h"
 
 #include "python/native_type.h"
+#include "python/tables.h"
 #include "python/values.h"
 
 FrFault *fr_fault_of_exception(void)
@@ -55,6 +56,8 @@ static bool unbox_result(const FrType *type, PyObject *value, FrSlot *parts)
     FrOwner *copies[type->nowners + 1];
     FrUnboxer unboxer = {.next = parts, .copies = copies, .is_counted = true};
     bool is_unboxed = fr_unbox(&unboxer, type, value);
+    if (unboxer.lent_sets)
+        fr_reflect_sets(unboxer.lent_sets);
     for (uint32_t i = 0; !is_unboxed && i < unboxer.ncopies; i++)
         fr_rt_release(copies[i]);
     Py_XDECREF(unboxer.kept);

@@ -16,6 +16,7 @@
 #include "python/shadow.h"
 #include "python/shared_list.h"
 #include "python/specialization.h"
+#include "python/tables.h"
 #include "types/unify.h"
 
 PyObject *fr_host_module(void)
@@ -183,6 +184,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddType(module, &fr_specialization_class) < 0 ||
                    PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
                    PyModule_AddType(module, &fr_shared_list_class) < 0 ||
+                   PyModule_AddType(module, &fr_shared_dict_class) < 0 ||
                    PyModule_AddType(module, &fr_kernel_class) < 0 ||
                    PyModule_AddType(module, &fr_ptx_class) < 0 || !fr_add_cache_api(module) ||
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||

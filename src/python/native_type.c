@@ -2,6 +2,7 @@
 
 #include "python/values.h"
 #include "types/signature.h"
+#include "types/tables.h"
 #include "types/unify.h"
 #include "types/weak.h"
 
@@ -90,6 +91,7 @@ static const char *const kind_names[] = {
     [FR_RNG] = "rng",           [FR_DEFINED] = "defined",
     [FR_CAUGHT] = "caught",     [FR_ADDRESS] = "address",
     [FR_FUNCTION] = "function", [FR_CHOICE] = "choice",
+    [FR_DICT] = "dict",         [FR_SET] = "set",
 };
 
 static PyObject *literal_of(const FrType *type)
@@ -259,6 +261,16 @@ static PyObject *build_shared_list_type(Construction *c)
     return item ? fr_wrap_type(fr_shared_list_type(item)) : NULL;
 }
 
+static PyObject *build_table_type(Construction *c)
+{
+    const FrType *key, *value = NULL;
+    if (!PyArg_ParseTuple(c->args, "O&|O&", to_type, &key, to_type, &value))
+        return NULL;
+    if (fr_unhashable_part(key))
+        return PyErr_Format(PyExc_TypeError, "%s cannot be hashed", fr_unhashable_part(key)->name);
+    return fr_wrap_type(value ? fr_dict_type(key, value) : fr_table_type(FR_SET, key));
+}
+
 static PyObject *build_defined_type(Construction *c)
 {
     PyObject *definition;
@@ -393,6 +405,7 @@ static PyObject *build_parse_signature(Construction *c)
     X(optional_type, METH_O) \
     X(list_type, METH_O) \
     X(shared_list_type, METH_O) \
+    X(table_type, METH_VARARGS) \
     X(defined_type, METH_VARARGS) \
     X(type_reference, METH_VARARGS) \
     X(address_type, METH_O) \

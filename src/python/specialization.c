@@ -51,9 +51,8 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     Py_INCREF(self);
     bool is_unboxed = fr_unbox_each(&unboxer, self->typed.params, values, self->nparams);
     PyObject *result = is_unboxed ? run_and_box(self, arguments) : NULL;
-    for (uint32_t i = 0; i < unboxer.ncopies; i++)
-        fr_rt_release(copies[i]);
-    Py_XDECREF(unboxer.kept);
+    if (!fr_end_unboxing(&unboxer))
+        Py_CLEAR(result);
     fr_tidy_up();
     Py_DECREF(self);
     return result;

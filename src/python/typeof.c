@@ -3,6 +3,7 @@
 #include "python/native_type.h"
 #include "python/shadow.h"
 #include "python/shared_list.h"
+#include "python/tables.h"
 #include "python/values.h"
 #include "types/weak.h"
 
@@ -223,6 +224,10 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
         return type_of_array((PyArrayObject *)value);
     if (PyObject_TypeCheck(value, &fr_shared_list_class))
         return ((FrSharedList *)value)->type;
+    if (PyObject_TypeCheck(value, &fr_shared_dict_class))
+        return fr_type_of_dict(value);
+    if (PySet_CheckExact(value))
+        return fr_type_of_set(value);
     if (PySlice_Check(value))
         return type_of_slice((PySliceObject *)value);
     if (PyRange_Check(value))
@@ -242,7 +247,7 @@ static const FrType *type_of(Typer *typer, PyObject *value)
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
                              type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
-    if (type->holds_shared)
+    if (type->holds_shared || type->kind == FR_SET)
         return refuse("a mutable object cannot be frozen as a constant; pass it as an argument");
     if (type == fr_rng)
         return refuse("a Generator cannot be frozen as a constant; pass it as an argument");

@@ -1,6 +1,7 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
 #include "python/native_type.h"
 #include "python/shared_list.h"
+#include "python/tables.h"
 #include "python/values.h"
 
 #include <numpy/arrayscalars.h>
@@ -147,6 +148,19 @@ static bool unbox_shared_list(FrUnboxer *unboxer, PyObject *handle)
     return put_counted_owner(unboxer, owner);
 }
 
+static bool unbox_table(FrUnboxer *unboxer, const FrType *type, PyObject *value)
+{
+    if (!unboxer->copies)
+        return PyErr_Format(PyExc_TypeError, "%s cannot be passed here", type->name);
+    if (type->kind == FR_SET) {
+        FrTable *set = fr_lend_set(&unboxer->lent_sets, type, value);
+        return set && put_counted_owner(unboxer, &set->owner);
+    }
+    FrOwner *owner = &fr_table_of_dict(value)->owner;
+    fr_rt_retain(owner);
+    return put_counted_owner(unboxer, owner);
+}
+
 /* The definition is trusted to give values of its fields' types. */
 static bool unbox_defined(FrUnboxer *unboxer, const FrType *type, PyObject *value)
 {
@@ -244,6 +258,9 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         return unbox_optional(unboxer, type, value);
     case FR_TUPLE:
         return fr_unbox_each(unboxer, type->items, PySequence_Fast_ITEMS(value), type->count);
+    case FR_DICT:
+    case FR_SET:
+        return unbox_table(unboxer, type, value);
     case FR_DEFINED:
         return unbox_defined(unboxer, type, value);
     default:
@@ -265,4 +282,13 @@ bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *con
             return false;
     }
     return true;
+}
+
+bool fr_end_unboxing(FrUnboxer *unboxer)
+{
+    bool is_reflected = !unboxer->lent_sets || fr_reflect_sets(unboxer->lent_sets);
+    for (uint32_t i = 0; i < unboxer->ncopies; i++)
+        fr_rt_release(unboxer->copies[i]);
+    Py_XDECREF(unboxer->kept);
+    return is_reflected;
 }

@@ -19,20 +19,24 @@ const FrType *fr_typeof_constant(PyObject *value);
 const FrType *fr_with_weak_numbers(const FrType *type, PyObject *value);
 
 /* Each array or string that is unboxed takes one of `owners` or `copies`. Without `owners`, arrays
- * have a null owner. The caller releases the copies and `kept`, after a failure too. */
+ * have a null owner. The caller ends the unboxing, after a failure too. */
 typedef struct {
     FrSlot *next;
     FrOwner *owners;
     FrOwner **copies;
     uint32_t ncopies;
-    bool is_counted; /* the values may be stored past the call, so all owners go in `copies` */
-    PyObject *kept;  /* NULL, or a list of the objects that were made to be unboxed */
+    bool is_counted;     /* the values may be stored past the call, so all owners go in `copies` */
+    PyObject *kept;      /* NULL, or a list of the objects that were made to be unboxed */
+    PyObject *lent_sets; /* NULL, or for fr_reflect_sets */
 } FrUnboxer;
 
 /* The value's type must convert to `type`. */
 bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value);
 bool fr_unbox_each(FrUnboxer *unboxer, const FrType *const *types, PyObject *const *values,
                    uint32_t count);
+
+/* Releases what the unboxer holds, and gives mutable arguments their changes. */
+bool fr_end_unboxing(FrUnboxer *unboxer);
 
 /* These borrow the parts. For display, narrow floats stay NumPy's, which print fewer digits. */
 PyObject *fr_box(const FrType *type, const FrSlot *parts);

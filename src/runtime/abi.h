@@ -21,6 +21,7 @@ typedef union {
 typedef enum {
     FR_OWNS_BUFFER, /* data at FR_DATA_OFFSET */
     FR_OWNS_LIST,
+    FR_OWNS_TABLE,
     FR_OWNS_NOTHING, /* stands for `base`, a host object that outlives the call */
     FR_OWNS_OBJECT,  /* the same, counted, and with a reference to `base` */
     FR_OWNS_DEVICE_MEMORY,

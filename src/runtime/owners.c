@@ -4,6 +4,7 @@
 
 #include "runtime/blocks.h"
 #include "runtime/device_kind.h"
+#include "runtime/table.h"
 
 enum { FIRST_LIST_CAPACITY = 4 };
 
@@ -186,6 +187,8 @@ void fr_rt_release(FrOwner *owner)
         free_records((FrList *)owner);
     else if (owner->kind == FR_OWNS_FAULT)
         fr_empty_fault(owner);
+    else if (owner->kind == FR_OWNS_TABLE)
+        fr_free_table((FrTable *)owner);
     else if (owner->kind == FR_OWNS_DEVICE_MEMORY)
         fr_return_to_pool((FrDeviceMemory *)owner);
     fr_free_owner(owner);

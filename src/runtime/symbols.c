@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 #include "runtime/items.h"
 #include "runtime/plan.h"
+#include "runtime/table.h"
 
 const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_allocate),
@@ -13,6 +14,28 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_list_grow),
     FR_SYMBOL(fr_rt_list_splice),
     FR_SYMBOL(fr_rt_list_gather),
+    FR_SYMBOL(fr_rt_hash),
+    FR_SYMBOL(fr_rt_table_new),
+    FR_SYMBOL(fr_rt_table_copy),
+    FR_SYMBOL(fr_rt_table_clear),
+    FR_SYMBOL(fr_rt_table_find),
+    FR_SYMBOL(fr_rt_table_insert),
+    FR_SYMBOL(fr_rt_dict_find_int),
+    FR_SYMBOL(fr_rt_dict_insert_int),
+    FR_SYMBOL(fr_rt_set_find_int),
+    FR_SYMBOL(fr_rt_set_insert_int),
+    FR_SYMBOL(fr_rt_table_remove),
+    FR_SYMBOL(fr_rt_table_next_to_pop),
+    FR_SYMBOL(fr_rt_table_update),
+    FR_SYMBOL(fr_rt_set_intersection),
+    FR_SYMBOL(fr_rt_set_difference),
+    FR_SYMBOL(fr_rt_set_difference_update),
+    FR_SYMBOL(fr_rt_set_symmetric_difference_update),
+    FR_SYMBOL(fr_rt_set_is_subset),
+    FR_SYMBOL(fr_rt_set_is_disjoint),
+    FR_SYMBOL(fr_rt_set_swap),
+    FR_SYMBOL(fr_rt_set_reserve),
+    FR_SYMBOL(fr_rt_set_tidy),
     FR_SYMBOL(fr_rt_out_of_memory),
     FR_SYMBOL(fr_rt_fault),
     FR_SYMBOL(fr_rt_add_cause),

@@ -68,6 +68,8 @@ static void list_parts(Parts *list, const FrType *type)
         add(list, fr_int64, 3, false);
         break;
     case FR_LIST:
+    case FR_DICT:
+    case FR_SET:
         add(list, fr_owner, 1, false);
         break;
     case FR_METHOD:

@@ -65,6 +65,11 @@ static const char *spell_function(FrArena *arena, const FrType *signature)
                      join_items(arena, &params));
 }
 
+static const char *spell_dict(FrArena *arena, const FrType *pair)
+{
+    return fr_format(arena, "DictType[%s,%s]", pair->items[0]->name, pair->items[1]->name);
+}
+
 const char *fr_spell_type(FrArena *arena, const FrType *type)
 {
     const char *item = type->item ? type->item->name : "undefined";
@@ -94,6 +99,10 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
         return fr_format(arena, "range_state_%s", item);
     case FR_LIST:
         return fr_format(arena, type->is_shared ? "ListType[%s]" : "list(%s)", item);
+    case FR_DICT:
+        return spell_dict(arena, type->item);
+    case FR_SET:
+        return fr_format(arena, "set(%s)", item);
     case FR_OPEN:
         return "undefined";
     case FR_DEFINED:

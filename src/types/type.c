@@ -95,7 +95,8 @@ static const FrType *plain_tuple(const FrType *tuple)
 
 static bool holds_shared(const FrType *type)
 {
-    bool holds = type->is_shared || (type->item && type->item->holds_shared);
+    bool holds =
+        type->is_shared || type->kind == FR_DICT || (type->item && type->item->holds_shared);
     for (uint32_t i = 0; type->items && i < type->count; i++)
         holds |= type->items[i]->holds_shared;
     return holds && type->kind != FR_OBJECT && type->kind != FR_FUNCTION;
@@ -281,6 +282,11 @@ const FrType *fr_list_type(const FrType *item)
 const FrType *fr_shared_list_type(const FrType *item)
 {
     return intern(&(FrType){.kind = FR_LIST, .item = item->plain, .is_shared = true});
+}
+
+const FrType *fr_table_type(FrKind kind, const FrType *item)
+{
+    return intern(&(FrType){.kind = kind, .item = item->plain});
 }
 
 const FrType *fr_open_type(int64_t number)

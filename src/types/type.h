@@ -22,6 +22,8 @@ typedef enum {
     FR_RANGE,        /* int64 start, stop, step; yields `item` */
     FR_STRING,       /* owner, pointer to UCS-4, int64 length; a literal has no parts */
     FR_LIST,         /* owner, which is an FrList of `item` */
+    FR_DICT,         /* owner, which is an FrTable; `item` is the tuple of a key and a value */
+    FR_SET,          /* owner, which is an FrTable of `item` */
     FR_DTYPE,        /* np.dtype(item); no parts */
     FR_NUMBER_CLASS, /* np.float32, ferrule.int8 and so on, for `item`; no parts */
     FR_OBJECT,       /* a function, class or module, known at compile time; no parts */
@@ -140,6 +142,7 @@ const FrType *fr_slice_type(bool has_step);
 const FrType *fr_range_type(const FrType *item, bool is_prange);
 const FrType *fr_list_type(const FrType *item);
 const FrType *fr_shared_list_type(const FrType *item);
+const FrType *fr_table_type(FrKind kind, const FrType *item);
 const FrType *fr_open_type(int64_t number);
 const FrType *fr_dtype_type(const FrType *item);
 const FrType *fr_number_class_type(const FrType *item);

@@ -172,6 +172,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
     case FR_ARRAY:
         return unify_arrays(a, b);
     case FR_LIST:
+    case FR_DICT:
+    case FR_SET:
     case FR_DEFINED:
         return unify_containers(a, b);
     case FR_DATETIME:

@@ -1,5 +1,7 @@
 #include "types/vocabulary.h"
 
+#include "types/tables.h"
+
 #include "base/spelling.h"
 
 enum { MOST_ALIASES = 7 };
@@ -74,7 +76,7 @@ static const char too_many_values[] = "a tuple holds at most 4096 values, nested
 
 static uint64_t count_values(const FrType *type)
 {
-    if (type->kind == FR_OPTIONAL || type->kind == FR_LIST)
+    if (type->kind == FR_OPTIONAL || type->kind == FR_LIST || fr_is_table(type))
         return count_values(type->item);
     uint64_t count = 0;
     for (uint32_t i = 0; i < type->count; i++)
@@ -127,6 +129,18 @@ static const FrType *build_list(const FrArgument *arguments, FrComplaint *compla
     return fr_list_type(arguments[0].type);
 }
 
+static const FrType *build_set(const FrArgument *key, FrComplaint *complaint)
+{
+    return fr_unhashable_part(key->type) ? complain(complaint, key, "this type cannot be hashed")
+                                         : fr_table_type(FR_SET, key->type);
+}
+
+static const FrType *build_dict(const FrArgument *arguments, FrComplaint *complaint)
+{
+    return build_set(arguments, complaint) ? fr_dict_type(arguments[0].type, arguments[1].type)
+                                           : NULL;
+}
+
 static const FrType *build_dtype(const FrArgument *item, FrComplaint *complaint)
 {
     return fr_is_number(item->type) ? fr_dtype_type(item->type)
@@ -166,6 +180,12 @@ static const FrConstructor constructors[] = {
     {"Optional", "Optional(float64)", build_optional, 1, {{"typ", FR_A_TYPE}}},
     {"List", "List(int64)", build_list, 1, {{"dtype", FR_A_TYPE}, {"reflected", FR_A_TRUTH}}},
     {"CPointer", "CPointer(float64)", build_pointer, 1, {{"dtype", FR_A_TYPE}}},
+    {"Set", "Set(int64)", build_set, 1, {{"dtype", FR_A_TYPE}, {"reflected", FR_A_TRUTH}}},
+    {"DictType",
+     "DictType(int64, float64)",
+     build_dict,
+     2,
+     {{"keyty", FR_A_TYPE}, {"valty", FR_A_TYPE}}},
     {"DType", "DType(float64)", build_dtype, 1, {{"dtype", FR_A_TYPE}}},
     {"NumberClass", "NumberClass(float64)", build_number_class, 1, {{"instance_type", FR_A_TYPE}}},
 };

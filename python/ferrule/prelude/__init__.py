@@ -43,6 +43,13 @@ _DEFINITIONS = {
         "": """capitalize casefold center expandtabs format isascii isidentifier isprintable istitle
         ljust rjust swapcase title zfill""",
     },
+    "dicts": {"builtins": "dict", "typed.Dict": "empty", "": "update"},
+    "sets": {
+        "builtins": "set",
+        "ferrule._intrinsics": "spread_in_set",
+        "": """union intersection difference symmetric_difference update intersection_update
+        difference_update symmetric_difference_update issubset issuperset isdisjoint""",
+    },
     "math_functions": {
         "math": """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf
         erfc exp exp2 expm1 fabs floor fma fmod gamma hypot isclose isfinite isinf isnan lgamma log

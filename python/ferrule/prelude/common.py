@@ -9,6 +9,7 @@ import numpy as np
 
 from ferrule import types
 from ferrule._intrinsics import cast
+from ferrule._table_types import yielded_type
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.numpy_support import as_dtype, is_nonelike
@@ -67,6 +68,8 @@ def item_types(container: Any) -> tuple[Any, ...] | None:
     if is_array(container) and container.ndim > 0:
         rank = container.ndim - 1
         return (container.copy(ndim=rank) if rank else container.dtype,)
+    if isinstance(container, types.IterableType) and (item := yielded_type(container)) is not None:
+        return (item,)
     return None
 
 

@@ -98,7 +98,15 @@ def _first(iterable: Any) -> Any:
 def _first_item(iterable: Any) -> Impl:
     if isinstance(iterable, types.RangeType):
         return lambda iterable: iterable.start
-    return lambda iterable: iterable[0]
+    if isinstance(iterable, types.List) or is_array(iterable):
+        return lambda iterable: iterable[0]
+
+    def first_met(iterable: Any) -> Any:
+        for item in iterable:
+            return item
+        raise ValueError("the iterable is empty")
+
+    return first_met
 
 
 def _define_search(builtin: Function, decisive: bool) -> None:
@@ -151,4 +159,4 @@ def _contains(container: Any, value: Any) -> Impl:
         if container.ndim == 1 and is_scalar(value):
             return _in_loop
         return lambda container, value: np.any(container == value)
-    return _in_loop if isinstance(container, types.List | types.RangeType) else None
+    return None if _is_unrolled(container) or item_types(container) is None else _in_loop
