@@ -294,6 +294,18 @@ static FrValue copy(FrLowering *l, const FrCall *call)
     return made_by(l, table.type, "fr_rt_table_copy", (FrRef[]){table.parts[0]}, 1);
 }
 
+/* `seen = seen | {x}` stores nothing in the empty table, but does tell what it is for. */
+static FrValue join_open_table(FrLowering *l, const FrCall *call)
+{
+    for (uint32_t i = 0; i < 2 && !l->error; i++) {
+        const FrType *open = call->args[i].type, *other = call->args[1 - i].type;
+        if (fr_is_table(open) && other->kind == open->kind && fr_key_type(open)->kind == FR_OPEN &&
+            !l->typing->stored_so_far(l, fr_key_type(open)))
+            fr_cast(l, fr_read_open(l, other->item), open->item);
+    }
+    return FR_NO_VALUE;
+}
+
 static FrValue hash(FrLowering *l, const FrCall *call)
 {
     FrValue key = fr_cast(l, call->args[0], call->args[0].type->plain);
@@ -325,6 +337,8 @@ const FrRule fr_table_rules[] = {
     {"operator.contains", contains, 2, 2, 0, FR_TAKES_OPTIONALS},
     {".clear", clear, 1, 1, 0, 0},
     {".copy", copy, 1, 1, 0, 0},
+    {"operator.or_", join_open_table, 2, 2, 0, 0},
+    {"operator.xor", join_open_table, 2, 2, 0, 0},
     {"builtins.hash", hash, 1, 1, 0, 0},
     {"ferrule._intrinsics.empty_table", empty_table, 1, 1, 0, 0},
     {"ferrule._intrinsics.combine_tables", combine_tables, 3, 3, 0, 0},
