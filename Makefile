@@ -2,7 +2,7 @@
 
 # The targets share one built module, so they run one at a time.
 .NOTPARALLEL:
-.PHONY: help demo test test-gpu bench lint clean
+.PHONY: help demo test test-gpu ecosystem bench lint clean
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
@@ -13,6 +13,7 @@ help:
 	@echo "make demo    build, and run an example"
 	@echo "make test    build with the IR verifier, and run the tests (ARGS go to pytest)"
 	@echo "make test-gpu  the same for the tests of kernels, on a real GPU"
+	@echo "make ecosystem  run the suites of five packages written for Numba (ARGS=--quick: a part)"
 	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
 	@echo "make lint    check formatting, and run clang-tidy, ruff and mypy"
 	@echo "make clean   remove what was built"
@@ -33,8 +34,14 @@ test-gpu:
 	$(BUILD)
 	FERRULE_CUDA_DEVICE=gpu $(RUN) -m pytest tests/cuda $(ARGS)
 
+ecosystem:
+	scripts/set-up ecosystem
+	$(BUILD)
+	$(RUN) -m ecosystem $(ARGS)
+
 bench:
 	scripts/set-up bench
+	scripts/set-up ecosystem
 	RELEASE=1 $(BUILD)
 	$(PRECOMPILE)
 	PYTHONDONTWRITEBYTECODE= $(RUN) -m bench $(ARGS)

@@ -1,0 +1,1 @@
+"""Runs the test suites of packages that were written for Numba."""
