@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import check, check_raises, isolated
 
-from ferrule import njit, prange
+from ferrule import njit, prange, vectorize
 from ferrule.errors import NumbaPerformanceWarning
 
 
@@ -187,3 +187,16 @@ def test_parallel_function_may_be_called_from_several_threads():
     for thread in threads:
         thread.join()
     assert answers == {2: {30_000}, 3: {20_000}, 5: {12_000}}
+
+
+def test_exception_in_a_parallel_ufunc_reaches_the_caller():
+    @vectorize(["float64(float64)"], target="parallel")
+    def odds(p):
+        if p >= 1.0:
+            raise ValueError("not a probability")
+        return p / (1.0 - p)
+
+    p = np.full(1000, 0.5)
+    p[-1] = 2.0
+    with pytest.raises(ValueError, match="not a probability"):
+        odds(p)

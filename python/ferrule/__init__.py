@@ -5,8 +5,15 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from ferrule import config, errors, extending, types
 from ferrule._pointers import carray, farray
 from ferrule._special import literal_unroll, literally, objmode
-from ferrule._threads import get_num_threads, get_thread_id, pndindex, prange, set_num_threads
-from ferrule.decorators import cfunc, dpjit, jit, njit
+from ferrule._threads import (
+    get_num_threads,
+    get_thread_id,
+    pndindex,
+    prange,
+    set_num_threads,
+    threading_layer,
+)
+from ferrule.decorators import cfunc, dpjit, guvectorize, jit, njit, stencil, vectorize
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -43,6 +50,7 @@ __all__ = [
     "from_dtype",
     "get_num_threads",
     "get_thread_id",
+    "guvectorize",
     "jit",
     "literal_unroll",
     "literally",
@@ -51,10 +59,13 @@ __all__ = [
     "pndindex",
     "prange",
     "set_num_threads",
+    "stencil",
+    "threading_layer",
     "to_device",
     "tune",
     "typeof",
     "types",
+    "vectorize",
 ]
 __all__ += types.__all__
 

@@ -91,7 +91,9 @@ def _opaque_dtype(dtype: np.dtype[Any]) -> _core.NativeType:
 
 
 def _is_ufunc_method(value: Any) -> bool:
-    is_bound = isinstance(value, BuiltinMethodType) and isinstance(value.__self__, np.ufunc)
+    is_bound = isinstance(value, BuiltinMethodType | MethodType) and isinstance(
+        value.__self__, np.ufunc
+    )
     return is_bound and value.__name__ in ("reduce", "accumulate", "reduceat", "outer", "at")
 
 

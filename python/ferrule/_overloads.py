@@ -113,7 +113,10 @@ def add_function(function: object, overload: Overload) -> None:
 
 
 def of_function(function: object) -> list[Overload]:
-    return _functions.get(id(function), (None, []))[1]
+    registered = _functions.get(id(function), (None, []))[1]
+    # An object may keep its own, so that the two are freed together.
+    has_own = hasattr(type(function), "_ferrule_overload")
+    return [*registered, function._ferrule_overload] if has_own else registered  # type: ignore[attr-defined]
 
 
 _MEMBERS = {"method": methods, "attribute": attributes}

@@ -30,3 +30,8 @@ def set_num_threads(n: int) -> None:
 def get_thread_id() -> int:
     """Give this thread's number in a parallel loop, which is below `get_num_threads()`."""
     return _core.thread_id()
+
+
+def threading_layer() -> str:
+    """Give Numba's name for a built-in pool. Ferrule's is safe under threads, nesting and fork."""
+    return "workqueue"

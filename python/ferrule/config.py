@@ -58,3 +58,7 @@ DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 NUM_THREADS = NUMBA_NUM_THREADS = _core.set_max_threads(
     _read("NUM_THREADS", minimum=1) or DEFAULT_NUM_THREADS
 )
+
+#: Packages read and set these. There is one pool of threads, so they choose nothing.
+THREADING_LAYER = "default"
+THREADING_LAYER_PRIORITY = ["workqueue"]

@@ -7,7 +7,7 @@ from ferrule import config, types
 from ferrule._options import compiler_options
 from ferrule.dispatcher import Dispatcher, _make
 
-__all__ = ["cfunc", "dpjit", "jit", "njit"]
+__all__ = ["cfunc", "dpjit", "guvectorize", "jit", "njit", "stencil", "vectorize"]
 
 
 def njit(signature_or_function: Any = None, **options: Any) -> Any:
@@ -60,6 +60,75 @@ def cfunc(sig: Any, **options: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> CFunc:
         made = CFunc(function, typ, options)
         made._compiled()
+        return made
+
+    return decorate
+
+
+def vectorize(ftylist_or_function: Any = (), **options: Any) -> Any:
+    """Make a NumPy ufunc from a function of scalars. Use it as `@vectorize` or with signatures.
+
+    Without signatures it gains a loop for each list of dtypes that it is called with. With them,
+    operands are cast to the first that holds them safely.
+
+    It takes `njit`'s options, and:
+        target: "cpu", "parallel" to share the items among threads, or "cuda".
+        identity: 0 or 1, where reductions start; or "reorderable" to reduce several axes without.
+    """
+    if callable(ftylist_or_function) and not isinstance(ftylist_or_function, types.Type):
+        return _ufunc_decorator((), None, options)(ftylist_or_function)
+    return _ufunc_decorator(ftylist_or_function, None, options)
+
+
+def guvectorize(*signatures_and_layout: Any, **options: Any) -> Any:
+    """Make a generalised ufunc from a function that fills its last arguments, the outputs.
+
+    Use it as `@guvectorize(signatures, "(m,n),(n)->(m)")`. With the layout alone, each call must
+    pass the outputs. It takes `vectorize`'s options, and:
+        writable_args: the names or positions of the inputs that the function writes to.
+    """
+    if len(signatures_and_layout) not in (1, 2) or not isinstance(signatures_and_layout[-1], str):
+        raise TypeError("guvectorize takes a layout such as '(n)->()', after any signatures")
+    *signatures, layout = signatures_and_layout
+    return _ufunc_decorator(signatures[0] if signatures else (), layout, options)
+
+
+def stencil(func_or_mode: Any = "constant", **options: Any) -> Any:
+    """Make a function of arrays from a kernel whose indices are relative to each point.
+
+    Options:
+        neighborhood: the least and greatest offset along each axis, unless all are constants.
+        cval: the value of the border, where the kernel would reach outside the array.
+        standard_indexing: the names of the arrays whose indices are not relative.
+    """
+    from ferrule._stencils import Stencil
+
+    if callable(func_or_mode):
+        return Stencil(func_or_mode, **options)
+    if func_or_mode != "constant":
+        raise ValueError(f"Unsupported mode style {func_or_mode!r}: the only one is 'constant'")
+    return lambda function: Stencil(function, **options)
+
+
+def _ufunc_decorator(signatures: Any, layout: str | None, options: dict[str, Any]) -> Any:
+    from ferrule.ufuncs._base import check_options
+    from ferrule.ufuncs._host import DUFunc, GUFunc
+
+    check_options(options)
+    cls: Any = DUFunc if layout is None else GUFunc
+    if options.get("target") == "cuda":
+        from ferrule.ufuncs._cuda import CUDAUFunc as cls
+    is_one = isinstance(signatures, (str, types.Signature)) or (
+        isinstance(signatures, tuple) and signatures and isinstance(signatures[0], types.Type)
+    )
+    every = [signatures] if is_one else list(signatures or ())
+
+    def decorate(function: Any) -> Any:
+        made = cls(function, layout, **options)
+        for signature in every:
+            made.add(tuple(signature) if isinstance(signature, list) else signature)
+        if every:
+            made.disable_compile()
         return made
 
     return decorate

@@ -2,11 +2,17 @@
 
 #include <time.h>
 
+double fr_now(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 void fr_start_watch(FrStopwatch *watch)
 {
-    struct timespec now;
-    if (watch && clock_gettime(CLOCK_MONOTONIC, &now) == 0)
-        watch->last = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    if (watch)
+        watch->last = fr_now();
 }
 
 void fr_lap(FrStopwatch *watch, FrPhase phase)

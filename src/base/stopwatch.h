@@ -16,6 +16,9 @@ typedef struct {
     double seconds[FR_PHASE_COUNT];
 } FrStopwatch;
 
+/* Seconds since some fixed time. */
+double fr_now(void);
+
 /* Goes on from now, keeping what has been counted. Both do nothing to a NULL watch. */
 void fr_start_watch(FrStopwatch *watch);
 /* Adds the time since the last lap, or the start, to `phase`. */

@@ -211,9 +211,9 @@ bool fr_lower_prange(FrBody *body, FrBlockId from, FrBlockId header)
     FrValue range = fr_iterable_of(body->values[more->args[0]]);
     if (!fr_is_parallel(range.type))
         return false;
-    if (!typed->options.parallel || body->l->in_task) {
-        note_serial(body->l, typed->options.parallel ? "it is inside work that threads share"
-                                                     : "its function lacks `parallel=True`");
+    if (!body->l->is_threaded || body->l->in_task) {
+        note_serial(body->l, body->l->is_threaded ? "it is inside work that threads share"
+                                                  : "its function lacks `parallel=True`");
         return false;
     }
 

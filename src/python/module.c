@@ -17,6 +17,7 @@
 #include "python/shared_list.h"
 #include "python/specialization.h"
 #include "python/tables.h"
+#include "python/ufunc.h"
 #include "types/unify.h"
 
 PyObject *fr_host_module(void)
@@ -190,6 +191,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||
                    PyModule_AddFunctions(module, fr_native_type_functions) < 0 ||
                    PyModule_AddFunctions(module, fr_offload_functions) < 0 ||
+                   PyModule_AddFunctions(module, fr_ufunc_functions) < 0 ||
                    !fr_add_devices(module) || !add_constants(module)))
         Py_CLEAR(module);
     return module;

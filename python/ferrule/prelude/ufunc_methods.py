@@ -12,6 +12,7 @@ from ferrule._intrinsics import (
     cast,
     each,
     elementwise,
+    fold,
     indices,
     places,
     require,
@@ -19,7 +20,7 @@ from ferrule._intrinsics import (
 )
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.axes import delivered, item_dtype, keeps, working_dtype
+from ferrule.prelude.axes import count_along, delivered, item_dtype, keeps, working_dtype
 from ferrule.prelude.common import (
     BOOL,
     FLOAT32,
@@ -28,6 +29,7 @@ from ferrule.prelude.common import (
     Function,
     Impl,
     absent,
+    as_shape,
     dtype_of,
     is_array,
     is_scalar,
@@ -42,6 +44,7 @@ from ferrule.prelude.selection import checked_position
 from ferrule.prelude.strided import (
     checked_axis,
     detached,
+    distinct_axes,
     offset_of,
     removed,
     replaced,
@@ -72,7 +75,7 @@ def _folder(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
     """Give a function like `reducer`'s that combines strictly in order."""
     message = no_identity(ufunc)
 
-    def fold(a: Any, axis: Any, out: Any, initial: Any, where: Any) -> Any:
+    def in_turn(a: Any, axis: Any, out: Any, initial: Any, where: Any) -> Any:
         items = np.asarray(a, dtype)
         along = 0 if axis is None else checked_axis(axis, items.ndim)
         total = allocate(removed(items.shape, along), dtype, "C", False)
@@ -85,7 +88,58 @@ def _folder(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
             return delivered(view(total, 0, replaced(items.shape, along, 1), None, dtype, "C"), out)
         return delivered(total if total.ndim > 0 else total[()], out)
 
-    return register_jitable(fold)
+    return register_jitable(in_turn)
+
+
+@register_jitable
+def _mark(marks: Any, axis: int) -> Any:
+    return replaced(marks, axis, 1)
+
+
+@register_jitable
+def _one_if(mark: int, extent: int) -> int:
+    return 1 if mark else extent
+
+
+@register_jitable
+def _after_removing(removed_axis: int, axis: int) -> int:
+    return axis - (axis > removed_axis)
+
+
+@register_jitable
+def _without(shape: Any, axes: Any) -> Any:
+    if len(axes) == 0:
+        return shape
+    return _without(removed(shape, axes[0]), each(_after_removing, (axes[0],), axes[1:]))
+
+
+@cache
+def _walker(ufunc: np.ufunc, dtype: np.dtype, keepdims: bool) -> Function:
+    """Like `_folder`, for a user's ufunc that has an identity or may reduce several axes."""
+    identity, message = ufunc.identity, no_identity(ufunc)
+
+    @register_jitable
+    def visit(point: Any, total: Any, items: Any, chosen: Any, marks: Any, start: Any) -> None:
+        if start is None and offset_of(point, marks) == 0:
+            total[point] = cast(items[point], dtype)
+        elif chosen is None or chosen[point]:
+            total[point] = ufunc(total[point], cast(items[point], dtype))
+
+    def reduction(a: Any, axis: Any, out: Any, initial: Any, where: Any) -> Any:
+        items, start = np.asarray(a), identity if initial is None else initial
+        axes = as_shape(places(items.shape)) if axis is None else distinct_axes(axis, items.ndim)
+        marks = fold(_mark, as_shape((0,) * items.ndim), axes)
+        kept = allocate(each(_one_if, (), marks, items.shape), dtype, "C", False)
+        if start is None:
+            require(count_along(items, axes) > 0, ValueError, message)
+        else:
+            kept[...] = cast(start, dtype)
+        chosen = None if where is None else spread(items.shape, np.asarray(where))
+        walk(visit, (spread(items.shape, kept), items, chosen, marks, start), items.shape)
+        total = kept if keepdims else view(kept, 0, _without(items.shape, axes), None, dtype, "C")
+        return delivered(total if total.ndim > 0 else total[()], out)
+
+    return register_jitable(reduction)
 
 
 def _reduce(ufunc: np.ufunc) -> Function:
@@ -99,14 +153,16 @@ def _reduce(ufunc: np.ufunc) -> Function:
         where: Any = None,
     ) -> Impl:
         chosen = _loop_dtype(ufunc, array, dtype, out)
-        is_ordered = identity_of(ufunc, chosen) is None
+        walks = getattr(ufunc, "reorderable", False)
+        is_ordered = identity_of(ufunc, chosen) is None and not walks
         if is_ordered and (
             isinstance(axis, types.BaseTuple) or absent(axis) and rank_of(array) > 1
         ):
             raise TypingError(f"np.{ufunc.__name__} is not reorderable, so it reduces one axis")
         if not absent(where) and (is_ordered or ufunc.identity is None and absent(initial)):
             raise TypingError(f"np.{ufunc.__name__}.reduce cannot take 'where' here")
-        total = (_folder if is_ordered else reducer)(ufunc, chosen, keeps(keepdims))
+        make = _walker if walks else _folder if is_ordered else reducer
+        total = make(ufunc, chosen, keeps(keepdims))
         return (
             lambda array, axis=0, dtype=None, out=None, keepdims=False, initial=None, where=None: (
                 total(array, axis, out, initial, where)
