@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -132,3 +133,15 @@ def isolated(test):
         run_python("-c", _RUN_ISOLATED, test.__code__.co_filename, test.__name__)
 
     return launch
+
+
+def run_on_stand_in(program, directory):
+    """Run it in a child whose CUDA driver is the stand-in, which is built in `directory`."""
+    from ferrule.cuda import _toolkit
+
+    source, driver = Path(__file__).parent / "cuda/stand_in_driver.c", directory / "libcuda.so"
+    headers = Path(_toolkit.find("include/cuda.h")).parent
+    command = ["cc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-isystem", headers, source]
+    subprocess.run([*command, "-o", driver], check=True)
+    env = {"FERRULE_CUDA_DRIVER": str(driver), "FERRULE_CUDA_DEVICE": "gpu"}
+    return run_python("-c", program, env=env)

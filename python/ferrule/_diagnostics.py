@@ -3,6 +3,8 @@
 import linecache
 import warnings
 from collections.abc import Iterable, Sequence
+from itertools import islice
+from types import FrameType
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
@@ -86,7 +88,31 @@ def render(diagnostic: Diagnostic) -> str:
 
 def as_error(diagnostic: Diagnostic) -> errors.NumbaError:
     classes = {"unsupported": errors.UnsupportedError, "internal": errors.InternalError}
-    return classes.get(diagnostic[0], errors.TypingError)(render(diagnostic))
+    error = classes.get(diagnostic[0], errors.TypingError)(render(diagnostic))
+    vars(error)["_diagnostic"] = tuple(diagnostic)
+    return error
+
+
+def _place_in(frame: FrameType) -> Place:
+    code = frame.f_code
+    line, last, start, end = next(islice(code.co_positions(), frame.f_lasti // 2, None))
+    columns = (start or 0, end or 0) if line == last else (0, 0)
+    return Place(code.co_filename, code.co_name, frame.f_lineno, *columns, None)
+
+
+def blame_caller(error: errors.NumbaError, file: str, caller: FrameType) -> None:
+    """Show at the interpreter's call whatever a compiler's error shows in `file`."""
+    if "_diagnostic" not in vars(error):
+        return
+    diagnostic, call = Diagnostic(*vars(error)["_diagnostic"]), _place_in(caller)
+    labels, callers = (
+        [
+            call._replace(label=place.label) if place.file == file else place
+            for place in _places(old)
+        ]
+        for old in (diagnostic.labels, diagnostic.callers)
+    )
+    error.args = (render(diagnostic._replace(labels=labels, callers=callers)),)
 
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:

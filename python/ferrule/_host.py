@@ -161,6 +161,8 @@ def classify(value: Any) -> _core.NativeType:
         hint = "use np.asarray(...) of it"
     if hasattr(type(value), "copy_to_host"):
         hint = "pass it to a dpjit function as an argument, or use copy_to_host()"
+    if hasattr(type(value), "__cuda_stream__"):
+        hint = "pass it to a dpjit function as an argument, beside arrays on a CUDA device"
     refuse(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
 
 

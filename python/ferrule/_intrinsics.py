@@ -187,6 +187,35 @@ def scan(function: Callable[..., Any], items: Any, identity: Any, axis: int) -> 
     raise _compiled_only()
 
 
+def fold_rows(table: Any, folding: int, identity: Any) -> Any:
+    """Combine the rows as the literal FrFolding says. The prelude defines it."""
+    raise _compiled_only()
+
+
+def lend(array: Any) -> Any:
+    """Give a loan of a 1-d array that is not of records, so that what computes it can be fused.
+
+    A loan goes only to functions that are always inlined. Until its last item has been taken, the
+    only older memory that may be written is that for which `loan_reads` is false.
+    """
+    raise _compiled_only()
+
+
+def lent_item(index: int, loan: Any) -> Any:
+    """Give one item, with no check. It may be computed anew each time."""
+    raise _compiled_only()
+
+
+def loan_reads(array: Any, loan: Any) -> bool:
+    """Say whether a store into the 1-d array could change the items of the loan."""
+    raise _compiled_only()
+
+
+def are_apart(a: Any, b: Any) -> bool:
+    """Say whether two arrays plainly share no memory. The answer folds to a constant."""
+    raise _compiled_only()
+
+
 def rescale(value: Any, dtype: Any) -> Any:
     """Convert a datetime64 or a timedelta64 to another unit. The prelude defines it."""
     raise _compiled_only()

@@ -52,12 +52,33 @@ def _holds_device_array(values: Any, depth: int = 0) -> bool:
     return False
 
 
-def _unshadowed(value: Any, given: list[DeviceArray]) -> Any:
+def stream_of_call() -> None:
+    """Stands in compiled code for the CUDA stream that the whole call is on."""
+
+
+def is_stream(value: Any) -> bool:
+    return hasattr(value, "__cuda_stream__")
+
+
+def _handle_of(streams: list[Any], device: Any) -> int:
+    if not str(device).startswith("cuda"):
+        raise ValueError("a stream needs arrays that are on a CUDA device")
+    from ferrule.cuda._streams import LEGACY, handle_of
+
+    handle, *others = {handle_of(stream, device) or LEGACY for stream in streams}
+    if others:
+        raise ValueError("a call runs on one stream, but this one was given several")
+    return handle
+
+
+def _unshadowed(value: Any, given: list[DeviceArray], stream: Any) -> Any:
     if type(value) is _core.Shadow:
         same = (array for array in given if array._shadow is value)
-        found = next(same, None)
-        return given[0]._view(value) if found is None else found
-    return _rebuilt(value, _unshadowed, given) if isinstance(value, (tuple, list)) else value
+        found, model = next(same, None), given[0]
+        return model._of(value, model.device, stream or model.stream) if found is None else found
+    if isinstance(value, (tuple, list)):
+        return _rebuilt(value, _unshadowed, given, stream)
+    return stream if value is stream_of_call else value
 
 
 class OffloadDispatcher(Dispatcher):
@@ -71,12 +92,18 @@ class OffloadDispatcher(Dispatcher):
         return f"OffloadDispatcher({self.py_func!r})"
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not _holds_device_array((*args, *kwargs.values(), *(self.py_func.__defaults__ or ()))):
-            return super().__call__(*args, **kwargs)
-        made, values, arrays = self._prepare(args, kwargs)
+        return self._call(args, kwargs, [])
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], streams: list[Any]) -> Any:
+        """The work goes on the stream that is among `streams` or the arguments, if one is."""
+        made = None
+        if _holds_device_array((*args, *kwargs.values(), *(self.py_func.__defaults__ or ()))):
+            made, values, arrays = self._prepare(args, kwargs, streams)
+        handle = _handle_of(streams, made and made.device) if streams else 0
         if made is None:
             return super().__call__(*args, **kwargs)
-        return _unshadowed(_core.call_placed(made.native, values), arrays)
+        result = _core.call_placed(made.native, values, handle)
+        return _unshadowed(result, arrays, streams[0] if streams else None)
 
     def inspect_gpu(self, signature: Any = None, file: Any = None) -> None:
         """Print the GPU-level IR of each specialisation that runs on a device."""
@@ -124,14 +151,21 @@ class OffloadDispatcher(Dispatcher):
         self._offloaded.clear()
 
     def _prepare(
-        self, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+        self, args: tuple[Any, ...], kwargs: Mapping[str, Any], streams: list[Any] | None = None
     ) -> tuple[Offloaded | None, tuple[Any, ...], list[DeviceArray]]:
-        """Give the specialisation for a call, the values that it takes, and the device arrays."""
+        """Give the specialisation for a call, the values that it takes, and the device arrays.
+
+        Adds to `streams` the arguments that are streams.
+        """
         found: dict[tuple[int, ...], DeviceArray] = {}
         values = _shadowed(_core.bind(self.py_func, self.__name__, *args, **kwargs), (), found)
         if not found:
             return None, values, []
         device = self._only_device(found)
+        if passed := [value for value in values if is_stream(value)]:
+            values = tuple(stream_of_call if is_stream(value) else value for value in values)
+            if streams is not None:
+                streams += passed
         try:
             given = _core.typeof(values, False, self._has_weak_scalars)
         except TypingError as error:

@@ -4,12 +4,14 @@ Each runs where its arrays live, and can be called from Python or from compiled 
 arrays works as an array of tuples. Operators that combine items need only be associative.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ferrule._offload import make
+from ferrule._offload import is_stream, make
 from ferrule._operators import closed, frozen
+from ferrule.errors import NumbaError
 from ferrule.extending import overload
 from ferrule.prelude import combining, mapping, radix, splitting
 
@@ -98,27 +100,16 @@ def radix_argsort(keys: Any, *, stream: Any = None) -> Any:
     return _run(_radix_argsort, stream, keys)
 
 
-def _arrays_in(value: Any) -> list[Any]:
-    if isinstance(value, tuple):
-        return [array for item in value for array in _arrays_in(item)]
-    return [value] if hasattr(value, "device") else []
-
-
-def _run(entry: _Operator, stream: Any, *arguments: Any) -> Any:
-    """The work follows what is on the stream, and is done before anything more can be put there."""
-    if not stream:
-        return entry(*arguments)
-    from ferrule.cuda._streams import Stream
-
-    if not isinstance(stream, Stream):
+def _run(entry: Any, stream: Any, *arguments: Any) -> Any:
+    if stream and not is_stream(stream):
         raise TypeError(f"'stream' must come from ferrule.cuda, and is {type(stream).__name__}")
-    devices = [a.device for a in _arrays_in(arguments) if str(a.device).startswith("cuda")]
-    if not devices:
-        raise ValueError("'stream' needs arrays that are on a CUDA device")
-    stream.synchronize()
-    result = entry(*arguments)
-    devices[0].synchronize()
-    return result
+    try:
+        return entry._call(arguments, {}, [stream] if stream else [])
+    except NumbaError as error:
+        from ferrule._diagnostics import blame_caller
+
+        blame_caller(error, entry.py_func.__code__.co_filename, sys._getframe(2))
+        raise
 
 
 def _compiled(name: str, entry: _Operator) -> _Operator:

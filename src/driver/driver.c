@@ -64,10 +64,8 @@ typedef struct {
 } Pass;
 
 static const Pass array_passes[] = {
-    {"simplify", fr_simplify},
-    {"remove_dead", fr_remove_dead},
-    {"fuse", fr_fuse},
-    {"remove_dead", fr_remove_dead},
+    {"simplify", fr_simplify}, {"remove_dead", fr_remove_dead}, {"settle_apart", fr_settle_apart},
+    {"fuse", fr_fuse},         {"remove_dead", fr_remove_dead}, {"expand_loans", fr_expand_loans},
 };
 
 static const Pass host_array_passes[] = {
@@ -119,8 +117,8 @@ static void offload(Job *job, FrStage last)
     FrFunc *entry = job->unit.funcs.at[0];
     job->program->plan = fr_new_device_plan(job->unit.lasting, placement->device);
     FrOffload offload = {.unit = &job->unit, .plan = job->program->plan};
-    job->error = fr_infer_residence(&offload, entry, placement->arguments, &job->typed->arena,
-                                    &job->scratch);
+    FrSignatureParts signature = {placement->arguments, job->typed->result};
+    job->error = fr_infer_residence(&offload, entry, signature, &job->typed->arena, &job->scratch);
     verify(job, entry, "infer_residence");
     run_device_pass(job, &offload, "make_segments", fr_make_segments);
     if (last > FR_STAGE_GPU)

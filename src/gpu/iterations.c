@@ -62,6 +62,7 @@ void fr_run_iterations(const FrSite *s, FrWork loop, FrVersion version)
     FrWork map = loop.combine ? without_reduction(s, &loop) : loop;
     segment_iteration(s, &map.body, FR_IN_GROUP);
     fr_simplify(map.body.fn, s->scratch);
+    fr_remove_dead(map.body.fn, s->scratch);
     if (version == FR_GROUP_PER_ROW || !fr_distribute(s, &map))
         fr_launch_work(s, map, FR_LEVEL_GROUP, NULL);
     if (loop.combine) {

@@ -70,7 +70,7 @@ static FrMemory *contents_at(const FrMemories *m, FrRef pointer)
     return memory ? memory->contents : NULL;
 }
 
-static int64_t slot_at(const FrFunc *fn, FrRef pointer)
+int64_t fr_slot_at(const FrFunc *fn, FrRef pointer)
 {
     int64_t bytes = 0;
     for (const FrInst *at = fr_inst(fn, pointer); at->op == FR_OP_OFFSET;
@@ -92,7 +92,7 @@ static void join_load(const FrMemories *m, FrRef ref, const FrArgumentPart *argu
     FrRef pointer = fr_inst(m->fn, ref)->args[1], root = fr_root_of(m->fn, pointer);
     FrMemory *memory = fr_memory_of(m, ref);
     if (root == m->fn->params.at[0]) {
-        const FrArgumentPart *part = &arguments[slot_at(m->fn, pointer)];
+        const FrArgumentPart *part = &arguments[fr_slot_at(m->fn, pointer)];
         *(part->is_on_device ? &memory->device_argument : &memory->host_argument) = part->name;
         *(part->is_on_device ? &memory->is_on_device : &memory->is_fixed_on_host) = true;
         return;

@@ -16,6 +16,7 @@ struct FrMemory {
     bool is_stack;
     bool carries_partials; /* the list of a prange's reductions */
     bool is_used_by_host;
+    uint8_t origins; /* for results.c */
 };
 
 typedef struct {
@@ -35,3 +36,5 @@ FrMemory *fr_contents_of(const FrMemory *memory); /* may be NULL */
 
 /* What is left of a pointer without its OFFSETs. */
 FrRef fr_root_of(const FrFunc *fn, FrRef pointer);
+/* For a pointer into an entry's arguments or results. */
+int64_t fr_slot_at(const FrFunc *fn, FrRef pointer);

@@ -2,6 +2,7 @@
  * only reads follows too, unless host code also uses that; then the work gets a copy. */
 #include "gpu/residence.h"
 
+#include "gpu/results.h"
 #include "gpu/uploads.h"
 #include "ir/loop_tree.h"
 #include "opt/streams.h"
@@ -282,6 +283,19 @@ static void move_collectors(const Residence *r)
     }
 }
 
+/* Whether the device could make it alone: only array operations on nothing else touch it. */
+static bool stands_alone(const Residence *r, const FrMemory *memory)
+{
+    FR_EACH (op, r->operations) {
+        uint32_t count = 0;
+        FR_EACH (access, (*op)->accesses)
+            count += memory_of(r, access->pointer) == memory;
+        if (count && (count < (*op)->accesses.n || (*op)->call || (*op)->work.region.n))
+            return false;
+    }
+    return !memory->is_used_by_host;
+}
+
 static void repeat(const Residence *r, bool (*step)(const Residence *, Operation *))
 {
     for (bool has_changed = true; has_changed;) {
@@ -412,13 +426,13 @@ static void flag_allocations(const Residence *r)
                 fr_inst(r->fn, *ref)->flags |= FR_ON_DEVICE;
 }
 
-FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, const FrArgumentPart *arguments,
+FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, FrSignatureParts signature,
                            FrArena *lasting, FrArena *scratch)
 {
     Residence r = {.fn = fn, .lasting = lasting, .scratch = scratch};
     r.device = fr_device_facts(offload->plan->device)->name;
     r.cfg = fr_analyse_cfg(fn, scratch);
-    r.memories = fr_find_memories(fn, &r.cfg, arguments, scratch);
+    r.memories = fr_find_memories(fn, &r.cfg, signature.arguments, scratch);
     r.loops = fr_find_loop_tree(fn, &r.cfg, scratch);
     find_operations(&r);
     repeat(&r, push_results);
@@ -426,6 +440,10 @@ FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, const FrArgumentPart 
     repeat(&r, hold_inputs);
     move_collectors(&r);
     repeat(&r, pull_inputs);
+    FrResults strays = fr_find_stray_results(&r.memories, &r.cfg, signature);
+    FR_EACH (stray, strays)
+        stray->memory->is_on_device = stands_alone(&r, stray->memory);
+    repeat(&r, push_results);
 
     FR_EACH (op, r.operations)
         if ((*op)->is_on_device)
@@ -440,5 +458,6 @@ FrDiag *fr_infer_residence(FrOffload *offload, FrFunc *fn, const FrArgumentPart 
     FR_EACH (op, r.operations)
         if ((*op)->is_on_device)
             fr_upload_inputs(offload, fn, &r.memories, (*op)->work);
+    fr_upload_results(offload, fn, &strays, scratch);
     return NULL;
 }

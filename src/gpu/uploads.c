@@ -13,19 +13,13 @@ typedef struct {
     bool is_in_loop;
 } Uploader;
 
-/* `count` items of `item_size` bytes, from `offset` bytes after the root. */
-typedef struct {
-    FrRef count;
-    int64_t item_size, offset;
-} Extent;
-
-static Extent extent_of(FrFunc *fn, const FrInst *root)
+static FrExtent extent_of(FrFunc *fn, const FrInst *root)
 {
     if (root->op == FR_OP_ALLOCATE)
-        return (Extent){root->args[0], root->imm.i, FR_DATA_OFFSET};
+        return (FrExtent){root->args[0], root->imm.i, FR_DATA_OFFSET};
     if (root->op == FR_OP_STACK)
-        return (Extent){fr_int(fn, fr_int64, root->imm.i), sizeof(FrSlot), 0};
-    return (Extent){fr_int(fn, fr_int64, (int64_t)root->imm.link->size), 1, 0};
+        return (FrExtent){fr_int(fn, fr_int64, root->imm.i), sizeof(FrSlot), 0};
+    return (FrExtent){fr_int(fn, fr_int64, (int64_t)root->imm.link->size), 1, 0};
 }
 
 bool fr_can_upload(const FrFunc *fn, FrRef pointer)
@@ -34,31 +28,36 @@ bool fr_can_upload(const FrFunc *fn, FrRef pointer)
     return op == FR_OP_ALLOCATE || op == FR_OP_STACK || op == FR_OP_SYMBOL;
 }
 
-static FrRef plan_transfer(Uploader *u)
+static FrRef plan_transfer(FrOffload *offload, FrBuilder *b)
 {
-    FrUnit *unit = u->offload->unit;
-    FrDevicePlan *plan = u->offload->plan;
+    FrUnit *unit = offload->unit;
+    FrDevicePlan *plan = offload->plan;
     FrTransfer *transfer = FR_NEW(unit->lasting, FrTransfer, 1);
-    *transfer = (FrTransfer){.device = plan->device, .span = u->b.span, .is_write = true};
+    *transfer = (FrTransfer){.device = plan->device, .span = b->span, .is_write = true};
     FR_PUSH(unit->lasting, plan->transfers, transfer);
     fr_remember(unit->notes, transfer, "an array of the host's");
-    return fr_link(unit, u->b.fn, transfer);
+    return fr_link(unit, b->fn, transfer);
 }
 
-/* Gives the copy's owner. */
-static FrRef upload(Uploader *u, FrBuilder *b, FrRef root)
+FrRef fr_upload(FrOffload *offload, FrBuilder *b, FrRef root, FrExtent extent)
 {
-    Extent extent = extent_of(b->fn, fr_inst(b->fn, root));
     FrRef copy = FR_EMIT(b, ALLOCATE, fr_owner, .flags = FR_ON_DEVICE, .imm.i = extent.item_size,
                          FR_ARGS(extent.count));
-    FrRef fault = FR_EMIT(b, CALL_C, fr_pointer, .imm.text = "fr_rt_transfer",
-                          FR_ARGS(plan_transfer(u), fr_offset_bytes(b, root, extent.offset),
-                                  fr_offset_bytes(b, copy, FR_DATA_OFFSET),
-                                  fr_binary_int(b, FR_OP_MUL, extent.count, extent.item_size)));
+    FrRef fault =
+        FR_EMIT(b, CALL_C, fr_pointer, .imm.text = "fr_rt_transfer",
+                FR_ARGS(plan_transfer(offload, b), fr_offset_bytes(b, root, extent.offset),
+                        fr_offset_bytes(b, copy, FR_DATA_OFFSET),
+                        fr_binary_int(b, FR_OP_MUL, extent.count, extent.item_size)));
     FR_EMIT(b, PROPAGATE, fr_void, FR_ARGS(fault));
-    FR_PUSH(u->memories->scratch, u->owners, copy);
     if (fr_type_of(b->fn, root) == fr_owner)
         FR_EMIT(b, KEEP, fr_void, FR_ARGS(root));
+    return copy;
+}
+
+static FrRef upload(Uploader *u, FrBuilder *b, FrRef root)
+{
+    FrRef copy = fr_upload(u->offload, b, root, extent_of(b->fn, fr_inst(b->fn, root)));
+    FR_PUSH(u->memories->scratch, u->owners, copy);
     return copy;
 }
 

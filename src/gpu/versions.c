@@ -1,6 +1,8 @@
 /* Grids, tunable sizes, and the choice among the versions of work that has rows. */
 #include "gpu/work.h"
 
+#include <string.h>
+
 const char *fr_name_operation(const FrSite *s, const char *kind)
 {
     return fr_format(s->offload->unit->lasting, "%s%u", kind, ++s->offload->plan->noperations);
@@ -27,6 +29,43 @@ static FrRef size_of(const FrSite *s, const FrWork *work, FrSizeClass size_class
     return FR_EMIT(s->b, SIZE, fr_int64, .imm.tunable = new_tunable(s, work, size_class));
 }
 
+/* Every size of group divides the largest, so a multiple of that leaves no thread idle. */
+static bool fills_any_group(const FrSite *s, const FrWork *map)
+{
+    int64_t width = 0;
+    return map->op == FR_OP_SEG_MAP && map->mode == FR_VIRTUALISED &&
+           fr_is_int(s->b->fn, map->extents[map->rank - 1], &width) &&
+           width % fr_size_limit(fr_site_facts(s), FR_SIZE_GROUP) == 0;
+}
+
+/* Cuts the last axis into tiles of the group's size. All other axes are sequential. */
+static bool tile_for_group(const FrSite *s, FrRef ref, FrRef *replacement, void *context)
+{
+    FrBuilder *b = s->b;
+    (void)replacement, (void)context;
+    FrWork map = fr_is_work(fr_inst(b->fn, ref)) ? fr_work_of(fr_inst(b->fn, ref)) : (FrWork){0};
+    if (!fills_any_group(s, &map))
+        return false;
+    uint32_t last = map.rank - 1;
+    FrRef size = fr_coordinate64(b, FR_BLOCK_SIZE_X);
+    FrRef *extents = FR_NEW(s->scratch, FrRef, map.rank + 1);
+    memcpy(extents, map.extents, last * sizeof *extents);
+    extents[last] = fr_binary(b, FR_OP_DIV, map.extents[last], size);
+    extents[map.rank] = size;
+
+    FrOpenClosure body = fr_open_closure(b, map.rank + 1, fr_none);
+    FrRef *indices = fr_copy(s->scratch, body.params.at, map.rank * sizeof *indices);
+    FrStretch turns = {body.params.at[map.rank], size, extents[last]};
+    indices[last] = fr_position_in(b, turns, indices[last]);
+    fr_run_body_at(s, &map, indices, 0);
+    FrWork tiled = fr_cut_map(s, &body, map.name, extents);
+    tiled.level = FR_LEVEL_IN_GROUP;
+    tiled.mode = FR_FULL;
+    tiled.sequential = ((uint64_t)1 << map.rank) - 1;
+    fr_emit_work(b, &tiled);
+    return true;
+}
+
 void fr_launch_work(const FrSite *s, FrWork work, FrLevel level, const FrWork *like)
 {
     FrBuilder *b = s->b;
@@ -36,6 +75,8 @@ void fr_launch_work(const FrSite *s, FrWork work, FrLevel level, const FrWork *l
         fr_emit_work(b, &work);
         return;
     }
+    if (level == FR_LEVEL_GROUP)
+        fr_rebuild(s, work.body.fn, tile_for_group, NULL);
     work.group_size = like ? like->group_size : size_of(s, &work, FR_SIZE_GROUP);
     work.groups = like ? like->groups : size_of(s, &work, FR_SIZE_GROUPS);
     if (work.op == FR_OP_SEG_MAP) {

@@ -132,7 +132,7 @@ const FrRef *fr_segment_sink(const FrSite *s, FrRef sink);
 /* from_forks.c. The builder's block ends in the FORK. Values that are replaced go in `by`. */
 void fr_segment_fork(const FrSite *s, FrRef *by);
 
-/* distribute.c. False if the body branches, or its shapes differ between iterations. */
+/* distribute.c. False if the body has a loop of its own. */
 bool fr_distribute(const FrSite *s, const FrWork *map);
 
 /* iterations.c */

@@ -177,25 +177,45 @@ void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, uint32_t f
     b->block = loop->exit;
 }
 
+typedef struct {
+    FrRef count, length;
+    FrRef longer; /* so many of the first chunks take one iteration more */
+} Division;
+
+static Division divide(FrBuilder *b, FrRef count, FrRef nchunks)
+{
+    FrRef length = fr_binary(b, FR_OP_DIV, count, nchunks);
+    return (Division){count, length, fr_binary(b, FR_OP_REM, count, nchunks)};
+}
+
+static FrFork chunk_of(FrBuilder *b, Division d, FrRef chunk)
+{
+    FrFork fork = {.chunk = chunk};
+    FrRef start = fr_exact(b, FR_OP_ADD, fr_exact(b, FR_OP_MUL, fork.chunk, d.length),
+                           fr_binary(b, FR_OP_MIN, fork.chunk, d.longer));
+    FrRef extra = fr_convert(b, fr_binary(b, FR_OP_LT, fork.chunk, d.longer), fr_int64);
+    FrRef stop = fr_exact(b, FR_OP_ADD, start, fr_exact(b, FR_OP_ADD, d.length, extra));
+    fork.start = fr_bounded(b, start, fr_i64(b, 0), d.count);
+    fork.stop = fr_bounded(b, stop, fr_i64(b, 0), d.count);
+    return fork;
+}
+
+FrFork fr_share_out(FrBuilder *b, FrRef count, FrRef nchunks, FrRef chunk)
+{
+    return chunk_of(b, divide(b, count, nchunks), chunk);
+}
+
 FrFork fr_begin_fork(FrBuilder *b, FrRef count, FrRef nchunks)
 {
-    FrBlockId body = fr_new_block(b->fn);
-    FrFork fork = {.after = fr_new_block(b->fn)};
-    /* The first `longer` chunks take one iteration more. */
-    FrRef length = fr_binary(b, FR_OP_DIV, count, nchunks);
-    FrRef longer = fr_binary(b, FR_OP_REM, count, nchunks);
+    FrBlockId body = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    Division division = divide(b, count, nchunks);
     fr_add_edge(b->fn, b->block, body);
-    fr_add_edge(b->fn, b->block, fork.after);
+    fr_add_edge(b->fn, b->block, after);
     FR_EMIT(b, FORK, fr_void, FR_ARGS(nchunks));
 
     b->block = body;
-    fork.chunk = FR_EMIT(b, CHUNK, fr_int64, .flags = FR_EXTENT);
-    FrRef start = fr_exact(b, FR_OP_ADD, fr_exact(b, FR_OP_MUL, fork.chunk, length),
-                           fr_binary(b, FR_OP_MIN, fork.chunk, longer));
-    FrRef extra = fr_convert(b, fr_binary(b, FR_OP_LT, fork.chunk, longer), fr_int64);
-    FrRef stop = fr_exact(b, FR_OP_ADD, start, fr_exact(b, FR_OP_ADD, length, extra));
-    fork.start = fr_bounded(b, start, fr_i64(b, 0), count);
-    fork.stop = fr_bounded(b, stop, fr_i64(b, 0), count);
+    FrFork fork = chunk_of(b, division, FR_EMIT(b, CHUNK, fr_int64, .flags = FR_EXTENT));
+    fork.after = after;
     return fork;
 }
 

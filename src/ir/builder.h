@@ -74,5 +74,7 @@ typedef struct {
     FrBlockId after;
 } FrFork;
 
+/* What that would give one chunk, with no FORK. */
+FrFork fr_share_out(FrBuilder *b, FrRef count, FrRef nchunks, FrRef chunk);
 FrFork fr_begin_fork(FrBuilder *b, FrRef count, FrRef nchunks);
 void fr_end_fork(FrBuilder *b, const FrFork *fork);

@@ -160,6 +160,11 @@ enum { FR_VARIADIC = -1 };
      * order. FOLD's have an extent of 1 on its axes. SCAN has one axis, and is inclusive. */ \
     X(FOLD,         "fold",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
     X(SCAN,         "scan",        FR_VARIADIC, FR_READS | FR_WRITES | FR_AS_BODY) \
+    X(APART,        "apart",       2,           FR_UNIQUE) /* two owners cannot alias; a constant */ \
+    /* 1-d stream, length: lets loops take the items one at a time, until fusion is over. */ \
+    X(LEND,         "lend",        2,           FR_READS | FR_UNIQUE) \
+    X(ITEM,         "lent_item",   2,           FR_READS) /* LEND, index; read through PART */ \
+    X(READS,        "loan_reads",  2,           FR_READS) /* LEND, VIEW: may they share memory? */ \
     X(PART,         "part",        1,           0) /* part imm.i */ \
     \
     /* The GPU level. The operands of the first five are those that fr_work_of lists. */ \

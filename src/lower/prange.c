@@ -6,6 +6,7 @@
 #include "lower/exceptions.h"
 #include "lower/points.h"
 #include "lower/sequence.h"
+#include "lower/shares.h"
 
 enum { CHUNKS_PER_THREAD = 16, MOST_CHUNKS = 4096 };
 
@@ -52,21 +53,30 @@ typedef struct {
     FrLoopPlan plan;
     FrValue initial;  /* a tuple with an item for each reduction */
     FrValue partials; /* a list of such tuples */
+    FrTables tables;  /* for reductions that are taken out of the plan */
+    FrRef count;      /* of iterations */
+    FrRef nshares;    /* with tables, the FORK shares these out instead */
 } Prange;
 
-static FrValue initial_values(const Prange *loop, FrBlockId from)
+static FrValue initial_values(Prange *loop, FrBlockId from)
 {
     FrBody *body = loop->body;
-    uint32_t count = loop->plan.reductions.n;
-    uint32_t index = fr_pred_index(body->typed->fn, loop->header, from);
-    FrValue *items = FR_NEW(body->l->arena, FrValue, count);
-    for (uint32_t i = 0; i < count; i++) {
-        FrRef phi = loop->plan.reductions.at[i].phi;
-        FrValue value = body->values[fr_inst(body->typed->fn, phi)->args[index]];
-        const FrType *type = body->typed->types[phi];
-        items[i] = value.type ? fr_cast(body->l, value, type) : fr_zeros(body->l, type);
+    FrLowering *l = body->l;
+    uint32_t count = 0, index = fr_pred_index(body->typed->fn, loop->header, from);
+    FrValue *items = FR_NEW(l->arena, FrValue, loop->plan.reductions.n);
+    FR_EACH (reduction, loop->plan.reductions) {
+        FrValue value = body->values[fr_inst(body->typed->fn, reduction->phi)->args[index]];
+        const FrType *type = body->typed->types[reduction->phi];
+        value = value.type ? fr_cast(l, value, type) : fr_zeros(l, type);
+        if (l->is_offloaded && type->kind == FR_ARRAY && fr_is_number(type->item)) {
+            FR_PUSH(l->arena, loop->tables, (FrTable){.reduction = *reduction, .total = value});
+        } else {
+            loop->plan.reductions.at[count] = *reduction;
+            items[count++] = value;
+        }
     }
-    return fr_tuple(body->l, items, count);
+    loop->plan.reductions.n = count;
+    return fr_tuple(l, items, count);
 }
 
 /* The work that a reduction adds belongs to the statement that updates it. */
@@ -78,40 +88,84 @@ static FrSpan span_of(const Prange *loop, const FrReduction *reduction)
                                   : fr_inst(fn, phi->args[phi->nargs - 1])->span;
 }
 
-static void lower_chunk(const Prange *loop, const FrFork *fork)
+/* The ordinary loop, from these values of the plan's reductions. Gives their last values. */
+static FrValue lower_iterations(const Prange *loop, FrRef start, FrRef stop, FrValue first)
 {
     FrBody *body = loop->body;
     FrLowering *l = body->l;
-    uint32_t count = loop->plan.reductions.n;
     FrBlockId header = fr_target_of(body, loop->header);
-    FrValue *carried = FR_NEW(l->arena, FrValue, count);
-    FrSpan span = l->b.span;
-    for (uint32_t i = 0; i < count; i++) {
-        const FrReduction *reduction = &loop->plan.reductions.at[i];
-        l->b.span = span_of(loop, reduction);
-        FrValue identity = identity_of(l, reduction->folding, fr_item(loop->initial, i));
-        if (!identity.type)
-            return;
-        carried[i] = body->values[reduction->phi];
-        fr_add_incoming(l, carried[i], identity);
+    FrValue *carried = fr_items(l, first), cursor = body->values[loop->cursor];
+    for (uint32_t i = 0; i < first.type->count; i++) {
+        carried[i] = body->values[loop->plan.reductions.at[i].phi];
+        fr_add_incoming(l, carried[i], fr_item(first, i));
     }
-    l->b.span = span;
-    FrValue cursor = body->values[loop->cursor];
-    fr_add_incoming(l, cursor, fr_scalar(l, fork->start));
+    fr_add_incoming(l, cursor, fr_scalar(l, start));
     fr_jump(&l->b, header);
 
     FrBlockId top = fr_block(body->typed->fn, loop->header)->succs[0];
     FrBlockId again = fr_new_block(l->b.fn), done = fr_new_block(l->b.fn);
     l->b.block = header;
     body->is_lowered[loop->header] = true;
-    fr_branch(&l->b, fr_binary(&l->b, FR_OP_LT, cursor.parts[0], fork->stop), again, done);
+    fr_branch(&l->b, fr_binary(&l->b, FR_OP_LT, cursor.parts[0], stop), again, done);
     l->b.block = again;
     fr_take_edge(body, loop->header, top);
     fr_lower_dominated(body, top);
-
+    for (const FrTable *t = loop->tables.at; t < loop->tables.at + loop->tables.n && !l->error;
+         t++) {
+        l->b.span = span_of(loop, &t->reduction);
+        fr_keep_in_row(l, t, body->values[t->reduction.phi], header);
+    }
     l->b.block = done;
+    return fr_tuple(l, carried, first.type->count);
+}
+
+static FrValue lower_shares(const Prange *loop, const FrFork *fork, FrValue first)
+{
+    FrLowering *l = loop->body->l;
+    FrBuilder *b = &l->b;
+    FrLoop shares = fr_begin_loop(b, fork->start, fork->stop, first.parts, first.type->nparts);
+    fr_target_of(loop->body, loop->header);
+    FR_EACH (table, loop->tables)
+        fr_add_incoming(l, loop->body->values[table->reduction.phi],
+                        fr_begin_row(l, table, shares.index));
+    FrFork piece = fr_share_out(b, loop->count, loop->nshares, shares.index);
+    FrValue last =
+        lower_iterations(loop, piece.start, piece.stop, (FrValue){first.type, shares.carried});
+    fr_end_loop(b, &shares, last.parts, FR_SCALAR_LOOP);
+    return (FrValue){first.type, shares.carried};
+}
+
+static void lower_chunk(const Prange *loop, const FrFork *fork)
+{
+    FrLowering *l = loop->body->l;
+    uint32_t count = loop->plan.reductions.n;
+    FrValue *identities = fr_items(l, loop->initial);
+    FrSpan span = l->b.span;
+    for (uint32_t i = 0; i < count; i++) {
+        const FrReduction *reduction = &loop->plan.reductions.at[i];
+        l->b.span = span_of(loop, reduction);
+        identities[i] = identity_of(l, reduction->folding, identities[i]);
+        if (!identities[i].type)
+            return;
+    }
+    l->b.span = span;
+    FrValue first = fr_tuple(l, identities, count);
+    FrValue last = loop->tables.n ? lower_shares(loop, fork, first)
+                                  : lower_iterations(loop, fork->start, fork->stop, first);
     if (count > 0)
-        fr_list_initialise(l, loop->partials, fork->chunk, fr_tuple(l, carried, count));
+        fr_list_initialise(l, loop->partials, fork->chunk, last);
+}
+
+static void fold_tables(const Prange *loop)
+{
+    FrLowering *l = loop->body->l;
+    FR_EACH (table, loop->tables) {
+        l->b.span = span_of(loop, &table->reduction);
+        FrValue rest = l->error ? FR_NO_VALUE : fr_fold_table(l, table);
+        if (rest.type)
+            loop->body->values[table->reduction.phi] =
+                combine(l, &table->reduction, table->total, rest);
+    }
 }
 
 static void fold_partials(const Prange *loop, FrRef nchunks)
@@ -138,11 +192,14 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
 {
     FrLowering *l = loop->body->l;
     FrBuilder *b = &l->b;
-    bool reduces = loop->plan.reductions.n > 0;
     loop->initial = initial_values(loop, from);
+    bool reduces = loop->plan.reductions.n > 0;
     /* Each chunk of an array reduction costs a whole array. */
     int64_t per_thread = loop->initial.type->nowners > 0 ? 1 : CHUNKS_PER_THREAD;
     FrRef count = range.type->is_prange ? fr_range_length(l, range) : fr_count_points(l, range);
+    loop->count = count;
+    if (loop->tables.n)
+        count = loop->nshares = fr_allocate_tables(l, &loop->tables, count);
     FrRef nchunks =
         FR_EMIT(b, CALL_C, fr_int64, .flags = FR_EXTENT, .imm.text = "fr_rt_chunks",
                 FR_ARGS(count, fr_i64(b, 1), fr_i64(b, per_thread), fr_i64(b, MOST_CHUNKS)));
@@ -159,6 +216,7 @@ static void lower_loop(Prange *loop, FrBlockId from, FrValue range)
     if (reduces && !l->error)
         fold_partials(loop, nchunks);
     l->in_task = false;
+    fold_tables(loop);
 }
 
 static void lower_with_handler(Prange *loop, FrBlockId from, FrValue range)

@@ -7,6 +7,8 @@
 #include "opt/streams.h"
 #include "opt/uses.h"
 
+#include <string.h>
+
 /* A stream this cheap may be evaluated again, for broadcasting or for another reader. */
 enum { MAX_REPEATED_COST = 6, MAX_REPEATED_VIEWS = 2, MAX_READERS = 3 };
 enum { MAX_BLOCKS_CROSSED = 32 };
@@ -56,6 +58,8 @@ static bool is_private(const Fuser *f, const Producer *p)
         return false;
     FR_EACH (user, f->users[p->view]) {
         const FrInst *inst = fr_inst(f->fn, *user);
+        if (inst->op == FR_OP_READS)
+            return false;
         FrRefs outputs = fr_is_sink(inst) ? fr_sink_outputs(f->fn, inst) : (FrRefs){0};
         FR_EACH (output, outputs)
             if (*user != p->ref && *output == p->view)
@@ -78,18 +82,23 @@ static void find_readers(Fuser *f, Producer *p, FrRef stream)
         if (only_writes || is_gone || f->visitor[*user] == p->ref)
             continue;
         f->visitor[*user] = p->ref;
-        if (fr_is_sink(inst))
+        if (fr_is_sink(inst) || inst->op == FR_OP_LEND)
             FR_PUSH(f->scratch, p->readers, *user);
         else
             find_readers(f, p, *user);
     }
 }
 
-static bool is_stack_address(const FrFunc *fn, FrRef pointer)
+static FrRef base_of(const FrFunc *fn, FrRef pointer)
 {
     while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
         pointer = fr_inst(fn, pointer)->args[0];
-    return fr_inst(fn, pointer)->op == FR_OP_STACK;
+    return pointer;
+}
+
+static bool is_stack_address(const FrFunc *fn, FrRef pointer)
+{
+    return fr_inst(fn, base_of(fn, pointer))->op == FR_OP_STACK;
 }
 
 static bool is_made_later(const Fuser *f, const Producer *p, FrRef owner)
@@ -140,6 +149,10 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
                write_matters(f, p, inst->args[0]);
     case FR_OP_KEEP:
         return false;
+    case FR_OP_CALL_C: /* Copying an array that overlaps another changes nothing older. */
+        if (strcmp(inst->imm.text, "fr_rt_move") == 0)
+            return !is_made_later(f, p, base_of(f->fn, inst->args[0]));
+        return strcmp(inst->imm.text, "fr_rt_overlap") != 0;
     default:
         return fr_op_info[inst->op].effects & FR_WRITES;
     }
@@ -210,8 +223,20 @@ static bool plainly_broadcasts(const FrFunc *fn, FrSpace from, FrSpace to)
     return false;
 }
 
-static bool suits_reader(const Fuser *f, const Producer *p, const FrInst *reader)
+/* Nothing says what memory a body reads through an array that it is handed whole. */
+static bool suits_loan(const Fuser *f, const Producer *p, FrRef loan)
 {
+    FR_EACH (user, f->users[loan])
+        if (p->stream.reads_anything && fr_inst(f->fn, *user)->op == FR_OP_READS)
+            return false;
+    return !p->stream.may_raise;
+}
+
+static bool suits_reader(const Fuser *f, const Producer *p, FrRef ref)
+{
+    const FrInst *reader = fr_inst(f->fn, ref);
+    if (reader->op == FR_OP_LEND)
+        return suits_loan(f, p, ref);
     FrSpace from = fr_sink_space(f->fn, p->fill), to = fr_sink_space(f->fn, reader);
     /* Every check must still run, before any other and before the user's memory changes. */
     if (p->stream.may_raise)
@@ -235,9 +260,12 @@ static const char *why_unfused(const Fuser *f, const Producer *p)
             return "only a cheap reduction of all the selected items can do without them";
         if (!path_is_clear(f, p, *reader))
             return "a loop, or an effect that it must precede, lies between them";
-        if (!suits_reader(f, p, sink))
-            return p->stream.may_raise ? "it may raise, and must do so before its reader starts"
-                                       : "it is broadcast, and too costly to compute repeatedly";
+        if (suits_reader(f, p, *reader))
+            continue;
+        if (p->stream.may_raise)
+            return "it may raise, and must do so before its reader starts";
+        return sink->op == FR_OP_LEND ? "it may read what its reader writes"
+                                      : "it is broadcast, and too costly to compute repeatedly";
     }
     return NULL;
 }

@@ -11,8 +11,14 @@ void fr_simplify(FrFunc *fn, FrArena *scratch);
 /* Removes what has no effect and no use. */
 void fr_remove_dead(FrFunc *fn, FrArena *scratch);
 
+/* Answers each APART, so that arrays which are only tested for overlap can be fused away. */
+void fr_settle_apart(FrFunc *fn, FrArena *scratch);
+
 /* Feeds a FILL's stream straight to the sink that reads its temporary, and drops the temporary. */
 void fr_fuse(FrFunc *fn, FrArena *scratch);
+
+/* Leaves no LEND, nor any of its users. */
+void fr_expand_loans(FrFunc *fn, FrArena *scratch);
 
 /* Lets a FILL of a new array write over a temporary that dies there. */
 void fr_reuse_buffers(FrFunc *fn, FrArena *scratch);

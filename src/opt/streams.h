@@ -36,7 +36,7 @@ static inline bool fr_has_body(const FrInst *inst)
     return inst->op == FR_OP_MAP || (fr_is_sink(inst) && inst->op != FR_OP_FILL);
 }
 
-/* The operand that a sink reads. */
+/* The operand that a sink, or a LEND, reads. */
 static inline FrRef fr_sink_input(const FrInst *sink)
 {
     return sink->args[sink->op == FR_OP_FILL ? 1 : 0];

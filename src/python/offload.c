@@ -23,7 +23,8 @@ static void mark_parts(FrArgumentPart *parts, const char *name, const FrType *ty
             mark_parts(parts, name, type->items[i], PyTuple_GET_ITEM(value, i));
     } else {
         for (uint32_t i = 0; i < type->nparts; i++)
-            parts[i] = (FrArgumentPart){name, Py_IS_TYPE(value, &fr_shadow_class)};
+            parts[i] = (FrArgumentPart){name, Py_IS_TYPE(value, &fr_shadow_class),
+                                        type->kind == FR_ARRAY || type->kind == FR_LIST};
     }
 }
 
@@ -63,10 +64,15 @@ static PyObject *call_placed(PyObject *Py_UNUSED(module), PyObject *args)
 {
     FrSpecialization *made;
     PyObject *values;
-    if (!PyArg_ParseTuple(args, "O!O!", &fr_specialization_class, &made, &PyTuple_Type, &values) ||
+    unsigned long long stream = 0;
+    if (!PyArg_ParseTuple(args, "O!O!|K", &fr_specialization_class, &made, &PyTuple_Type, &values,
+                          &stream) ||
         !has_each_value(made, values) || !fr_is_invocable(made))
         return NULL;
-    return fr_call_compiled(made, PySequence_Fast_ITEMS(values));
+    FrStreamScope outer = fr_enter_stream(stream);
+    PyObject *result = fr_call_compiled(made, PySequence_Fast_ITEMS(values));
+    fr_leave_stream(outer);
+    return result;
 }
 
 /* The plan */

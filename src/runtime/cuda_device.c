@@ -1,5 +1,5 @@
-/* A GPU behind the interface of device.h. Its work goes on the default stream, which the streams of
- * ferrule.cuda wait for. */
+/* A GPU behind the interface of device.h. Outside a stream's scope, its work goes on the default
+ * stream, which the streams of ferrule.cuda wait for. */
 #include "runtime/cuda_device.h"
 
 #include <inttypes.h>
@@ -56,6 +56,25 @@ static FrFault *outcome(const Calls *calls)
                            calls->status.call, name, meaning, *log ? "\n" : "", log);
 }
 
+static uint64_t current_stream(void)
+{
+    return fr_stream_scope()->stream;
+}
+
+/* An event on the default stream comes after the work of all streams that it blocks on. */
+static FrFault *follow_others(FrDevice *device)
+{
+    enum { DISABLE_TIMING = 2 };
+    Calls calls = {.gpu = (Gpu *)device};
+    uint64_t event = CALL(&calls, cuEventCreate, DISABLE_TIMING)->word;
+    if (calls.status.code)
+        return outcome(&calls);
+    CALL(&calls, cuEventRecord, event, 0);
+    CALL(&calls, cuStreamWaitEvent, current_stream(), event);
+    CALL(&(Calls){.gpu = calls.gpu}, cuEventDestroy, event);
+    return outcome(&calls);
+}
+
 /* Memory */
 
 static FrFault *allocate(FrDevice *device, int64_t size, FrAddress *address)
@@ -77,14 +96,14 @@ static void release(FrDevice *device, FrAddress address)
 static FrFault *synchronise(FrDevice *device)
 {
     Calls calls = {.gpu = (Gpu *)device};
-    CALL(&calls, cuStreamSynchronize, 0);
+    CALL(&calls, cuStreamSynchronize, current_stream());
     return outcome(&calls);
 }
 
 static FrFault *copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size)
 {
     Calls calls = {.gpu = (Gpu *)device};
-    CALL(&calls, cuMemcpyAsync, to, from, (uint64_t)size, 0);
+    CALL(&calls, cuMemcpyAsync, to, from, (uint64_t)size, current_stream());
     return outcome(&calls);
 }
 
@@ -107,7 +126,7 @@ static FrFault *fill(FrDevice *device, FrAddress to, const void *item, int64_t i
     if (memcmp(bytes, bytes + 1, (size_t)item_size - 1) != 0)
         return fr_fill_by_copying(device, to, item, item_size, count);
     Calls calls = {.gpu = (Gpu *)device};
-    CALL(&calls, cuMemsetD8Async, to, bytes[0], (uint64_t)(item_size * count), 0);
+    CALL(&calls, cuMemsetD8Async, to, bytes[0], (uint64_t)(item_size * count), current_stream());
     return outcome(&calls);
 }
 
@@ -144,7 +163,7 @@ static FrFault *learn_facts(Calls *calls)
 FrFault *fr_open_cuda(const char *library, int64_t index, FrDevice **device)
 {
     static const FrDeviceOps ops = {allocate, release, write_bytes, read_bytes,
-                                    copy,     fill,    synchronise};
+                                    copy,     fill,    synchronise, follow_others};
     Gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return fr_rt_out_of_memory();
@@ -182,13 +201,13 @@ static void clear_record(Calls *calls, const Program *program)
 {
     memset(program->record, 0, (size_t)program->kernel.sites.record_slots * sizeof(FrSlot));
     uint64_t state[] = {(uintptr_t)program->record, 0};
-    CALL(calls, cuMemcpyAsync, program->state, (uintptr_t)state, sizeof state, 0);
-    CALL(calls, cuStreamSynchronize, 0);
+    CALL(calls, cuMemcpyAsync, program->state, (uintptr_t)state, sizeof state, current_stream());
+    CALL(calls, cuStreamSynchronize, current_stream());
 }
 
 static FrFault *take_fault(Calls *calls, const Program *program)
 {
-    CALL(calls, cuStreamSynchronize, 0);
+    CALL(calls, cuStreamSynchronize, current_stream());
     if (calls->status.code || !program->record[0].u64)
         return outcome(calls);
     FrFault *fault = fr_recorded_fault(&program->base, &program->kernel.sites, program->record);
@@ -205,6 +224,7 @@ static FrFault *launch_program(FrDeviceProgram *base, const FrLaunch *launch,
         parameters[i] = &arguments[i];
     FrCudaLaunch request = {
         .function = program->function,
+        .stream = current_stream(),
         .shared_bytes = (unsigned)launch->dynamic_shared_bytes,
         .is_cooperative = program->kernel.syncs_grid,
         .parameters = (void **)parameters,

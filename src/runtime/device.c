@@ -139,6 +139,29 @@ const FrDeviceFacts *fr_device_facts(const FrDevice *device)
     return &device->facts;
 }
 
+/* Streams */
+
+static _Thread_local FrStreamScope scope;
+
+const FrStreamScope *fr_stream_scope(void)
+{
+    return &scope;
+}
+
+FrStreamScope fr_enter_stream(uint64_t stream)
+{
+    enum { LEGACY = 1 }; /* the default stream's other handle */
+    static _Atomic uint64_t nscopes;
+    FrStreamScope outer = scope;
+    scope = stream > LEGACY ? (FrStreamScope){stream, ++nscopes} : (FrStreamScope){0};
+    return outer;
+}
+
+void fr_leave_stream(FrStreamScope outer)
+{
+    scope = outer;
+}
+
 /* Memory */
 
 bool fr_trim_devices(void)

@@ -60,6 +60,16 @@ FrFault *fr_open_device(const char *name, FrDevice **found);
 FrFault *fr_choose_cuda(const char *library, const char *libdevice);
 const FrDeviceFacts *fr_device_facts(const FrDevice *device);
 
+/* Until it is left, this thread's work on a GPU goes on that CUDA stream instead of the default
+ * one, and waits are for it alone. Each gives or takes the scope that was there before. */
+typedef struct {
+    uint64_t stream;
+    uint64_t serial; /* tells one scope from another; 0 outside any */
+} FrStreamScope;
+
+FrStreamScope fr_enter_stream(uint64_t stream);
+void fr_leave_stream(FrStreamScope outer);
+
 /* The memory has one reference. If the device is full, the pool is emptied and it is asked again;
  * then the fault is a MemoryError that names the device and the size. */
 FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_size,

@@ -52,8 +52,8 @@ static FrFault *synchronise(FrDevice *device)
 
 FrFault *fr_open_cpu(FrDevice **device)
 {
-    static const FrDeviceOps ops = {allocate,           release,    write_bytes, read_bytes, copy,
-                                    fr_fill_by_copying, synchronise};
+    static const FrDeviceOps ops = {allocate,           release,     write_bytes, read_bytes, copy,
+                                    fr_fill_by_copying, synchronise, NULL};
     *device = calloc(1, sizeof **device);
     if (!*device)
         return fr_rt_out_of_memory();

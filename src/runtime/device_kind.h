@@ -13,6 +13,8 @@ typedef struct {
     FrFault *(*fill)(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
                      int64_t count);
     FrFault *(*synchronise)(FrDevice *device);
+    /* Makes the current stream wait for what is now on the others. NULL if it has no streams. */
+    FrFault *(*follow_others)(FrDevice *device);
 } FrDeviceOps;
 
 enum { FR_DEVICE_NAME_SIZE = 24, FR_POOL_CLASSES = 256 };
@@ -49,6 +51,7 @@ FrFault *fr_open_opencl(int64_t index, FrDevice **opened);
 /* A fault of the class `builtin`, which outlives it, with the message as its `detail`. */
 FrFault *fr_device_fault(const char *builtin, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
+const FrStreamScope *fr_stream_scope(void); /* the calling thread's */
 /* NULL unless the device is lost. */
 FrFault *fr_check_device(const FrDevice *device);
 /* For a record that is not zero. */

@@ -1,5 +1,5 @@
-/* Device memory that is kept for reuse. A device works in order, so the next owner's work cannot
- * overtake the last one's. */
+/* Device memory that is kept for reuse. A block serves only the stream that it was made for,
+ * which works in order, so the next owner's work cannot overtake the last one's. */
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -10,14 +10,19 @@
 
 enum {
     SMALLEST_BLOCK = 256,
-    STEP_BITS = 2,   /* four sizes for each power of two */
-    SPARE_SHARE = 4, /* the pool keeps at most this fraction of the device, and the last block */
+    STEP_BITS = 2,     /* four sizes for each power of two */
+    SPARE_SHARE = 4,   /* the pool keeps at most this fraction of the device, and the last block */
+    MOST_PASSED = 256, /* blocks of other streams, which may be gone, before one is given back */
+    PER_THREAD = 2,    /* the handle that stands for another stream in each thread */
 };
 
 typedef struct FrSpare {
     FrAddress address;
     int64_t size;
     unsigned size_class;
+    uint64_t stream;
+    uint64_t scope; /* that it was taken in */
+    bool has_left;  /* it outlived that scope, so other streams may have used it */
     struct FrSpare *next;
 } Block;
 
@@ -51,12 +56,24 @@ static Block block_for(const FrDevice *device, int64_t size)
     };
 }
 
-static Block *take_spare(FrDevicePool *pool, unsigned size_class)
+static uint64_t stream_for(const FrDevice *device)
+{
+    const FrStreamScope *scope = fr_stream_scope();
+    if (!device->ops->follow_others)
+        return 0;
+    return scope->stream == PER_THREAD ? (uintptr_t)scope : scope->stream;
+}
+
+/* The first of the stream's, unless it lies behind `most_passed` others; then the next there is. */
+static Block *take_spare(FrDevicePool *pool, unsigned size_class, uint64_t stream, int most_passed)
 {
     fr_lock_pools();
-    Block *block = pool->spare[size_class];
+    Block **link = &pool->spare[size_class];
+    for (int passed = 0; *link && (*link)->stream != stream && passed < most_passed; passed++)
+        link = &(*link)->next;
+    Block *block = *link;
     if (block) {
-        pool->spare[size_class] = block->next;
+        *link = block->next;
         pool->spare_bytes -= block->size;
     }
     fr_unlock_pools();
@@ -86,7 +103,7 @@ bool fr_device_trim(FrDevice *device)
 {
     bool had_any = false;
     for (unsigned size_class = 0; size_class < FR_POOL_CLASSES; size_class++)
-        for (Block *block; (block = take_spare(&device->pool, size_class)); had_any = true)
+        for (Block *block; (block = take_spare(&device->pool, size_class, 0, 0)); had_any = true)
             give_back(device, block);
     return had_any;
 }
@@ -110,6 +127,7 @@ static void keep_spare(FrDevice *device, Block *block)
 void fr_return_to_pool(FrDeviceMemory *memory)
 {
     Block *block = ((Owner *)memory)->block;
+    block->has_left = block->stream && block->scope != fr_stream_scope()->serial;
     if (block->size == block_for(memory->device, block->size).size)
         keep_spare(memory->device, block);
     else
@@ -153,10 +171,19 @@ static FrFault *fill_block(FrDevice *device, int64_t size, Block *block)
 static FrFault *take_block(FrDevice *device, int64_t size, Block **taken)
 {
     Block wanted = block_for(device, size);
-    *taken = take_spare(&device->pool, wanted.size_class);
-    if (*taken)
-        return NULL;
-    Block *block = malloc(sizeof *block);
+    wanted.stream = stream_for(device);
+    Block *block = take_spare(&device->pool, wanted.size_class, wanted.stream, MOST_PASSED);
+    if (block && block->stream == wanted.stream) {
+        FrFault *fault = block->has_left ? device->ops->follow_others(device) : NULL;
+        if (fault)
+            give_back(device, block);
+        else
+            *taken = block;
+        return fault;
+    }
+    if (block)
+        give_back(device, block);
+    block = malloc(sizeof *block);
     if (!block)
         return fr_rt_out_of_memory();
     *block = wanted;
@@ -190,6 +217,7 @@ FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_siz
         give_back(device, block);
         return fr_rt_out_of_memory();
     }
+    block->scope = fr_stream_scope()->serial;
     owner->block = block;
     owner->memory.address = block->address;
     owner->memory.device = device;

@@ -161,4 +161,4 @@ static FrFault *synchronise(FrDevice *base)
 }
 
 const FrDeviceOps fr_opencl_ops = {allocate, release, write_bytes, read_bytes,
-                                   copy,     fill,    synchronise};
+                                   copy,     fill,    synchronise, NULL};

@@ -1,11 +1,13 @@
 """What can be an operator, from Python and in compiled code, and when it is compiled again."""
 
+import re
+
 import numpy as np
 import pytest
 from support import assert_same, check, function_from
 
 import ferrule
-from ferrule import algorithms, cuda, njit
+from ferrule import algorithms, njit
 from ferrule.algorithms import gather, reduce, scan
 
 A = np.arange(1, 50)
@@ -114,11 +116,20 @@ def test_primitives_in_dpjit():
     f._offloaded.clear()
 
 
-def test_a_stream_orders_the_work():
-    stream = cuda.stream()
-    a = cuda.to_device(A, stream=stream)
-    assert_same(algorithms.map(double, a, stream=stream).copy_to_host(stream=stream), 2 * A)
-    algorithms._map._offloaded.clear()
-    for elsewhere in (A, ferrule.to_device(A, "opencl:0")):
-        with pytest.raises(ValueError, match="needs arrays that are on a CUDA device"):
-            algorithms.map(double, elsewhere, stream=stream)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: algorithms.partition(abs, A[None]),
+        lambda: algorithms.map(3, A),
+        lambda: algorithms.map(lambda x: x.absent, A),
+        lambda k=1: algorithms.map(lambda x, y: x + k, A),
+        lambda: reduce(lambda x: x, A, 0),
+        lambda: scan(lambda x, y: x[y], A, 0),
+        lambda: algorithms.map(max, A, ferrule.to_device(A, "cuda:0")),
+    ],
+)
+def test_an_error_from_python_points_at_the_users_code(call):
+    with pytest.raises(ferrule.TypingError) as raised:
+        call()
+    places = re.findall(r"(\w+\.py):(\d+)", str(raised.value))
+    assert set(places) == {("test_operators.py", str(call.__code__.co_firstlineno))}

@@ -3,17 +3,14 @@
 import ctypes
 import os
 import re
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 from on_device import load
-from support import run_python
+from support import run_on_stand_in
 
 import ferrule
 from ferrule import _core, cuda
-from ferrule.cuda import _toolkit
 
 
 def on_the_stand_in():
@@ -64,9 +61,4 @@ def on_the_stand_in():
 
 
 def test_memory_launches_and_failures(tmp_path):
-    source, driver = Path(__file__).parents[1] / "cuda/stand_in_driver.c", tmp_path / "libcuda.so"
-    headers = Path(_toolkit.find("include/cuda.h")).parent
-    command = ["cc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-isystem", headers, source]
-    subprocess.run([*command, "-o", driver], check=True)
-    env = {"FERRULE_CUDA_DRIVER": str(driver), "FERRULE_CUDA_DEVICE": "gpu"}
-    run_python("-c", "import test_cuda_programs as t; t.on_the_stand_in()", env=env)
+    run_on_stand_in("import test_cuda_programs as t; t.on_the_stand_in()", tmp_path)

@@ -20,6 +20,8 @@ static FrWork work_named(FrBuilder *b, const char *name, FrFunc *body)
         work.op = FR_OP_DEVICE_BODY;
     else if (strcmp(name, "int32_grid") == 0)
         work.groups = work.group_size = fr_int(b->fn, fr_int32, 1);
+    else if (strcmp(name, "sequential") == 0)
+        work.sequential = 1;
     else if (strcmp(name, "wrong_result") == 0)
         work.item = fr_float64;
     return work;

@@ -42,6 +42,7 @@ def verifier(tmp_path_factory):
         ("group body", "A device body cannot be inside another operation."),
         ("int32_grid", "A size must be an int64."),
         ("group int32_width", "A size must be an int64."),
+        ("sequential", "Only the axes of a full operation can be sequential."),
         ("wrong_result", "A body's results differ from its declared types."),
     ],
 )

@@ -14,7 +14,7 @@ VERSIONS = {
     "group_per_row": {"short_row": -1, "many_rows": 0},
     "flattened": {"short_row": -1, "many_rows": NEVER},
 }
-SHAPES = [(1, 1), (1, 70), (70, 1), (37, 1025)]
+SHAPES = [(1, 1), (1, 70), (70, 1), (37, 1025), (3, 10**5), (10**5, 3)]
 
 
 def launched(f, device, sizes, *args, rtol=1e-11):
@@ -73,20 +73,13 @@ def scanned_rows(a):
 
 
 @pytest.mark.parametrize(
-    ("function", "more_shapes"),
-    [
-        (row_sums, [(0, 5), (5, 0), (3, 10**5), (10**5, 3)]),
-        (column_sums, [(0, 5), (10**5, 3)]),
-        (row_scans, [(0, 5), (5, 0), (3, 10**5), (10**5, 3)]),
-        (column_scans, [(10**5, 3)]),
-        (first_largest, [(3, 10**5)]),
-        (normalised_rows, [(0, 5), (3, 10**5), (10**5, 3)]),
-        (scanned_rows, [(3, 10**5)]),
-    ],
+    "function",
+    [row_sums, column_sums, row_scans, column_scans, first_largest, normalised_rows, scanned_rows],
 )
-def test_each_version(device, function, more_shapes):
+def test_each_version(device, function):
     f = ferrule.dpjit(function)
-    for shape in SHAPES + more_shapes:
+    empty = [(0, 5)] if function in (first_largest, scanned_rows) else [(0, 5), (5, 0)]
+    for shape in empty + SHAPES:
         a = numbers(*shape)
         for version, sizes in VERSIONS.items():
             names = launched(f, device, sizes, a)

@@ -146,6 +146,8 @@ _DEFINITIONS = {
     "closures": {"ferrule._intrinsics": "closure call_closure"},
     "pointers": {"ferrule": "carray farray"},
     "special": {"ferrule": "literal_unroll literally"},
+    "special": {"ferrule": "literally"},
+    "folding": {"ferrule._intrinsics": "fold_rows"},
     "error_state": {"numpy": "errstate"},
     "queries": {
         "numpy": "shape size ndim iinfo finfo array_equal isscalar dtype issubdtype result_type",

@@ -18,9 +18,10 @@ from ferrule._intrinsics import (
 from ferrule._threads import prange
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude import combining, radix, splitting
+from ferrule.prelude.borrowing import borrowed, item_of
 from ferrule.prelude.columns import assign, load, new_like, store
 from ferrule.prelude.common import INT64, UINT64, Impl, dtype_of, jitable
-from ferrule.prelude.mapping import check_range, taken
+from ferrule.prelude.mapping import check_range
 from ferrule.prelude.offloaded import replaces
 
 _DIGIT_BITS, _SORTED_BY_A_THREAD = 4, 64
@@ -73,22 +74,23 @@ def _sort_by_digit(ordinals: Any, order: Any, shift: int) -> Any:
 
 
 @register_jitable(parallel=True)
-def _order_of(keys: Any, flip: Any, nbits: int) -> Any:
+def _sorted_ordinals(keys: Any, flip: Any, nbits: int) -> Any:
+    """Give the keys' ordinals in order, and where each was."""
     ordinals, order = elementwise(_ordinal, keys, flip), indices(len(keys))
     for shift in range(0, nbits, _DIGIT_BITS):
         ordinals, order = _sort_by_digit(ordinals, order, shift)
-    return order
+    return ordinals, order
 
 
 @replaces(radix.sort_keys)
 def _sort_keys(keys: Any, flip: Any, target: Any) -> None:
-    target[:] = taken(_order_of(keys, flip, 8 * keys.itemsize), keys)
+    target[:] = _sort_with_order(keys, flip)[0]
 
 
 @replaces(radix.sort_with_order)
 def _sort_with_order(keys: Any, flip: Any) -> Any:
-    order = _order_of(keys, flip, 8 * keys.itemsize)
-    return taken(order, keys), order
+    order = _sorted_ordinals(keys, flip, 8 * keys.itemsize)[1]
+    return radix.in_order(order, keys), order
 
 
 _starts_run = jitable(lambda held, i: i == 0 or held[0][i] != held[0][i - 1])
@@ -97,10 +99,13 @@ _starts_run = jitable(lambda held, i: i == 0 or held[0][i] != held[0][i - 1])
 @replaces(combining.fill_bins)
 def _fill_bins(operators: Any, keys: Any, columns: Any, held: Any, start: Any, size: int) -> Any:
     """Sorting makes a segment of each key, and a scan leaves its total at the segment's end."""
+    n, loans = len(keys), each(borrowed, (), columns)
     check_range(keys, size)
-    n, order = len(keys), _order_of(keys, np.uint64(0), 64 - math("leading_zeros", size))
-    ordered = taken(order, keys)
-    items = (elementwise(_starts_run, (ordered,), indices(n)),) + each(taken, (order,), columns)
+    ordered, order = _sorted_ordinals(keys, np.uint64(0), 64 - math("leading_zeros", size))
+    moved = each(new_like, ((n,),), columns)
+    for i in prange(n):
+        each(store, (i,), moved, each(item_of, (order[i],), loans))
+    items = (elementwise(_starts_run, (ordered,), indices(n)),) + moved
     totals = scan(operators[1], items + held, (False,) + start + held, 0)[1:][: len(columns)]
     bins = each(new_like, ((size,),), columns)
     each(assign, (), bins, start)

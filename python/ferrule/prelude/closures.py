@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from inspect import CO_VARARGS
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -36,6 +37,11 @@ def _shell(holder: FunctionType, ndefaults: int, nargs: int) -> Function:
     """Give a function that defines the holder's code as an inner function, and calls it."""
     code = holder.__code__
     _check_body(code)
+    most = nargs if code.co_flags & CO_VARARGS else code.co_argcount
+    if not code.co_argcount - ndefaults <= nargs <= most:
+        raise TypingError(
+            f"the operator {code.co_name}() cannot be called with {nargs} argument(s)"
+        )
     cells = "".join(f"cell{i:05}, " for i in range(len(code.co_freevars)))
     defaults = ", ".join(f"default{i}=defaults[{i}]" for i in range(ndefaults))
     items = ", ".join(f"items[{i}]" for i in range(nargs))

@@ -4,6 +4,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, each, fold, require
+from ferrule._offload import stream_of_call
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import INT64, Impl, absent, dtype_of, is_array, is_scalar, jitable
@@ -36,6 +37,13 @@ def check_out(out: Any, a: Any) -> None:
     wanted, given = (", ".join(str(dtype_of(c)) for c in column_types(x)) for x in (a, out))
     if wanted != given:
         raise TypingError(f"'out' must hold {wanted}, not {given}")
+
+
+def check_stream(stream: Any) -> None:
+    """A call that is given a stream runs on it as a whole, so a primitive has nothing more to do."""
+    is_default = absent(stream) or getattr(stream, "literal_value", None) == 0
+    if not is_default and getattr(stream, "typing_key", None) is not stream_of_call:
+        raise TypingError(f"'stream' must be a stream that was passed to dpjit code, not {stream}")
 
 
 def check_integers(array: Any, name: str) -> None:

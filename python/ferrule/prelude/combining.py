@@ -15,6 +15,7 @@ from ferrule._intrinsics import allocate, cast, each, elementwise, reduce, requi
 from ferrule._threads import get_num_threads, prange
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
+from ferrule.prelude.borrowing import borrowed, item_of
 from ferrule.prelude.closures import callable_form, numbers_in, rebuilder
 from ferrule.prelude.columns import (
     as_tuple,
@@ -23,6 +24,7 @@ from ferrule.prelude.columns import (
     check_identity,
     check_integers,
     check_out,
+    check_stream,
     checked_index,
     column_types,
     columns_of,
@@ -108,11 +110,14 @@ def _reduce_segments(combine: Any, columns: Any, held: Any, start: Any, offsets:
     return results
 
 
-def type_reduce(op: Any, a: Any, identity: Any, *, offsets: Any = None) -> Impl:
+def type_reduce(op: Any, a: Any, identity: Any, *, offsets: Any = None, stream: Any = None) -> Impl:
+    check_stream(stream)
     axis = _check_items(a, identity, offsets) - 1
     combine, n = _combiner(op, a), len(column_types(a))
 
-    def reduce_items(op: Any, a: Any, identity: Any, *, offsets: Any = None) -> Any:
+    def reduce_items(
+        op: Any, a: Any, identity: Any, *, offsets: Any = None, stream: Any = None
+    ) -> Any:
         columns, held = columns_of(a), numbers_in(op)
         start = identity_for(identity, columns)
         if offsets is not None:
@@ -155,7 +160,9 @@ def type_scan(
     reverse: Any = False,
     offsets: Any = None,
     out: Any = None,
+    stream: Any = None,
 ) -> Impl:
+    check_stream(stream)
     axis, n = _check_items(a, identity, offsets) - 1, len(column_types(a))
     check_out(out, a)
     delays, turns = bool(constant(exclusive, "exclusive")), bool(constant(reverse, "reverse"))
@@ -171,6 +178,7 @@ def type_scan(
         reverse: Any = False,
         offsets: Any = None,
         out: Any = None,
+        stream: Any = None,
     ) -> Any:
         columns, held = columns_of(a), numbers_in(op)
         items, start = each(turned, (), columns) + held, identity_for(identity, columns)
@@ -191,22 +199,26 @@ def type_scan(
     return scan_items
 
 
-@register_jitable(parallel=True)
+@register_jitable(parallel=True, inline="always")
 def fill_bins(operators: Any, keys: Any, columns: Any, held: Any, start: Any, size: int) -> Any:
     """Each thread fills a table of bins, unless the tables would take more room than the items."""
-    combine, n = operators[0], len(columns)
+    combine, n, loans = operators[0], len(columns), each(borrowed, (), (keys,) + columns)
     nshares = max(min(get_num_threads(), len(keys) // max(size, _LEAST_SHARE)), 1)
     tables, step = each(new_like, ((nshares, size),), columns), len(keys) // nshares + 1
     each(assign, (), tables, start)
     for share in prange(nshares):
         for i in range(share * step, min(share * step + step, len(keys))):
-            at = share, checked_index(keys[i], size)
-            joint = combine(each(load, (at,), tables) + held, each(load, (i,), columns) + held)
+            items = each(item_of, (i,), loans)
+            at = share, checked_index(items[0], size)
+            joint = combine(each(load, (at,), tables) + held, items[1:] + held)
             each(store, (at,), tables, joint[:n])
     return reduce(combine, tables + held, start + held, (0,), False, True)[:n]
 
 
-def type_reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: Any) -> Impl:
+def type_reduce_by_index(
+    op: Any, keys: Any, values: Any, identity: Any, size: Any, *, stream: Any = None
+) -> Impl:
+    check_stream(stream)
     check_integers(keys, "keys")
     check_columns(values, "values", 1)
     check_identity(identity, values)
@@ -215,7 +227,9 @@ def type_reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: A
     combine = _combiner(op, values)
     operators = combine, _restarting(combine)
 
-    def reduce_by_index(op: Any, keys: Any, values: Any, identity: Any, size: Any) -> Any:
+    def reduce_by_index(
+        op: Any, keys: Any, values: Any, identity: Any, size: Any, *, stream: Any = None
+    ) -> Any:
         columns, held = columns_of((keys,) + as_tuple(values))[1:], numbers_in(op)
         start, nbins = identity_for(identity, columns), np.int64(size)
         require(nbins >= 0, ValueError, "'size' cannot be negative, but is {}", nbins)

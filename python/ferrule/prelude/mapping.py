@@ -19,6 +19,7 @@ from ferrule._operators import _Closure
 from ferrule._threads import prange
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
+from ferrule.prelude.borrowing import borrowed_beside, copy_back, item_of, stand_ins
 from ferrule.prelude.closures import callable_form
 from ferrule.prelude.columns import (
     as_tuple,
@@ -26,12 +27,12 @@ from ferrule.prelude.columns import (
     check_columns,
     check_integers,
     check_out,
+    check_stream,
     checked_index,
     column_types,
     columns_of,
     destinations,
     load,
-    safe_from,
     shaped_as,
     store,
 )
@@ -107,7 +108,8 @@ def _delivered(results: Any, out: Any) -> Any:
     return out
 
 
-def type_map(f: Any, *arrays: Any, out: Any = None) -> Impl:
+def type_map(f: Any, *arrays: Any, out: Any = None, stream: Any = None) -> Impl:
+    check_stream(stream)
     if not arrays:
         raise TypingError("at least one array is needed")
     rank = check_columns(arrays[0], "arrays")
@@ -115,7 +117,7 @@ def type_map(f: Any, *arrays: Any, out: Any = None) -> Impl:
         check_columns(a, "arrays", rank)
     if not absent(out):
         check_columns(out, "out", rank)
-    return lambda f, *arrays, out=None: _delivered(mapped(f, arrays), out)
+    return lambda f, *arrays, out=None, stream=None: _delivered(mapped(f, arrays), out)
 
 
 @overload(_positions)
@@ -131,11 +133,12 @@ _item_at = jitable(lambda held, at: held[0][cast(checked_index(at, len(held[0]))
 taken = jitable(lambda positions, column: elementwise(_item_at, (column,), positions))
 
 
-def type_gather(a: Any, index: Any, out: Any = None) -> Impl:
+def type_gather(a: Any, index: Any, out: Any = None, *, stream: Any = None) -> Impl:
+    check_stream(stream)
     check_columns(a, "a", 1)
     check_out(out, a)
 
-    def gather(a: Any, index: Any, out: Any = None) -> Any:
+    def gather(a: Any, index: Any, out: Any = None, *, stream: Any = None) -> Any:
         columns = columns_of(a)
         count = len(columns[0]) if out is None else len(as_tuple(out)[0])
         return _delivered(shaped_as(a, each(taken, (_positions(index, count),), columns)), out)
@@ -153,25 +156,31 @@ def check_range(positions: Any, length: int) -> None:
         checked_index(least, length) if least < 0 else checked_index(greatest, length)
 
 
-@register_jitable(parallel=True)
+@register_jitable(parallel=True, inline="always")
 def _scatter(positions: Any, columns: Any, targets: Any) -> None:
+    sources = (positions,) + columns
+    loans = each(borrowed_beside, (targets,), sources)
+    check_range(positions, len(targets[0]))
+    written, are_copies = stand_ins(targets, sources, loans)
     for i in prange(len(positions)):
-        each(store, (cast(positions[i], UINT64),), targets, each(load, (i,), columns))
+        items = each(item_of, (i,), loans)
+        each(store, (cast(items[0], UINT64),), written, items[1:])
+    each(copy_back, (), targets, written, are_copies)
 
 
-def type_scatter(a: Any, index: Any, out: Any) -> Impl:
+def type_scatter(a: Any, index: Any, out: Any, *, stream: Any = None) -> Impl:
+    check_stream(stream)
     check_columns(a, "a", 1)
     check_columns(out, "out", 1)
     check_out(out, a)
 
-    def scatter(a: Any, index: Any, out: Any) -> Any:
+    def scatter(a: Any, index: Any, out: Any, *, stream: Any = None) -> Any:
         columns, targets = columns_of(a), columns_of(out)
         count = len(columns[0])
         positions = _positions(index, count)
         message = "there are {} indices for {} items"
         require(len(positions) == count, ValueError, message, len(positions), count)
-        check_range(positions, len(targets[0]))
-        _scatter(safe_from(targets, positions), each(safe_from, (targets,), columns), targets)
+        _scatter(positions, columns, targets)
         return out
 
     return scatter

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, cast, each, places, view
+from ferrule._intrinsics import allocate, cast, each, elementwise, indices, is_alone, places, view
 from ferrule._threads import prange
 from ferrule.cuda._language import atomic
 from ferrule.extending import register_jitable
@@ -50,7 +50,9 @@ def _multiply_stacks(a: Any, b: Any, result: Any) -> None:
 def _ranks(mask: Any) -> Any:
     """Give, for each item, how many are true up to and with it; and how many are in all."""
     ends = np.cumsum(mask)
-    return ends.reshape(mask.shape), ends[-1] if ends.size else 0
+    count = ends[-1] if ends.size else 0
+    # Inside a kernel, an array needs a size that the host can bound.
+    return ends.reshape(mask.shape), min(count, mask.size)
 
 
 @register_jitable
@@ -59,9 +61,21 @@ def _pack(point: Any, out: Any, a: Any, mask: Any, ranks: Any) -> None:
         out[ranks[point] - 1] = a[point]
 
 
+@register_jitable
+def _item_of_rank(held: Any, rank: int) -> Any:
+    a, ends = held
+    low, high = 0, len(ends) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if ends[middle] > rank else (middle + 1, high)
+    return a[unravelled(low, a.shape)]
+
+
 @replaces(masks.load_selected)
 def _load_selected(a: Any, mask: Any) -> Any:
     ranks, count = _ranks(mask)
+    if not is_alone():  # Inside a kernel a loop is sequential, but a search can still be shared.
+        return elementwise(_item_of_rank, (a, ranks.reshape(ranks.size)), indices(count))
     out = allocate((count,), a.dtype, "C", False)
     _visit_all(_pack, (out, a, mask, ranks), a.shape)
     return out

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._intrinsics import allocate, call_c, each, require
+from ferrule._intrinsics import allocate, call_c, cast, each, elementwise, require
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
 from ferrule.prelude.columns import (
@@ -13,14 +13,28 @@ from ferrule.prelude.columns import (
     assign,
     check_columns,
     check_out,
+    check_stream,
     columns_of,
     destinations,
     new_like,
     shaped_as,
 )
-from ferrule.prelude.common import INT64, REAL, Impl, absent, dtype_of, is_array, is_scalar
-from ferrule.prelude.mapping import taken
+from ferrule.prelude.common import (
+    INT64,
+    REAL,
+    UINT64,
+    Impl,
+    absent,
+    dtype_of,
+    is_array,
+    is_scalar,
+    jitable,
+)
 from ferrule.prelude.strided import overlap
+
+# With no check, which a device would have to wait for.
+_item_at = jitable(lambda held, at: held[0][cast(at, UINT64)])
+in_order = jitable(lambda order, column: elementwise(_item_at, (column,), order))
 
 
 def _flips(keys: Any) -> tuple[np.uint64, np.uint64]:
@@ -64,7 +78,10 @@ def sort_with_order(keys: Any, flip: Any) -> Any:
     return result, order
 
 
-def type_sort(keys: Any, values: Any = None, *, descending: Any = False, out: Any = None) -> Impl:
+def type_sort(
+    keys: Any, values: Any = None, *, descending: Any = False, out: Any = None, stream: Any = None
+) -> Impl:
+    check_stream(stream)
     up, down = _flips(keys)
     if not isinstance(descending, int) and not is_scalar(descending, "biu"):
         raise TypingError(f"'descending' must be True or False, not {descending}")
@@ -77,7 +94,14 @@ def type_sort(keys: Any, values: Any = None, *, descending: Any = False, out: An
         for target, model in zip(() if absent(out) else out, (keys, values), strict=False):
             check_out(target, model)
 
-    def sort(keys: Any, values: Any = None, *, descending: Any = False, out: Any = None) -> Any:
+    def sort(
+        keys: Any,
+        values: Any = None,
+        *,
+        descending: Any = False,
+        out: Any = None,
+        stream: Any = None,
+    ) -> Any:
         flip = down if descending else up
         if values is None:
             target = destinations(out, (keys,), keys.shape)[0]
@@ -85,7 +109,7 @@ def type_sort(keys: Any, values: Any = None, *, descending: Any = False, out: An
             return target
         columns = columns_of((keys,) + as_tuple(values))
         ordered, order = sort_with_order(keys, flip)
-        moved = each(taken, (order,), columns[1:])
+        moved = each(in_order, (order,), columns[1:])
         if out is None:
             return ordered, shaped_as(values, moved)
         targets = destinations(as_tuple(out[0]) + as_tuple(out[1]), columns, keys.shape)
@@ -95,6 +119,7 @@ def type_sort(keys: Any, values: Any = None, *, descending: Any = False, out: An
     return sort
 
 
-def type_argsort(keys: Any) -> Impl:
+def type_argsort(keys: Any, *, stream: Any = None) -> Impl:
+    check_stream(stream)
     up, _ = _flips(keys)
-    return lambda keys: sort_with_order(keys, up)[1]
+    return lambda keys, *, stream=None: sort_with_order(keys, up)[1]

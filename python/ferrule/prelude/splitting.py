@@ -7,14 +7,14 @@ import numpy as np
 from ferrule._intrinsics import allocate, cast, each, elementwise, scan, select
 from ferrule._threads import prange
 from ferrule.extending import register_jitable
+from ferrule.prelude.borrowing import borrowed, borrowed_beside, copy_back, item_of, stand_ins
 from ferrule.prelude.columns import (
     check_columns,
     check_out,
+    check_stream,
     columns_of,
     destinations,
-    load,
     new_like,
-    safe_from,
     shaped_as,
     store,
 )
@@ -31,7 +31,7 @@ def block_size() -> np.int64:
     return np.int64(1 << 14)
 
 
-@register_jitable(parallel=True)
+@register_jitable(parallel=True, inline="always")
 def _judge(pred: Any, a: Any) -> Any:
     """Give each item's verdict, how many are true before each block, and how many in all."""
     verdicts = mapped(pred, (a,))
@@ -48,51 +48,58 @@ def _judge(pred: Any, a: Any) -> Any:
     return flags, starts, starts[-1]
 
 
-@register_jitable(parallel=True)
-def _move_all(flags: Any, starts: Any, total: int, columns: Any, targets: Any) -> None:
+@register_jitable(parallel=True, inline="always")
+def _move_all(flags: Any, starts: Any, total: int, loans: Any, targets: Any) -> None:
     size = block_size()
     for block in prange(len(starts) - 1):
         ntrue = starts[block]
         for i in range(block * size, min(block * size + size, len(flags))):
             flag = flags[_unsigned(i)]
             at = select(flag, ntrue, total + i - ntrue)
-            each(store, (_unsigned(at),), targets, each(load, (_unsigned(i),), columns))
+            each(store, (_unsigned(at),), targets, each(item_of, (_unsigned(i),), loans))
             ntrue += flag
 
 
-@register_jitable(parallel=True)
-def _move_true(flags: Any, starts: Any, columns: Any, targets: Any) -> None:
+@register_jitable(parallel=True, inline="always")
+def _move_true(flags: Any, starts: Any, loans: Any, targets: Any) -> None:
     size = block_size()
     for block in prange(len(starts) - 1):
         i, at, stop = block * size, starts[block], starts[block + 1]
         while at < stop:  # A false item is written over, which is quicker than a branch.
-            each(store, (_unsigned(at),), targets, each(load, (_unsigned(i),), columns))
+            each(store, (_unsigned(at),), targets, each(item_of, (_unsigned(i),), loans))
             at += flags[_unsigned(i)]
             i += 1
 
 
-def type_partition(pred: Any, a: Any, out: Any = None) -> Impl:
+def type_partition(pred: Any, a: Any, out: Any = None, *, stream: Any = None) -> Impl:
+    check_stream(stream)
     check_columns(a, "a", 1)
     check_out(out, a)
 
-    def partition(pred: Any, a: Any, out: Any = None) -> Any:
+    def partition(pred: Any, a: Any, out: Any = None, *, stream: Any = None) -> Any:
         columns = columns_of(a)
         targets = destinations(out, columns, columns[0].shape)
+        guarded = () if out is None else targets
+        loans = each(borrowed_beside, (guarded,), columns)
         flags, starts, total = _judge(pred, a)
-        sources = columns if out is None else each(safe_from, (targets,), columns)
-        _move_all(flags, starts, total, sources, targets)
+        written, are_copies = stand_ins(guarded, columns, loans)
+        _move_all(flags, starts, total, loans, targets if out is None else written)
+        each(copy_back, (), guarded, written, are_copies)
         return shaped_as(a, targets), total
 
     return partition
 
 
-def type_filter(pred: Any, a: Any) -> Impl:
+def type_filter(pred: Any, a: Any, *, stream: Any = None) -> Impl:
+    check_stream(stream)
     check_columns(a, "a", 1)
 
-    def filter_items(pred: Any, a: Any) -> Any:
+    def filter_items(pred: Any, a: Any, *, stream: Any = None) -> Any:
+        columns = columns_of(a)
+        loans = each(borrowed, (), columns)
         flags, starts, total = _judge(pred, a)
-        targets = each(new_like, ((total,),), columns_of(a))
-        _move_true(flags, starts, columns_of(a), targets)
+        targets = each(new_like, ((total,),), columns)
+        _move_true(flags, starts, loans, targets)
         return shaped_as(a, targets)
 
     return filter_items

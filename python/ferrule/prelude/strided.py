@@ -10,6 +10,7 @@ import numpy as np
 
 from ferrule._intrinsics import (
     allocate,
+    are_apart,
     call_c,
     cast,
     each,
@@ -268,4 +269,4 @@ def overlap(a: Any, b: Any) -> bool:
 @register_jitable
 def detached(target: Any, a: Any) -> Any:
     """Give an array with the items of `a` that stores into `target` cannot change."""
-    return copied(a) if overlap(target, a) else a
+    return copied(a) if not are_apart(target, a) and overlap(target, a) else a
