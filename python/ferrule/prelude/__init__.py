@@ -146,7 +146,6 @@ _DEFINITIONS = {
     "closures": {"ferrule._intrinsics": "closure call_closure"},
     "pointers": {"ferrule": "carray farray"},
     "special": {"ferrule": "literal_unroll literally"},
-    "special": {"ferrule": "literally"},
     "folding": {"ferrule._intrinsics": "fold_rows"},
     "error_state": {"numpy": "errstate"},
     "queries": {
