@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import assert_same
+from support import assert_same, run_python
 
 from ferrule import TypingError, carray, cfunc, farray, from_dtype, njit, prange, typeof, types
 from ferrule.extending import get_cython_function_address, overload
@@ -267,3 +267,27 @@ def test_bad_cfuncs_are_refused():
     assert njit(lambda f: f(np.ones(3)))(total) == 3
     with pytest.raises(TypingError, match="real numbers and pointers, not array"):
         _ = total.address
+
+
+def test_the_cache_and_pickles_work_in_a_process_with_other_addresses(tmp_path):
+    pytest.importorskip("llvmlite")
+    program = """
+import ctypes, os, pickle, sys
+from ferrule import cfunc, njit
+from ferrule.extending import intrinsic
+
+if not os.path.exists("parcel"):
+    @intrinsic
+    def twice(typingctx, x):
+        return x(x), lambda context, builder, sig, args: builder.add(*args, *args)
+
+    pickle.dump(cfunc("i8(i8)", cache=True)(lambda n: twice(n) + 1), open("parcel", "wb"))
+odd = pickle.load(open("parcel", "rb"))
+labs = ctypes.CDLL(None).labs
+labs.restype, labs.argtypes = ctypes.c_long, [ctypes.c_long]
+f = njit(lambda n: labs(odd(n)), cache=True)
+print(f(-3), odd.ctypes(2), odd.cache_hits, f.stats.cache_hits.total())
+"""
+    env = {"FERRULE_CACHE_DIR": str(tmp_path)}
+    runs = [run_python("-c", program, cwd=tmp_path, env=env) for _ in range(2)]
+    assert runs == ["5 5 1 0", "5 5 1 1"]  # The copy finds what the original made.

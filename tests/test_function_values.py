@@ -1,10 +1,13 @@
 """Functions that are chosen at run time."""
 
+import ctypes
+import gc
+import time
 import pickle
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises
+from support import assert_same, check, check_raises, isolated
 
 from ferrule import TypingError, cfunc, njit, prange, types
 
@@ -150,3 +153,95 @@ def test_the_types_pickle_and_have_names():
         (types.CPointer(types.int8), "int8*"),
     ]:
         assert str(typ) == name and pickle.loads(pickle.dumps(typ)) == typ
+
+
+def test_typed_lists_hold_functions():
+    typed = pytest.importorskip("ferrule.typed")
+    functions = typed.List.empty_list(REAL)
+    for g in (double, negate, Negation(), njit(lambda x: x + 3)):
+        functions.append(g)
+    njit(lambda items: items.append(root))(functions)
+    gc.collect()
+    assert njit(lambda items: [g(4) for g in items])(functions) == [8, -4, -4, 7, 2]
+    assert (functions[0], functions[-1]) == (double, root)
+    assert njit(lambda items: items[1](2))(typed.List([negate, successor])) == 3
+
+
+@njit
+def twice(g, x):
+    return g(g(x))
+
+
+def test_inner_functions_are_passed_to_compiled_functions():
+    def f(twice, a, n):
+        def note(i, step=n):
+            a[i] += step
+            return i + 1
+
+        total = twice(lambda x: x * x, 3) + twice(note, 0)
+        for k in range(n):
+            total += twice(x=k, g=lambda x: x * k + note(2))  # noqa: B023
+        return total
+
+    ours, theirs = np.zeros(3), np.zeros(3)
+    assert_same((njit(f)(twice, ours, 3), ours), (f(twice.py_func, theirs, 3), theirs))
+
+
+def test_inner_functions_without_variables_are_values():
+    apply = njit(types.float64(REAL, types.float64))(lambda g, x: g(x))
+
+    def f(apply, i, x):
+        steps = (lambda x: x + 1, lambda x: x * x, halve)
+        return steps[i](x=x), apply(steps[i], x), (double if i else lambda x: -x)(x)
+
+    for i in range(3):
+        assert_same(njit(f)(apply, i, 3.0), f(apply.py_func, i, 3.0))
+
+
+def test_a_passed_function_cannot_go_stale_or_change_variables():
+    same = njit(lambda g: (g, 1))
+
+    def returned(x):
+        return same(lambda: x)[1]
+
+    def stored(x):
+        items = []
+        items.append(lambda: x)
+
+    def changes(x):
+        def add(y):
+            nonlocal x
+            x += y
+            return x
+
+        return twice(add, 1)
+
+    for f, message in [(returned, "outlive"), (stored, "outlive"), (changes, "cannot change 'x'")]:
+        with pytest.raises(TypingError, match=message):
+            njit(f)(1)
+
+
+def test_an_exception_through_an_address_is_caught():
+    @njit(types.float64(REAL, types.float64))
+    def f(g, x):
+        try:
+            return g(x)
+        except ValueError:
+            return -1.0
+
+    check(f, root, -4.0)
+    check(f, root, 4.0)
+
+
+@isolated
+def test_threads_behind_an_address_can_take_the_gil():
+    callback = ctypes.CFUNCTYPE(ctypes.c_double)(lambda: time.sleep(0.002) or 1)
+
+    @njit(parallel=True)
+    def count(n):
+        total = 0.0
+        for _ in prange(int(n)):
+            total += callback()
+        return total
+
+    assert njit(types.float64(REAL))(lambda g: g(40))(count) == 40

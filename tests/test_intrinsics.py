@@ -244,3 +244,23 @@ for attempt in (numba.njit(lambda: f()), lambda: numba.extending.register_model)
 """
     output = run_python("-c", program)
     assert "needs llvmlite" in output and "lacks numba.extending.register_model" in output
+
+
+def test_a_loop_around_an_intrinsic_is_vectorised():
+    @intrinsic
+    def bits_of(typingctx, *args):
+        def codegen(context, builder, sig, values):
+            return builder.bitcast(builder.extract_value(values[0], 0), cgutils.int32_t)
+
+        return types.int32(types.StarArgTuple.from_types(args)), codegen
+
+    @njit
+    def f(a):
+        total = 0
+        for x in a:
+            total += bits_of(x)
+        return total
+
+    a = np.arange(100, dtype=np.float32)
+    assert f(a) == a.view(np.int32).sum()
+    assert " x i32>" in f._listing("llvm")

@@ -8,7 +8,6 @@ from typing import Any
 from ferrule import _foreign, types
 from ferrule._foreign_types import FunctionType, WrapperAddressProtocol
 from ferrule._portable import Portable
-from ferrule._template import compiling
 from ferrule.dispatcher import Dispatcher
 from ferrule.prelude.adapters import Adapter
 
@@ -23,22 +22,10 @@ class CFunc(WrapperAddressProtocol, Portable):
 
     def __init__(self, function: Any, typ: FunctionType, options: Mapping[str, Any]) -> None:
         function = function.py_func if isinstance(function, Dispatcher) else function
-        functools.update_wrapper(self, function)
+        dispatcher = Dispatcher(function, {"inline": "always", **options})
+        self._adapter = Adapter(dispatcher, typ._native, reporter=function)
         self._pyfunc, self._type, self._options = function, typ, dict(options)
-        self._adapter: Adapter | None = None
-
-    def _compiled(self) -> Adapter:
-        with compiling:
-            if self._adapter is None:
-                dispatcher = Dispatcher(self._pyfunc, {"inline": "always", **self._options})
-                result, *params = self._type._native.item.items
-                dispatcher._template.specialize(tuple(params), result)
-                adapter = Adapter(dispatcher, self._type._native, reporter=self._pyfunc)
-                if self._options.get("cache"):
-                    adapter.finder.enable_caching()
-                adapter.entries  # noqa: B018 - compiles it
-                self._adapter = adapter
-            return self._adapter
+        functools.update_wrapper(self, function)
 
     def __repr__(self) -> str:
         return f"<C callback {self.__qualname__!r}>"
@@ -52,6 +39,11 @@ class CFunc(WrapperAddressProtocol, Portable):
     def _restore(self, state: None) -> None:
         functools.update_wrapper(self, self._pyfunc)
 
+    def compile(self) -> "CFunc":
+        """Make the code, unless that is done. A copy from a pickle does so when first used."""
+        self._adapter.entries()
+        return self
+
     def __wrapper_address__(self) -> int:
         return self.address
 
@@ -64,7 +56,11 @@ class CFunc(WrapperAddressProtocol, Portable):
 
     @property
     def _ferrule_entries_(self) -> tuple[int, int]:
-        return (self._adapter or self._compiled()).entries
+        return self._adapter.entries()
+
+    @property
+    def cache_hits(self) -> int:
+        return self._adapter.finder.stats.cache_hits.total()
 
     @property
     def address(self) -> int:
@@ -93,4 +89,4 @@ class CFunc(WrapperAddressProtocol, Portable):
 
     def inspect_llvm(self) -> str:
         """Give the optimised LLVM IR."""
-        return self._compiled().finder._listing("llvm")
+        return self._adapter.finder._listing("llvm")

@@ -2,9 +2,8 @@
 
 import ctypes
 import sys
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
-from numbers import Integral
 from types import BuiltinMethodType, FunctionType
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from ferrule import _core, types
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
+from ferrule.prelude.adapters import adapter_of
 
 _CTYPES_FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
 _CTYPES_POINTERS = (ctypes._Pointer, ctypes.c_void_p, ctypes.c_char_p, _CTYPES_FUNCTION)
@@ -37,6 +37,7 @@ def _pointer_to(item: Any, read: Any) -> types.Type:
 # ctypes
 
 
+@lru_cache(maxsize=256)
 def _from_ctypes(cls: Any) -> types.Type:
     if cls is None:
         return types.none
@@ -67,7 +68,7 @@ def _of_ctypes_function(function: Any) -> types.Type:
     return _function_type(function.restype, tuple(function.argtypes), _from_ctypes)
 
 
-@cache
+@lru_cache(maxsize=256)
 def _function_type(result: Any, params: tuple[Any, ...], read: Any) -> types.Type:
     return types.FunctionType(types.Signature(read(result), map(read, params)))
 
@@ -156,25 +157,32 @@ def type_of_foreign(value: Any) -> _core.NativeType | None:
 
 
 def address_of(pointer: Any) -> int:
-    if pointer is None or isinstance(pointer, Integral):
-        return int(pointer or 0)
     if isinstance(pointer, _CTYPES_POINTERS):
-        return ctypes.c_void_p.from_buffer(pointer).value or 0
+        return ctypes.c_size_t.from_address(ctypes.addressof(pointer)).value
+    if pointer is None or isinstance(pointer, (int, np.integer)):
+        return int(pointer or 0)
     return int(ffi().cast("uintptr_t", _as_cdata(pointer)))
+
+
+def _c_entry(function: Any) -> object:
+    """Give what a C function says its address is, or None for any other function."""
+    if isinstance(function, _CTYPES_FUNCTION):
+        return address_of(function)
+    if isinstance(function, (_core.Dispatcher, FunctionType)):
+        return None
+    if isinstance(function, types.WrapperAddressProtocol):
+        check_suits_c(function.signature())
+        return function.__wrapper_address__() or 0
+    return address_of(function) if _core.typeof(function).kind == "function" else None
 
 
 def _entries_of(function: Any, native: _core.NativeType) -> tuple[int, int]:
     if hasattr(type(function), "_ferrule_entries_"):
         return function._ferrule_entries_
-    if isinstance(function, (_core.Dispatcher, FunctionType)) or _core.typeof(function) != native:
-        from ferrule.prelude.adapters import adapter_of
-
-        return adapter_of(function, native).entries
-    is_wrapper = isinstance(function, types.WrapperAddressProtocol)
-    if is_wrapper:
-        check_suits_c(function.signature())
-    address = function.__wrapper_address__() if is_wrapper else address_of(function)
-    if not isinstance(address, Integral) or not 0 < int(address) < 2**64:
+    address = _c_entry(function)
+    if address is None:
+        return adapter_of(function, native).entries()
+    if not isinstance(address, (int, np.integer)) or not 0 < int(address) < 2**64:
         raise ValueError(f"{function!r} has the address {address!r}, where there is no function")
     return 0, int(address)
 

@@ -82,6 +82,10 @@ class ExternalFunction(WrapperAddressProtocol):
         return self.sig
 
 
+class StarArgTuple(types.Tuple):
+    """Makes the type of an intrinsic's `*args`, which is a plain tuple."""
+
+
 def class_of(native: _core.NativeType) -> type[types.Type]:
     if native.kind == "function":
         return FunctionType

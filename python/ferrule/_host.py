@@ -2,7 +2,7 @@
 
 import sys
 from enum import Enum, EnumType
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
@@ -101,16 +101,28 @@ def _enums() -> Any:
     return import_module("ferrule.prelude.enums")
 
 
+@cache
+def _foreign() -> Any:
+    return import_module("ferrule._foreign")
+
+
+@lru_cache(maxsize=64)
+def _is_foreign_class(cls: type) -> bool:
+    return any(base.__module__ in _FOREIGN_MODULES for base in cls.__mro__)
+
+
 def _is_foreign(value: Any) -> bool:
     """Say whether it is an object of ctypes or cffi, or a method of one."""
     owner = value.__self__ if isinstance(value, (BuiltinMethodType, MethodType)) else value
-    return any(cls.__module__ in _FOREIGN_MODULES for cls in type(owner).__mro__)
+    return _is_foreign_class(type(owner))
 
 
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
     if hasattr(type(value), "_ferrule_type_"):
         return value._ferrule_type_._native
+    if _is_foreign(value) and (found := _foreign().type_of_foreign(value)) is not None:
+        return found
     if isinstance(value, (types.Number, types.Boolean)):
         return _core.typeof(value.__numpy_dtype__.type)
     if isinstance(value, np.ndarray):
@@ -139,11 +151,6 @@ def classify(value: Any) -> _core.NativeType:
         return _core.object_type(stand_in(value.__self__, value.__name__), value.__name__)
     if isinstance(value, EnumType):
         _enums()
-    if _is_foreign(value):
-        from ferrule._foreign import type_of_foreign
-
-        if (found := type_of_foreign(value)) is not None:
-            return found
     if isinstance(value, type) and hasattr(value, "class_type"):
         return _core.type_reference(value, value.class_type._native)
     if callable(value) or isinstance(value, ModuleType):
@@ -168,9 +175,7 @@ def classify(value: Any) -> _core.NativeType:
 
 def addresses_of(value: Any, native: _core.NativeType) -> tuple[int, ...]:
     """Give the parts, but for the owner, of a pointer or a function."""
-    from ferrule import _foreign
-
-    return _foreign.addresses_of(value, native)
+    return _foreign().addresses_of(value, native)
 
 
 def dict_class() -> type:

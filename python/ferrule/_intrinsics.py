@@ -130,8 +130,18 @@ def closure(holder: Any, cells: tuple[Any, ...], defaults: tuple[Any, ...]) -> A
     raise _compiled_only()
 
 
+def inner_function(holder: Any) -> Any:
+    """Give the function that has `holder`'s code, which needs no values. The prelude defines it."""
+    raise _compiled_only()
+
+
 def call_closure(function: Any, arguments: tuple[Any, ...]) -> Any:
     """Do what a call of a `closure` means. The prelude defines it."""
+    raise _compiled_only()
+
+
+def call_operator(function: Any, arguments: tuple[Any, ...]) -> Any:
+    """Like `call_closure`, for the library: the closure's arrays are read-only."""
     raise _compiled_only()
 
 

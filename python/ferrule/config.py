@@ -51,6 +51,9 @@ CUDA_WARN_ON_IMPLICIT_COPY = int(_read("CUDA_WARN_ON_IMPLICIT_COPY") != 0)
 #: If true, taking another library's array waits for the stream that the array names.
 CUDA_ARRAY_INTERFACE_SYNC = int(_read("CUDA_ARRAY_INTERFACE_SYNC") != 0)
 
+#: None, as Numba has them when it compiles for this machine, which Ferrule always does.
+CPU_NAME = CPU_FEATURES = None
+
 #: The number of processors that this process may use.
 DEFAULT_NUM_THREADS = NUMBA_DEFAULT_NUM_THREADS = len(_os.sched_getaffinity(0))
 

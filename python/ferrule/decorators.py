@@ -56,13 +56,7 @@ def cfunc(sig: Any, **options: Any) -> Callable[[Any], Any]:
 
     compiler_options(options)
     typ = types.FunctionType(sig)
-
-    def decorate(function: Any) -> CFunc:
-        made = CFunc(function, typ, options)
-        made._compiled()
-        return made
-
-    return decorate
+    return lambda function: CFunc(function, typ, options).compile()
 
 
 def vectorize(ftylist_or_function: Any = (), **options: Any) -> Any:

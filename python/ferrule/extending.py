@@ -85,18 +85,19 @@ def is_jitted(function: object) -> bool:
     return isinstance(function, Dispatcher)
 
 
-def intrinsic(function: Any = None, *, prefer_literal: bool = False, **options: Any) -> Any:
+def intrinsic(function: Any = None, **options: Any) -> Any:
     """Define a function of compiled code by the LLVM IR that it writes with llvmlite.
 
     The decorated function is given a typing context and the types of a call's arguments. It returns
-    None, or a signature and `codegen(context, builder, signature, args)`.
+    None, or a signature and `codegen(context, builder, signature, args)`. The options are
+    `overload`'s.
     """
 
     def decorate(function: Any) -> Any:
         from ferrule._llvm.intrinsic import Intrinsic
 
         _overloads.check_function(function, "intrinsic takes")
-        return Intrinsic(function, {"prefer_literal": prefer_literal, **options})
+        return Intrinsic(function, options)
 
     return decorate if function is None else decorate(function)
 

@@ -665,6 +665,7 @@ _LAZY_NAMES: dict[str, str] = {
     "ExternalFunction": "_foreign_types",
     "FunctionType": "_foreign_types",
     "RawPointer": "_foreign_types",
+    "StarArgTuple": "_foreign_types",
     "WrapperAddressProtocol": "_foreign_types",
     "voidptr": "_foreign_types",
 }

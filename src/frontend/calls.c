@@ -92,8 +92,9 @@ void fr_run_call(FrMachine *m, const FrStep *step)
     FrArguments arguments = {0};
     const FrOperand *callee = step->op == FR_STEP_CALL_SPREAD ? pop_spread_call(m, &arguments)
                                                               : pop_call(m, step, &arguments);
-    fr_close_operators(m, callee, &arguments);
     const FrInner *of_grids = fr_adapt_numpy_call(m, callee, &arguments);
+    if (callee->kind != FR_OPERAND_INNER)
+        fr_close_operators(m, callee, &arguments);
     if (callee->kind == FR_OPERAND_INNER)
         fr_push(m, fr_inline_call(m, callee->inner, &arguments));
     else if (of_grids)

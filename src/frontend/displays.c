@@ -126,8 +126,7 @@ static FrRef force(FrMachine *m, const FrOperand *operand)
     case FR_OPERAND_DICT:
         return force_dict(m, operand);
     case FR_OPERAND_INNER:
-        fr_put_refusal(m, "an inner function or lambda can only be called, not used as a value");
-        return 0;
+        return fr_inner_as_value(m, operand->inner);
     default:
         fr_refuse_malformed(m);
         return 0;

@@ -201,6 +201,8 @@ PyObject *fr_known_object(const FrMachine *m, FrRef ref);
 FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name);
 /* A bound on the length of the tuple that a call of literal_unroll gives. */
 uint32_t fr_most_items(const FrMachine *m, FrRef call);
+/* Refuses unless it is no more than its code. */
+FrRef fr_inner_as_value(FrMachine *m, const FrInner *inner);
 void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 
 /* objmode.c */

@@ -1,6 +1,6 @@
-/* An inner function that is passed to a primitive of ferrule.algorithms becomes a closure: its code
- * and the values that its variables have now. That is right only because a primitive neither keeps
- * the function nor runs other code of the caller's. */
+/* An inner function that is passed to a call becomes a closure: its code and the values that its
+ * variables have now. That is right only because the callee cannot run other code of the caller's,
+ * and may not keep the function; lower/closures.c sees to that. */
 #include "frontend/machine.h"
 
 enum { DEEPEST_CLOSURE = 8 };
@@ -112,10 +112,32 @@ static FrRef closure_of(FrMachine *m, const FrInner *inner, int depth)
                   .nargs = 3);
 }
 
+static bool has_state(const FrInner *inner)
+{
+    bool has = inner->code->co_nfreevars > 0;
+    for (uint32_t i = 0; i < fr_named_params(inner->code); i++)
+        has |= inner->defaults[i] != NULL;
+    return has;
+}
+
+FrRef fr_inner_as_value(FrMachine *m, const FrInner *inner)
+{
+    if (has_state(inner))
+        fr_put_refusal(m, "an inner function with defaults or outer variables can only be called "
+                          "or passed to a call");
+    if (!fr_is_running(m))
+        return 0;
+    PyObject *object = fr_keep_object(m, new_holder(m, inner->code));
+    FrRef holder = fr_force(m, fr_constant_operand(m, object, NULL));
+    return FR_PUT(m, PY_BUILTIN, .imm.text = "ferrule._intrinsics.inner_function", .args = &holder,
+                  .nargs = 1);
+}
+
 static void close_each(FrMachine *m, const FrOperand *callee, FrOperands *operands)
 {
     FR_EACH (operand, *operands)
-        if ((*operand)->kind == FR_OPERAND_INNER && is_primitive(m, callee))
+        if ((*operand)->kind == FR_OPERAND_INNER &&
+            (has_state((*operand)->inner) || is_primitive(m, callee)))
             *operand = fr_value_operand(m, closure_of(m, (*operand)->inner, 0));
 }
 

@@ -195,17 +195,10 @@ static FrValue call_object(FrLowering *l, const FrType *object, FrCall call)
     return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
 }
 
-static bool is_closure(const FrType *type)
+static FrValue call_value(FrLowering *l, FrValue callee, FrCall call)
 {
-    return type->kind == FR_TUPLE && type->text && strcmp(type->text, "_Closure") == 0;
-}
-
-FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
-{
-    callee = fr_unwrap(l, callee);
-    if (is_closure(callee.type) && call.nkeywords == 0)
-        return FR_BUILTIN(l, "ferrule._intrinsics.call_closure", callee,
-                          fr_tuple(l, call.args, call.nargs));
+    if (fr_is_closure(callee.type))
+        return fr_call_closure(l, callee, &call);
     switch (callee.type->kind) {
     case FR_OBJECT:
         return call_object(l, callee.type, call);
@@ -220,6 +213,13 @@ FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
     default:
         return fr_refuse(l, "%s cannot be called", callee.type->plain->name);
     }
+}
+
+FrValue fr_call(FrLowering *l, FrValue callee, FrCall call)
+{
+    callee = fr_unwrap(l, callee);
+    FrValue result = call_value(l, callee, call);
+    return result.type ? fr_unless_closure_escapes(l, callee.type, &call, result) : result;
 }
 
 static bool names_method(const FrRule *rules, const char *name)

@@ -14,6 +14,13 @@ FrValue fr_call_function(FrLowering *l, FrValue function, const FrCall *call);
 bool fr_are_function_values(const FrType *a, const FrType *b);
 FrRef fr_is_same_function(FrLowering *l, FrValue x, FrValue y);
 
+/* closures.c */
+bool fr_is_closure(const FrType *type);
+FrValue fr_call_closure(FrLowering *l, FrValue closure, const FrCall *call);
+/* Gives the call's result, or refuses if the callee may have kept a closure. */
+FrValue fr_unless_closure_escapes(FrLowering *l, const FrType *callee, const FrCall *call,
+                                  FrValue result);
+
 /* c_convention.c. A signature is the `item` of an FR_FUNCTION. */
 bool fr_suits_c(const FrType *signature);
 FrValue fr_call_as_c(FrLowering *l, FrRef address, const FrType *signature, FrValue arguments);

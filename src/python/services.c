@@ -25,9 +25,23 @@ static void host_report_unraisable(FrFault *fault, PyObject *function)
     PyGILState_Release(gil);
 }
 
+/* A task may need the GIL. Python's call of code that uses threads lets go of it, but a call
+ * through an address cannot know to. */
+static FrFault *parallel_without_gil(FrTask *task, const FrSlot *captures, int64_t nchunks)
+{
+    PyThreadState *thread = nchunks > 1 ? PyGILState_GetThisThreadState() : NULL;
+    if (!thread || thread != _PyThreadState_UncheckedGet())
+        return fr_rt_parallel(task, captures, nchunks);
+    PyEval_SaveThread();
+    FrFault *fault = fr_rt_parallel(task, captures, nchunks);
+    PyEval_RestoreThread(thread);
+    return fault;
+}
+
 bool fr_define_services(void)
 {
     static const FrSymbol symbols[] = {
+        {"fr_rt_parallel", (void (*)(void))parallel_without_gil},
         {"fr_host_report_unraisable", (void (*)(void))host_report_unraisable},
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         FR_SYMBOL(fr_host_matches),

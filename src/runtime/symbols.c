@@ -42,7 +42,6 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_fault_owner),
     FR_SYMBOL(fr_rt_discard_fault),
     FR_SYMBOL(fr_rt_chunks),
-    FR_SYMBOL(fr_rt_parallel),
     FR_SYMBOL(fr_rt_thread_id),
     FR_SYMBOL(fr_rt_num_threads),
     FR_SYMBOL(fr_rt_max_threads),

@@ -143,7 +143,7 @@ _DEFINITIONS = {
         choose select unravel_index ravel_multi_index""",
         "": "take compress put choose",
     },
-    "closures": {"ferrule._intrinsics": "closure call_closure"},
+    "closures": {"ferrule._intrinsics": "closure inner_function call_closure call_operator"},
     "pointers": {"ferrule": "carray farray"},
     "special": {"ferrule": "literal_unroll literally"},
     "folding": {"ferrule._intrinsics": "fold_rows"},

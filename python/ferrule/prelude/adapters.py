@@ -1,36 +1,46 @@
 """Known functions as values of a function type."""
 
-from functools import cached_property
 from typing import Any
 
 from ferrule import _core, types
 from ferrule._intrinsics import entries_of
-from ferrule._template import Template
+from ferrule._template import Template, compiling
 from ferrule.dispatcher import Dispatcher
 
 _of_other_functions: dict[object, Any] = {}
 
 
 class Adapter:
-    """Calls a function with exactly the types of a signature. Its code lasts as long as it does."""
+    """Calls a function with exactly the types of a signature. Its code lasts as long as it does.
+
+    With a `reporter`, it is for C too, and the function is its own, to be declared with those types.
+    """
 
     def __init__(self, function: Any, native: _core.NativeType, reporter: Any = None) -> None:
-        def adapter(*args: Any) -> Any:
-            return function(*args)
-
+        typ = types._wrap(native)
+        adapter: Any = lambda *args: function(*args)
+        finder: Any = lambda: entries_of(function, typ, reporter)
         name = getattr(function, "__name__", "adapter")
         adapter.__code__ = adapter.__code__.replace(co_name=name)
-        self._template = Template(adapter, {"inline": "never"})  # type: ignore[arg-type]
-        self._result, *self._params = native.item.items
-        typ = types._wrap(native)
-        self.finder = Dispatcher(lambda: entries_of(function, typ, reporter))  # type: ignore[arg-type]
+        finder.__qualname__ = f"{name} as {typ}"
+        is_cached = isinstance(function, Dispatcher) and function._template.cache is not None
+        self.finder = Dispatcher(finder, {"cache": is_cached})
+        self._template = Template(adapter, {"inline": "never"})
+        self._declared = function._template if reporter else None
+        self._result, self._params = native.item.items[0], native.item.items[1:]
+        self._entries: tuple[int, int] | None = None
 
     def specialization(self) -> _core.Specialization:
-        return self._template.specialize((_core.tuple_type(tuple(self._params)),), self._result)
+        return self._template.specialize((_core.tuple_type(self._params),), self._result)
 
-    @cached_property
     def entries(self) -> tuple[int, int]:
-        return self.finder()
+        """Compile, and give what `entries_of` does."""
+        if self._entries is None:
+            with compiling:
+                if self._declared:
+                    self._declared.specialize(self._params, self._result).infer()
+                self._entries = self.finder()
+        return self._entries
 
 
 def adapter_of(function: Any, native: _core.NativeType) -> Adapter:

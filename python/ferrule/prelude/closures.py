@@ -7,7 +7,14 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import call_closure, closure, each, read_only
+from ferrule._intrinsics import (
+    call_closure,
+    call_operator,
+    closure,
+    each,
+    inner_function,
+    read_only,
+)
 from ferrule._operators import _Closure, frozen, is_plain, names_in
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
@@ -24,12 +31,20 @@ from ferrule.prelude.common import (
 implements(closure)(lambda holder, cells, defaults: _Closure(holder, cells, defaults))
 
 
+@overload(inner_function)
+def _inner_function(holder: Any) -> Impl:
+    function = register_jitable(holder.typing_key)
+    return lambda holder: function
+
+
 def _check_body(code: CodeType) -> None:
     changed = [name for name in names_in(code, "STORE_DEREF") if name in code.co_freevars]
     if changed:
-        raise TypingError(f"an operator cannot change '{changed[0]}', a variable outside it")
+        raise TypingError(
+            f"a function that is passed on cannot change '{changed[0]}', a variable outside it"
+        )
     if code.co_kwonlyargcount:
-        raise TypingError("an operator cannot have keyword-only parameters")
+        raise TypingError("a function that is passed on cannot have keyword-only parameters")
 
 
 @cache
@@ -67,6 +82,8 @@ def _protected(value: Any) -> Any:
 
 @overload(_protected)
 def _protect(value: Any) -> Impl:
+    if value._native.object is _Closure:
+        return lambda value: _Closure(value[0], _protected(value[1]), _protected(value[2]))
     if isinstance(value, types.BaseTuple) and not value._native.object:
         return lambda value: each(_protected, (), value)
     return (lambda value: read_only(value)) if is_array(value) else lambda value: value
@@ -75,9 +92,10 @@ def _protect(value: Any) -> Impl:
 @overload(call_closure)
 def _call_closure(function: Any, arguments: Any) -> Impl:
     shell = _shell(function[0].typing_key, len(function[2]), len(arguments))
-    return lambda function, arguments: shell(
-        _protected(function[1]), _protected(function[2]), arguments
-    )
+    return lambda function, arguments: shell(function[1], function[2], arguments)
+
+
+implements(call_operator)(lambda function, arguments: call_closure(_protected(function), arguments))
 
 
 def callable_form(operator: Any) -> Any:

@@ -1,0 +1,45 @@
+/* Inner functions that have been passed on: the tuple of a holder of code, cells and defaults. */
+#include <string.h>
+
+#include "lower/foreign.h"
+
+enum { CELLS = 1 };
+
+bool fr_is_closure(const FrType *type)
+{
+    return type->kind == FR_TUPLE && type->text && strcmp(type->text, "_Closure") == 0;
+}
+
+FrValue fr_call_closure(FrLowering *l, FrValue closure, const FrCall *call)
+{
+    if (call->nkeywords)
+        return fr_refuse(l, "an inner function that was passed on takes no keyword arguments");
+    const char *name = l->typed->fn->source->is_library ? "ferrule._intrinsics.call_operator"
+                                                        : "ferrule._intrinsics.call_closure";
+    return FR_BUILTIN(l, name, closure, fr_tuple(l, call->args, call->nargs));
+}
+
+static bool holds(const FrType *type, const FrType *closure)
+{
+    bool is_held = type == closure || (type->item && holds(type->item, closure));
+    for (uint32_t i = 0; type->items && i < type->count; i++)
+        is_held |= holds(type->items[i], closure);
+    return is_held;
+}
+
+/* Its cells are copies, which a later assignment to the variables would leave stale. */
+FrValue fr_unless_closure_escapes(FrLowering *l, const FrType *callee, const FrCall *call,
+                                  FrValue result)
+{
+    bool stores =
+        callee->kind == FR_METHOD && strcmp(callee->text, "sort") != 0 &&
+        (callee->item->kind == FR_LIST || fr_is_table(callee->item) || callee->item->holds_shared);
+    for (uint32_t i = 0; i < call->nargs && !l->typed->fn->source->is_library; i++) {
+        const FrType *type = call->args[i].type;
+        if (fr_is_closure(type) && type->items[CELLS]->count > 0 &&
+            (stores || holds(result.type->plain, type->plain)))
+            return fr_refuse(l, "an inner function that uses outer variables cannot outlive the "
+                                "call that it is passed to");
+    }
+    return result;
+}
