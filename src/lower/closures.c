@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lower/foreign.h"
+#include "types/tables.h"
 
 enum { CELLS = 1 };
 
