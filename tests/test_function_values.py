@@ -107,6 +107,8 @@ def test_one_specialisation_takes_every_kind_of_function():
         apply(root, -1)
     with pytest.raises(TypingError, match="plain Python function"):
         apply(lambda x: x, 1)
+    with pytest.raises(TypingError, match=r"is no FunctionType.*missing required argument 'y'$"):
+        apply(njit(lambda x, y: x), 1)
     with pytest.raises(TypeError, match="No matching definition"):
         apply(cfunc("i8(i8)")(lambda n: n), 1)
     assert len(apply.signatures) == 1
@@ -157,6 +159,8 @@ def test_the_types_pickle_and_have_names():
 
 def test_typed_lists_hold_functions():
     typed = pytest.importorskip("ferrule.typed")
+    if not hasattr(typed, "List"):
+        pytest.skip("there is no typed.List")
     functions = typed.List.empty_list(REAL)
     for g in (double, negate, Negation(), njit(lambda x: x + 3)):
         functions.append(g)

@@ -208,6 +208,7 @@ def leaves_a_block_open(context, builder, sig, args):
     [
         (leaves_a_block_open, "LLVM IR is not valid"),
         (calls("llvm.sqrt.i64"), "LLVM IR is not valid"),
+        (calls("llvm.ctpopp.i64"), "no intrinsic named 'llvm.ctpopp.i64'"),
         (calls("no_such_function_anywhere"), "no C function named 'no_such_function_anywhere'"),
         (lambda *args: None, "the result must be i64 for int64, not None"),
         (lambda *args: cgutils.true_bit, "the result must be i64 for int64, not i1"),

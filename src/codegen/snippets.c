@@ -6,6 +6,17 @@
 
 #include "codegen/emit.h"
 
+/* The verifier takes a misspelt intrinsic for a function. */
+static void check_intrinsics(FrModule *module, LLVMModuleRef parsed)
+{
+    for (LLVMValueRef each = LLVMGetFirstFunction(parsed); each; each = LLVMGetNextFunction(each)) {
+        size_t size = 0;
+        const char *name = LLVMGetValueName2(each, &size);
+        if (strncmp(name, "llvm.", strlen("llvm.")) == 0 && !LLVMGetIntrinsicID(each))
+            fr_module_fail(module, "LLVM has no intrinsic named '%s'", name);
+    }
+}
+
 LLVMModuleRef fr_parse_llvm(FrModule *module, const char *text)
 {
     /* The layout decides the alignment of accesses that state none. */
@@ -23,7 +34,9 @@ LLVMModuleRef fr_parse_llvm(FrModule *module, const char *text)
     const char *problem = message ? fr_take_message(module->scratch, message) : "";
     if (failed)
         fr_module_fail(module, "%s", problem);
-    return failed ? NULL : parsed;
+    else
+        check_intrinsics(module, parsed);
+    return module->error ? NULL : parsed;
 }
 
 static void make_inlined(LLVMValueRef function)

@@ -6,6 +6,7 @@ from ferrule import _core, types
 from ferrule._intrinsics import entries_of
 from ferrule._template import Template, compiling
 from ferrule.dispatcher import Dispatcher
+from ferrule.errors import TypingError
 
 _of_other_functions: dict[object, Any] = {}
 
@@ -26,7 +27,7 @@ class Adapter:
         is_cached = isinstance(function, Dispatcher) and function._template.cache is not None
         self.finder = Dispatcher(finder, {"cache": is_cached})
         self._template = Template(adapter, {"inline": "never"})
-        self._declared = function._template if reporter else None
+        self._function, self._type, self._is_declared = function, typ, reporter is not None
         self._result, self._params = native.item.items[0], native.item.items[1:]
         self._entries: tuple[int, int] | None = None
 
@@ -37,9 +38,17 @@ class Adapter:
         """Compile, and give what `entries_of` does."""
         if self._entries is None:
             with compiling:
-                if self._declared:
-                    self._declared.specialize(self._params, self._result).infer()
-                self._entries = self.finder()
+                if self._is_declared:
+                    self._function._template.specialize(self._params, self._result).infer()
+                try:
+                    self._entries = self.finder()
+                except TypingError as error:
+                    # Unless the fault is in the function's body, it has no place in the user's code.
+                    reason, place, _ = str(error).partition(f"--> {__file__}")
+                    if not place:
+                        raise
+                    message = f"{self._function!r} is no {self._type}: {reason.strip()}"
+                    raise TypingError(message) from None
         return self._entries
 
 
