@@ -10,7 +10,7 @@ import dask.array as da
 import numpy as np
 from dask.distributed import Client
 
-from ferrule import njit
+from ferrule import guvectorize, njit
 
 STEPS = 500
 
@@ -30,12 +30,20 @@ def make_orbit(start):
     return orbit
 
 
+@guvectorize("(f8, f8[:], f8[:])", "(),(n)->()")
+def lyapunov_exponent(rate, values, out):
+    """Give the mean rate at which nearby orbits part."""
+    total = 0.0
+    for x in values:
+        total += np.log(abs(rate * (1.0 - 2.0 * x)))
+    out[0] = total / values.size
+
+
 def share_of_chaos(blocks=16):
     rates = da.linspace(3.0, 4.0, 1000 * blocks, chunks=1000)
     meta = np.empty((0, 0))
     values = rates.map_blocks(make_orbit(0.3), new_axis=1, chunks=(1000, STEPS), meta=meta)
-    exponents = da.log(abs(rates[:, None] * (1 - 2 * values))).mean(axis=1)
-    return (exponents > 0).mean().compute()
+    return (lyapunov_exponent(rates, values) > 0).mean().compute()
 
 
 def connect(address):

@@ -84,3 +84,16 @@ def test_a_function_is_recompiled_while_others_run_it():
 
     f(1)
     assert together(work)[1:] == [4_999_950_000] * (THREADS - 1)
+
+
+@isolated
+def test_function_values_and_callbacks_take_their_locks_in_one_order():
+    apply = njit(ferrule.float64(ferrule.types.FunctionType(ferrule.float64(ferrule.float64))))(
+        lambda function: function(2.0)
+    )
+
+    def work(i):
+        made = [function_from(f"def f(x): return x + {i + n}") for n in range(4)]
+        return [apply((njit if i % 2 else ferrule.cfunc("f8(f8)"))(f)) for f in made]
+
+    assert together(work) == [[2 + i + n for n in range(4)] for i in range(THREADS)]

@@ -1,5 +1,6 @@
 """Compiled functions on a real cluster, whose workers are processes on this machine."""
 
+import ast
 import importlib.util
 from pathlib import Path
 
@@ -71,4 +72,5 @@ def test_each_worker_compiles_a_function_once(tmp_path):
     assert first == same == str([{"scale": 1}] * 2)
     assert changed == str([{"scale": 2}] * 2)
     assert result == "39% of the rates from 3 to 4 are chaotic"
-    assert "'orbit': 1" in last and "'orbit': 2" not in last
+    for name in ("orbit", "lyapunov_exponent"):
+        assert max(counts.get(name, 0) for counts in ast.literal_eval(last)) == 1

@@ -8,6 +8,7 @@ from typing import Any
 from ferrule import _foreign, types
 from ferrule._foreign_types import FunctionType, WrapperAddressProtocol
 from ferrule._portable import Portable
+from ferrule._template import compiled_property
 from ferrule.dispatcher import Dispatcher
 from ferrule.prelude.adapters import Adapter
 
@@ -68,7 +69,7 @@ class CFunc(WrapperAddressProtocol, Portable):
         _foreign.check_suits_c(self.signature())
         return self._ferrule_entries_[1]
 
-    @functools.cached_property
+    @compiled_property
     def ctypes(self) -> Any:
         """The C function as a ctypes object, which keeps it alive."""
         address, sig = self.address, self.signature()

@@ -3,8 +3,9 @@
 import os
 from _thread import RLock
 from collections.abc import Mapping
+from functools import cached_property
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ferrule import _core, config
 from ferrule._options import compiler_options
@@ -56,6 +57,19 @@ class _Compiling:
 
 
 compiling = _Compiling()
+
+_T = TypeVar("_T")
+
+
+class compiled_property(cached_property[_T]):
+    """A cached property that may compile.
+
+    Python 3.11's holds a lock of its own, which must not be taken before `compiling`.
+    """
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        with compiling:
+            return super().__get__(instance, owner)
 
 
 def advised(message: str, advice: str | None) -> TypingError:
