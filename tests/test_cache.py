@@ -239,6 +239,22 @@ def test_a_c_callback_is_kept():
         assert (callback.ctypes(2), counts(callback._adapter.finder)) == (4, expected)
 
 
+def test_a_ufunc_s_loops_are_kept(folder):
+    def files():
+        return [(entry.name, entry.stat().st_ino) for entry in entries(folder)]
+
+    def negate(row, out):
+        out[:] = -row
+
+    def run_both():
+        mapped = ferrule.vectorize(cache=True)(double)
+        by_rows = ferrule.guvectorize("(f8[:], f8[:])", "(n)->(n)", cache=True)(negate)
+        assert by_rows(mapped(np.ones((1, 2)))).tolist() == [[-2, -2]]
+        return files()
+
+    assert len(first := run_both()) == 2 and run_both() == first
+
+
 def test_a_changed_option_or_version_misses(monkeypatch):
     def divide(a):
         return 1.0 / a[0]

@@ -1,7 +1,6 @@
 """A ufunc's function for one list of types, and the loops around it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from types import FunctionType
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from ferrule import _core, types
 from ferrule._generating import generate, indented, listed
 from ferrule._intrinsics import view
-from ferrule._template import Params, compiling
+from ferrule._template import Params, compiled_property, compiling
 from ferrule.dispatcher import Dispatcher
 from ferrule.errors import TypingError
 from ferrule.numpy_support import as_dtype
@@ -51,7 +50,7 @@ class Loop:
         with compiling:
             self._typed.infer()
 
-    @cached_property
+    @compiled_property
     def result(self) -> _core.NativeType:
         if self._declared_result is not None:
             return self._declared_result
@@ -59,7 +58,7 @@ class Loop:
         assert self._typed.result is not None
         return self._typed.result.plain
 
-    @cached_property
+    @compiled_property
     def dtypes(self) -> tuple[np.dtype[Any], ...]:
         if not self.maps_items:
             return tuple(map(_dtype_of, self.params))
@@ -69,7 +68,7 @@ class Loop:
             )
         return tuple(map(_dtype_of, (*self.params, self.result)))
 
-    @cached_property
+    @compiled_property
     def classes(self) -> tuple[type, ...]:
         return tuple(map(type, self.dtypes))
 
