@@ -121,6 +121,10 @@ class _WithItem(Type):
         return _wrap(self._native.item)
 
 
+class Generator(_WithItem, IterableType):
+    yield_type = _WithItem.dtype
+
+
 class _Scalar(Type):
     @property
     def bitwidth(self) -> int:
@@ -546,6 +550,7 @@ _CLASSES: dict[str, type[Type]] = {
     "number class": NumberClass,
     "iterator": IterableType,
     "choice": Callable,
+    "generator": Generator,
 }
 _LITERAL_CLASSES = {"bool": BooleanLiteral, "int": IntegerLiteral, "string": StringLiteral}
 _wrappers: dict[_core.NativeType, Type] = {}

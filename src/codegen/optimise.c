@@ -54,6 +54,12 @@ static const char passes[] =
     /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
     "loop-unroll<O3>,loop-mssa(licm),instsimplify,div-rem-pairs,simplifycfg)";
 
+/* A loop over an inlined generator starts it in its first iteration. Once that is peeled off, the
+ * rest is an ordinary loop. */
+static const char generator_passes[] =
+    "function(sroa," COMBINE "simplifycfg,jump-threading,loop-mssa(loop-rotate),simplifycfg,"
+    "loop(loop-unroll-full),simplifycfg),";
+
 void fr_set_llvm_options(void)
 {
     LLVMParseCommandLineOptions(FR_COUNT(options), options, NULL);
@@ -62,8 +68,9 @@ void fr_set_llvm_options(void)
 void fr_optimise(FrModule *module)
 {
     LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
-    const char *all =
-        module->unit->snippets.n ? fr_format(module->scratch, "always-inline,%s", passes) : passes;
+    const FrUnit *unit = module->unit;
+    const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
+                                unit->generators.count ? generator_passes : "", passes);
     LLVMErrorRef error = LLVMRunPasses(module->llvm, all, module->machine->target, tuning);
     LLVMDisposePassBuilderOptions(tuning);
     if (error)

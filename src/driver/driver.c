@@ -143,6 +143,11 @@ static void make_explicit(Job *job)
         verify(job, fn, "count_references");
         fr_arena_free(&job->scratch);
     }
+    if (unit->generators.count == 0 || job->error)
+        return;
+    fr_place_frames(unit, &job->scratch);
+    FR_EACH (fn, unit->funcs)
+        verify(job, *fn, "place_frames");
 }
 
 static bool infer(void *session, FrTyped *typed)

@@ -147,25 +147,48 @@ static const char *reason_to_refuse(int opcode)
     }
 }
 
-static void refuse_generator(Decoder *d)
+/* Nothing can be sent, so `yield from` is a loop. The iterable is beneath a None, its result. */
+static void yield_from(Decoder *d, uint32_t end)
 {
-    if (!(d->code->co_flags & CO_GENERATOR)) {
-        refuse(d, "'async' functions are not supported");
-        return;
+    add(d, FR_STEP_SWAP, 2);
+    d->step_of_unit[d->unit] = d->steps.n;
+    add(d, FR_STEP_BEGIN_LOOP, 0);
+    add(d, FR_STEP_NEXT, 1)->target = end;
+    add(d, FR_STEP_YIELD, 0);
+    add(d, FR_STEP_POP, 0);
+    add(d, FR_STEP_JUMP, 0)->target = d->unit;
+    d->next = end;
+}
+
+static bool decode_generator(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case RETURN_GENERATOR:
+        if (d->code->co_flags & CO_GENERATOR)
+            add(d, FR_STEP_CONST, 0)->object = Py_None;
+        else
+            refuse(d, "'async' functions are not supported");
+        return true;
+    case YIELD_VALUE:
+        add(d, FR_STEP_YIELD, 0);
+        return true;
+    case SEND:
+        yield_from(d, d->next + arg);
+        return true;
+    case GET_YIELD_FROM_ITER:
+#if SINCE(12)
+    case END_SEND:
+#endif
+        return true;
+    default:
+        return false;
     }
-    uint32_t yield = 0;
-    while (yield + 1 < d->nunits && d->units[yield].opcode != YIELD_VALUE)
-        yield++;
-    d->span = d->spans[yield];
-    bool is_expression = PyUnicode_CompareWithASCIIString(d->code->co_name, "<genexpr>") == 0;
-    refuse(d, is_expression ? NO_GENERATOR_EXPRESSIONS : "'yield' is not supported");
 }
 
 static void decode(Decoder *d, int opcode, uint32_t arg)
 {
-    if (opcode == RETURN_GENERATOR)
-        refuse_generator(d);
-    else if (!fr_decode_expression(d, opcode, arg) && !decode_control(d, opcode, arg))
+    if (!fr_decode_expression(d, opcode, arg) && !decode_control(d, opcode, arg) &&
+        !decode_generator(d, opcode, arg))
         refuse(d, reason_to_refuse(opcode));
 }
 
@@ -216,8 +239,9 @@ static bool begins_with(const Decoder *d, uint32_t unit)
 #endif
 }
 
-static void link_jumps(Decoder *d, const uint32_t *step_of_unit)
+static void link_jumps(Decoder *d)
 {
+    const uint32_t *step_of_unit = d->step_of_unit;
     bool has_handlers = false;
     for (uint32_t i = 0; i < d->steps.n; i++) {
         FrStep *step = &d->steps.at[i];
@@ -241,12 +265,13 @@ static void link_jumps(Decoder *d, const uint32_t *step_of_unit)
 static void decode_all(Decoder *d)
 {
     const FrHandler *handlers = fr_unit_handlers(d->arena, d->code, d->nunits);
-    uint32_t *step_of_unit = FR_NEW(d->arena, uint32_t, d->nunits);
+    d->step_of_unit = FR_NEW(d->arena, uint32_t, d->nunits);
     uint32_t arg = 0;
     for (uint32_t unit = 0; unit < d->nunits; unit = d->next) {
         int opcode = d->units[unit].opcode;
         arg |= d->units[unit].arg;
-        step_of_unit[unit] = d->steps.n;
+        d->unit = unit;
+        d->step_of_unit[unit] = d->steps.n;
         d->span = d->spans[unit];
         d->next = unit + 1;
         while (d->next < d->nunits && d->units[d->next].opcode == CACHE)
@@ -258,7 +283,7 @@ static void decode_all(Decoder *d)
             decode(d, opcode, arg);
         arg = opcode == EXTENDED_ARG ? arg << 8 : 0;
     }
-    link_jumps(d, step_of_unit);
+    link_jumps(d);
 }
 
 bool fr_decode(FrArena *arena, PyCodeObject *code, const FrSource *source, FrSteps *steps)

@@ -46,6 +46,7 @@ typedef enum {
     FR_STEP_JUMP_IF, /* the popped value's truth equals `arg` */
     FR_STEP_WITH,    /* skips the block of the context manager on top, if that is objmode */
     FR_STEP_RETURN,
+    FR_STEP_YIELD, /* replaces the item with None */
     FR_STEP_RAISE,
     FR_STEP_HANDLE,   /* beneath the exception on top, notes that it is being handled */
     FR_STEP_HANDLING, /* pushes the one that is */

@@ -92,6 +92,13 @@ void fr_run_call(FrMachine *m, const FrStep *step)
     FrArguments arguments = {0};
     const FrOperand *callee = step->op == FR_STEP_CALL_SPREAD ? pop_spread_call(m, &arguments)
                                                               : pop_call(m, step, &arguments);
+    const FrOperand *lazy = callee->kind == FR_OPERAND_INNER
+                                ? fr_defer_generator(m, callee->inner, &arguments)
+                                : fr_consume_generator(m, callee, &arguments);
+    if (lazy) {
+        fr_push(m, lazy);
+        return;
+    }
     const FrInner *of_grids = fr_adapt_numpy_call(m, callee, &arguments);
     if (callee->kind != FR_OPERAND_INNER)
         fr_close_operators(m, callee, &arguments);

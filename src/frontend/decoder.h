@@ -11,9 +11,6 @@
 
 #define SINCE(minor) (PY_MINOR_VERSION >= (minor))
 
-#define NO_GENERATOR_EXPRESSIONS \
-    "generator expressions are not supported; use a list comprehension or a loop"
-
 typedef struct {
     uint8_t opcode, arg;
 } Unit;
@@ -25,9 +22,11 @@ typedef struct {
     uint32_t nunits;
     const FrSpan *spans;
     FrSteps steps;
+    uint32_t *step_of_unit;
 
     FrSpan span;
     FrHandler handler;
+    uint32_t unit;
     uint32_t next;     /* the unit after this instruction and its caches */
     bool has_keywords; /* the coming call's names are on the stack */
 } Decoder;

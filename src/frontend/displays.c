@@ -125,6 +125,10 @@ static FrRef force(FrMachine *m, const FrOperand *operand)
         return force_sequence(m, operand);
     case FR_OPERAND_DICT:
         return force_dict(m, operand);
+    case FR_OPERAND_GENERATOR:
+        fr_put_refusal(m, "a generator expression is supported only as the argument of sum(), "
+                          "list() and the like; use a list comprehension or a generator function");
+        return 0;
     case FR_OPERAND_INNER:
         return fr_inner_as_value(m, operand->inner);
     default:

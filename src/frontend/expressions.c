@@ -98,11 +98,8 @@ static bool decode_load(Decoder *d, int opcode, uint32_t arg)
         singleton(d, PyLong_FromLong(arg));
         return true;
     case LOAD_COMMON_CONSTANT:
-        /* The others serve all(), any() and tuple() of a generator expression. */
-        if (arg == 0)
-            constant(d, PyExc_AssertionError);
-        else
-            refuse(d, NO_GENERATOR_EXPRESSIONS);
+        /* The others guard shortcuts for all(), any() and tuple(), which None turns down. */
+        constant(d, arg == 0 ? PyExc_AssertionError : Py_None);
         return true;
 #else
     case LOAD_ASSERTION_ERROR:

@@ -33,12 +33,6 @@ static void suspend(FrMachine *m, FrPaths *paths)
     m->block = FR_NO_BLOCK;
 }
 
-static void put_jump(FrMachine *m, FrBlockId to)
-{
-    fr_add_edge(m->fn, m->block, to);
-    FR_PUT(m, JUMP, .span = m->span);
-}
-
 static bool paths_agree(const FrPaths *paths, uint32_t slot)
 {
     FR_EACH (path, *paths)
@@ -113,7 +107,7 @@ static void resume(FrMachine *m, FrPaths *paths)
     FR_EACH (path, *paths) {
         m->block = path->block;
         m->span = path->span;
-        put_jump(m, join);
+        fr_put_jump(m, join);
     }
     m->block = join;
     for (uint32_t slot = 0; slot < m->frame->stack.n; slot++)
@@ -124,7 +118,7 @@ static void resume(FrMachine *m, FrPaths *paths)
 static void enter_loop(FrMachine *m, Label *label)
 {
     FrBlockId header = fr_new_block(m->fn);
-    put_jump(m, header);
+    fr_put_jump(m, header);
     m->block = header;
     FrPath path = this_path(m);
     label->loop = fr_copy(&m->scratch, &path, sizeof path);
@@ -142,7 +136,7 @@ static void jump(Flow *f, uint32_t target)
     if (target > f->position || label->is_unrolled)
         suspend(m, &label->waiting);
     else if (label->loop && stacks_equal(&label->loop->stack, &m->frame->stack))
-        put_jump(m, label->loop->block);
+        fr_put_jump(m, label->loop->block);
     else
         fr_refuse_malformed(m);
 }
@@ -153,11 +147,7 @@ static void branch(Flow *f, FrRef condition, bool sense, uint32_t target, uint32
     FrMachine *m = f->m;
     if (!fr_is_running(m))
         return;
-    FrBlockId if_true = fr_new_block(m->fn), if_false = fr_new_block(m->fn);
-    fr_add_edge(m->fn, m->block, if_true);
-    fr_add_edge(m->fn, m->block, if_false);
-    FR_PUT(m, BRANCH, .args = &condition, .nargs = 1);
-
+    FrBlockId if_false = fr_put_branch(m, condition), if_true = m->block;
     m->block = sense ? if_true : if_false;
     m->frame->stack.n -= count;
     jump(f, target);
@@ -235,6 +225,29 @@ static void leave(Flow *f)
     m->frame->stack.n = 0;
     fr_push(m, fr_operand(m, value));
     suspend(m, &f->returns);
+}
+
+static void yield(Flow *f)
+{
+    FrMachine *m = f->m;
+    FrRef item = fr_force(m, fr_pop(m));
+    if (!m->frame->consumer) {
+        fr_end_guard(m);
+        FR_PUT(m, PY_YIELD, .args = &item, .nargs = 1);
+        fr_push(m, fr_value_operand(m, FR_PUT(m, PY_RESUMED)));
+        return;
+    }
+    FrRef is_done = fr_feed_consumer(m, m->frame->consumer, item);
+    const FrOperand *none = fr_constant_operand(m, Py_None, NULL);
+    if (is_done && fr_is_running(m)) {
+        FrBlockId otherwise = fr_put_branch(m, is_done);
+        FrOperands stack = this_path(m).stack;
+        fr_push(m, none);
+        leave(f);
+        m->frame->stack = stack;
+        m->block = otherwise;
+    }
+    fr_push(m, none);
 }
 
 /* The operands come from the stack. */
@@ -350,6 +363,9 @@ static void run_step(Flow *f, const FrStep *step)
         break;
     case FR_STEP_RETURN:
         leave(f);
+        break;
+    case FR_STEP_YIELD:
+        yield(f);
         break;
     case FR_STEP_RAISE:
         apply(m, FR_OP_PY_RAISE, 1, (FrImm){0});

@@ -42,6 +42,7 @@ static void translate(void *context)
     if (m->failed)
         return;
     describe_source(m, source, code);
+    m->fn->is_generator = code->co_flags & CO_GENERATOR;
     m->ssa = fr_ssa_begin(&m->scratch, m->fn);
     FrFrame *frame = fr_new_frame(m, code);
     for (int i = 0; i < code->co_nfreevars; i++)

@@ -136,7 +136,7 @@ static void check_inlining(FrMachine *m, const FrInner *inner, const FrArguments
             fr_refuse_malformed(m);
 }
 
-const FrOperand *fr_inline_call(FrMachine *m, const FrInner *inner, const FrArguments *arguments)
+FrFrame *fr_enter_inner(FrMachine *m, const FrInner *inner, const FrArguments *arguments)
 {
     PyCodeObject *code = inner->code;
     check_inlining(m, inner, arguments);
@@ -150,5 +150,12 @@ const FrOperand *fr_inline_call(FrMachine *m, const FrInner *inner, const FrArgu
         else /* A call in a loop must not see the last call's locals. */
             fr_ssa_unset(m->ssa, m->block, &frame->symbols[i]->variable);
     }
-    return fr_run_frame(m, frame);
+    return frame;
+}
+
+const FrOperand *fr_inline_call(FrMachine *m, const FrInner *inner, const FrArguments *arguments)
+{
+    if (inner->code->co_flags & CO_GENERATOR)
+        fr_put_refusal(m, "an inner function cannot be a generator; define it at the top level");
+    return fr_run_frame(m, fr_enter_inner(m, inner, arguments));
 }

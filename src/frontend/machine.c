@@ -20,6 +20,22 @@ FrRef fr_put(FrMachine *m, FrInst inst)
     return ref;
 }
 
+void fr_put_jump(FrMachine *m, FrBlockId to)
+{
+    fr_add_edge(m->fn, m->block, to);
+    FR_PUT(m, JUMP, .span = m->span);
+}
+
+FrBlockId fr_put_branch(FrMachine *m, FrRef condition)
+{
+    FrBlockId if_true = fr_new_block(m->fn), if_false = fr_new_block(m->fn);
+    fr_add_edge(m->fn, m->block, if_true);
+    fr_add_edge(m->fn, m->block, if_false);
+    FR_PUT(m, BRANCH, .args = &condition, .nargs = 1);
+    m->block = if_true;
+    return if_false;
+}
+
 void fr_put_refusal(FrMachine *m, const char *format, ...)
 {
     va_list args;

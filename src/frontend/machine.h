@@ -40,10 +40,11 @@ struct FrOperand {
         FR_OPERAND_TUPLE, /* items */
         FR_OPERAND_LIST,
         FR_OPERAND_DICT,
-        FR_OPERAND_INNER,   /* inner */
-        FR_OPERAND_CAPTURE, /* symbol */
-        FR_OPERAND_SHADOW,  /* symbol, which stands for `local` */
-        FR_OPERAND_HANDLED, /* ref: the exception that a bare 'raise' raises */
+        FR_OPERAND_INNER,     /* inner */
+        FR_OPERAND_CAPTURE,   /* symbol */
+        FR_OPERAND_SHADOW,    /* symbol, which stands for `local` */
+        FR_OPERAND_HANDLED,   /* ref: the exception that a bare 'raise' raises */
+        FR_OPERAND_GENERATOR, /* a generator expression: inner, and ref, its iterable */
     } kind;
     union {
         FrRef ref;
@@ -70,6 +71,7 @@ typedef struct FrFrame {
     PyCodeObject *code;
     FrSymbol **symbols; /* by local */
     FrOperands stack;
+    struct FrConsumer *consumer; /* of a generator expression's items */
 } FrFrame;
 
 /* A block that has no terminator yet, and the stack at its end. */
@@ -112,6 +114,10 @@ static inline bool fr_is_running(const FrMachine *m)
 /* At m->span unless `inst` has a span. A terminator ends the path. */
 FrRef fr_put(FrMachine *m, FrInst inst);
 #define FR_PUT(m, id, ...) fr_put(m, (FrInst){.op = FR_OP_##id, __VA_ARGS__})
+/* The path must be running. After a branch it goes on where the condition holds; the other block
+ * is given. */
+void fr_put_jump(FrMachine *m, FrBlockId to);
+FrBlockId fr_put_branch(FrMachine *m, FrRef condition);
 void fr_put_refusal(FrMachine *m, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void fr_refuse_malformed(FrMachine *m);
 /* Records that Python raised. */
@@ -213,7 +219,20 @@ bool fr_run_objmode(FrMachine *m, const FrStep *step);
 /* inner.c */
 
 void fr_run_definition(FrMachine *m, const FrStep *step);
+/* The frame in which a call runs, with its parameters set. */
+FrFrame *fr_enter_inner(FrMachine *m, const FrInner *inner, const FrArguments *arguments);
 const FrOperand *fr_inline_call(FrMachine *m, const FrInner *inner, const FrArguments *arguments);
+
+/* consumers.c */
+
+/* NULL unless the function is a generator expression's. */
+const FrOperand *fr_defer_generator(FrMachine *m, FrInner *inner, const FrArguments *arguments);
+/* The result, if the callee is a built-in that is run as a loop over a generator expression.
+ * Otherwise NULL, and an expression that the callee would exhaust has become a list. */
+const FrOperand *fr_consume_generator(FrMachine *m, const FrOperand *callee,
+                                      FrArguments *arguments);
+/* Gives a condition on which no more items are wanted, or 0. */
+FrRef fr_feed_consumer(FrMachine *m, struct FrConsumer *consumer, FrRef item);
 
 /* flow.c */
 

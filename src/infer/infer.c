@@ -65,7 +65,11 @@ static const FrType *result_of(FrLowering *l, FrTyped *callee)
     in->typed->callees[in->current] = callee;
     if (fr_is_inlined(callee))
         in->sizes[in->current] += callee->size;
-    return callee->result;
+    if (callee->result || !callee->fn->is_generator)
+        return callee->result;
+    /* Loops over it are skipped for now, so that the yields after them are reached. */
+    in->waiting = in->current;
+    return fr_generator_type(fr_void);
 }
 
 /* `ref` is 0 for the result. */
@@ -127,7 +131,7 @@ static void set_result(FrInference *in, const FrType *result)
     in->session->epoch += in->is_called_back || in->is_unsettled;
 }
 
-static const FrType *type_terminator(FrInference *in, FrRef ref)
+static const FrType *type_control(FrInference *in, FrRef ref)
 {
     const FrInst *inst = fr_inst(in->typed->fn, ref);
     switch (inst->op) {
@@ -149,6 +153,9 @@ static const FrType *type_terminator(FrInference *in, FrRef ref)
     }
     case FR_OP_RETURN:
         set_result(in, fr_type_return(in, ref));
+        break;
+    case FR_OP_PY_YIELD:
+        set_result(in, fr_type_yield(in, ref));
         break;
     case FR_OP_PY_RAISE:
         fr_raise(&in->l, in->operands[inst->args[0]]);
@@ -188,8 +195,8 @@ static bool type_instruction(FrInference *in, FrRef ref)
     const FrType *type = NULL;
     if (inst->op == FR_OP_PHI)
         type = fr_type_phi(in, ref);
-    else if (fr_op_info[inst->op].effects & FR_JUMPS)
-        type = type_terminator(in, ref);
+    else if ((fr_op_info[inst->op].effects & FR_JUMPS) || inst->op == FR_OP_PY_YIELD)
+        type = type_control(in, ref);
     else
         type = fr_evaluate(l, ref, in->operands).type;
 
@@ -348,6 +355,12 @@ static void begin(FrTypingSession *session, FrTyped *typed)
         typed->result = typed->declared_result;
 }
 
+/* For a function that never returns, or never yields. */
+static const FrType *result_of_nothing(const FrTyped *typed)
+{
+    return typed->fn->is_generator ? fr_generator_type(fr_none) : fr_none;
+}
+
 static void finish(FrTyped *typed)
 {
     FrInference *in = typed->inference;
@@ -357,7 +370,7 @@ static void finish(FrTyped *typed)
                                 "add a case that ends the recursion, or declare a signature");
     typed->state = typed->error ? FR_FAILED : FR_TYPED;
     if (!typed->result)
-        typed->result = fr_none;
+        typed->result = result_of_nothing(typed);
 }
 
 /* Those that were last inferred against the final result types are done. */
@@ -398,7 +411,7 @@ static void run(FrTypingSession *session, FrTyped *typed)
         typed->state = FR_PROVISIONAL;
         /* Once nothing is awaited, a function without a result is one that only raises. */
         if (!typed->result && !typed->error && !in->waiting)
-            typed->result = fr_none;
+            typed->result = result_of_nothing(typed);
     } else {
         finish(typed);
         if (in->is_called_back && !is_inside_recursion(in))

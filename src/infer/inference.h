@@ -45,6 +45,7 @@ struct FrInference {
 
 /* Merging types. Each gives NULL with l.error set if they conflict. */
 const FrType *fr_type_phi(FrInference *in, FrRef ref);
+const FrType *fr_type_yield(FrInference *in, FrRef ref); /* gives the generator's type */
 const FrType *fr_type_return(FrInference *in, FrRef ref);
 
 /* Open types. The first three are hooks. */

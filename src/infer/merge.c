@@ -152,6 +152,8 @@ const FrType *fr_type_return(FrInference *in, FrRef ref)
 {
     const FrTyped *typed = in->typed;
     const FrType *type = returned(typed, fr_inst(typed->fn, ref));
+    if (typed->fn->is_generator)
+        return type == fr_none ? NULL : fr_refuse(&in->l, "a generator cannot return a value").type;
     const FrType *declared = typed->declared_result;
     if (declared && !converts(in, type, declared)) {
         fr_refuse(&in->l, "'%s' is declared to return %s, not %s", typed->fn->source->function,
@@ -168,4 +170,31 @@ const FrType *fr_type_return(FrInference *in, FrRef ref)
     if (type->is_open)
         in->evaluated_at[ref] = 0;
     return converts(in, type, joint) ? joint : NULL;
+}
+
+const FrType *fr_type_yield(FrInference *in, FrRef ref)
+{
+    const FrTyped *typed = in->typed;
+    const FrInst *inst = fr_inst(typed->fn, ref);
+    const char *name = typed->fn->source->function;
+    const FrType *item = fr_narrowed_type(typed, inst->args[0], inst->block)->plain;
+    const FrType *declared = typed->declared_result;
+    if (declared && (declared->kind != FR_GENERATOR || !converts(in, item, declared->item))) {
+        fr_refuse(&in->l, "'%s' is declared to return %s, but yields %s", name, declared->name,
+                  item->name);
+        fr_help(in->l.error, "give only the arguments' types in the signature");
+        return NULL;
+    }
+    if (declared)
+        return declared;
+    const FrType *joint = typed->result ? unify(in, typed->result->item, item) : item;
+    if (!joint) {
+        fr_refuse(&in->l, "'%s' yields both %s and %s", name, typed->result->item->name,
+                  item->name);
+        fr_help(in->l.error, "yield the same type everywhere");
+        return NULL;
+    }
+    if (item->is_open)
+        in->evaluated_at[ref] = 0;
+    return converts(in, item, joint) ? fr_generator_type(joint) : NULL;
 }

@@ -78,7 +78,10 @@ struct FrFunc {
     FrRefs params;
     const FrType *c_result; /* if set, it returns this or fr_void in place of a fault */
     bool is_exported;
-    FrMap lenders; /* while lowering: by ref, the owner of what an integer is the address of */
+    FrMap lenders;     /* while lowering: by ref, the owner of what an integer is the address of */
+    bool is_generator; /* below the typed IR, it is then an FrResume */
+    FR_VEC(const FrType *) frame; /* of an FrResume: what each slot holds */
+    bool has_handlers;            /* in an FrResume: closing it may do more than release */
     FrMap constants;
     FrNotes *notes; /* its unit's, for the passes */
 };
@@ -96,6 +99,7 @@ typedef struct {
     FR_VEC(FrFunc *) funcs;
     FR_VEC(const FrLink *) links;
     FR_VEC(FrSnippet) snippets;
+    FrMap generators;          /* each one's FrResume, by its typed function */
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */

@@ -50,6 +50,8 @@ enum { FR_VARIADIC = -1 };
     X(PY_ADVANCE,   "advance",     2,           0) /* iter, cursor: the following cursor */ \
     X(PY_RAISE,     "raise",       1,           FR_JUMPS | FR_RAISES) /* class or instance */ \
     X(PY_CAUGHT,    "caught",      0,           FR_UNIQUE) /* the exception, in a TRY's landing */ \
+    X(PY_YIELD,     "yield",       1,           FR_READS | FR_WRITES) \
+    X(PY_RESUMED,   "resumed",     0,           FR_OPAQUE) /* None, unless the generator is closed */ \
     X(PY_REFUSE,    "refuse",      0,           FR_JUMPS) /* imm.text; `name` if undefined */ \
     \
     /* Scalars. Operands have the result's type unless a comment says otherwise; signedness \
@@ -114,6 +116,9 @@ enum { FR_VARIADIC = -1 };
     X(TRY,          "try",         0,           FR_JUMPS | FR_OPAQUE) \
     X(END_TRY,      "end_try",     0,           FR_OPAQUE) \
     X(CATCH,        "catch",       0,           FR_OPAQUE) /* first in a landing: the FrFault * */ \
+    \
+    /* A generator's function returns here, and goes on when it is next called. */ \
+    X(SUSPEND,      "suspend",     0,           FR_READS | FR_WRITES) \
     \
     /* Threads. FORK runs its first successor once for each of `count` (the operand) chunks, each \
      * ending at a JOIN, and then goes to its second. Only memory carries results out. */ \

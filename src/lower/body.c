@@ -2,6 +2,7 @@
 
 #include "lower/evaluate.h"
 #include "lower/exceptions.h"
+#include "lower/generators.h"
 #include "lower/narrow.h"
 #include "lower/widening.h"
 
@@ -123,13 +124,20 @@ static bool lower_instruction(FrBody *body, FrBlockId id, FrRef ref)
     case FR_OP_RETURN:
         lower_return(body, fr_narrow_value(l, inst->args[0], id, body->values[inst->args[0]]));
         return false;
+    case FR_OP_PY_YIELD:
+        fr_yield(l, fr_narrow_value(l, inst->args[0], id, body->values[inst->args[0]]));
+        return true;
     case FR_OP_PY_RAISE:
         fr_raise(l, body->values[inst->args[0]]);
         break;
     case FR_OP_UNREACHABLE:
         break;
     default:
+        if (inst->op == FR_OP_PY_NEXT)
+            l->pulled = body->pulled[inst->args[1]];
         body->values[ref] = fr_evaluate(l, ref, body->values);
+        if (inst->op == FR_OP_PY_MORE)
+            body->pulled[inst->args[1]] = l->pulled;
         if (body->values[ref].type)
             return true;
     }
@@ -175,7 +183,7 @@ static FrValue returned(FrLowering *l, const FrBody *body)
     return (FrValue){result.type, parts};
 }
 
-FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
+FrValue fr_lower_statements(FrLowering *l, FrTyped *typed, const FrValue *args)
 {
     const FrFunc *source = typed->fn;
     FrLowering caller = *l;
@@ -191,11 +199,12 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
         .l = l,
         .typed = typed,
         .values = FR_NEW(l->arena, FrValue, source->insts.n),
+        .pulled = FR_NEW(l->arena, FrValue, source->insts.n),
         .targets = FR_NEW(l->arena, FrBlockId, source->blocks.n),
         .is_lowered = FR_NEW(l->arena, bool, source->blocks.n),
         .exit = fr_new_block(l->b.fn),
     };
-    body.result = fr_phi(l, body.exit, typed->result);
+    body.result = fr_phi(l, body.exit, source->is_generator ? fr_none : typed->result);
     for (uint32_t i = 0; i < source->params.n; i++) {
         FrRef param = source->params.at[i];
         body.values[param] = fr_as_variable(l, fr_inst(source, param)->name, args[i]);
@@ -209,4 +218,9 @@ FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
         fr_label(l->error, l->b.span, NULL);
     *l = caller;
     return l->error ? FR_NO_VALUE : fr_with_literals(l, returned(l, &body));
+}
+
+FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args)
+{
+    return (typed->fn->is_generator ? fr_new_generator : fr_lower_statements)(l, typed, args);
 }

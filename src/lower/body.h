@@ -5,12 +5,15 @@
 
 /* Inlines the function, and goes on building after it. */
 FrValue fr_lower_body(FrLowering *l, FrTyped *typed, const FrValue *args);
+/* The same, but a generator's statements are run in place of making one. */
+FrValue fr_lower_statements(FrLowering *l, FrTyped *typed, const FrValue *args);
 
 /* The rest is shared with prange.c. Blocks and refs are those of the typed function. */
 typedef struct {
     FrLowering *l;
     const FrTyped *typed;
     FrValue *values;    /* by ref */
+    FrValue *pulled;    /* by the ref of a loop's cursor: its generator's item */
     FrBlockId *targets; /* by block: where it begins in the output, or 0 */
     bool *is_lowered;   /* by block */
     FrBlockId exit;

@@ -37,7 +37,7 @@ extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rule
     fr_point_rules[], fr_idiom_rules[], fr_defined_rules[];
 
 extern const FrRule fr_loan_rules[];
-extern const FrRule fr_exception_rules[];
+extern const FrRule fr_exception_rules[], fr_generator_rules[];
 extern const FrRule fr_pointer_rules[], fr_function_rules[];
 
 /* Each of them in turn, then NULL. */

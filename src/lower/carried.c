@@ -72,6 +72,9 @@ static bool collect_body(Loop *loop)
         for (uint32_t i = 0; i < block->nsuccs; i++)
             leaves |= fr_is_live_edge(loop->typed, *id, block->succs[i]) &&
                       block->succs[i] != loop->header && !is_inside(loop, block->succs[i]);
+        FR_EACH (ref, block->insts)
+            if (fr_inst(loop->fn, *ref)->op == FR_OP_PY_YIELD)
+                return obstruct(loop, fr_inst(loop->fn, *ref)->span, "it yields");
         if (leaves && !is_landing(loop, *id))
             return obstruct(loop, end->span, "it can be left by 'break' or 'return'");
         if (leaves && !share_landing(loop, *id, block->succs[0]))
@@ -269,12 +272,17 @@ static bool changes_list(const FrType *method)
            strcmp(method->text, "copy") != 0;
 }
 
-static bool holds_list(const FrType *type)
+static bool holds_kind(const FrType *type, FrKind kind)
 {
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (holds_list(type->items[i]))
+        if (holds_kind(type->items[i], kind))
             return true;
-    return type->kind == FR_LIST || fr_is_table(type) || (type->item && holds_list(type->item));
+    return type->kind == kind || (type->item && holds_kind(type->item, kind));
+}
+
+static bool holds_list(const FrType *type)
+{
+    return holds_kind(type, FR_LIST) || holds_kind(type, FR_DICT) || holds_kind(type, FR_SET);
 }
 
 static bool resizes_list(const FrTyped *typed, const FrInst *inst)
@@ -331,6 +339,17 @@ static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
     return (is_in_place && first->kind == FR_ARRAY) || resizes_list(loop->typed, inst);
 }
 
+static bool shares_generator(const Loop *loop, const FrInst *inst)
+{
+    for (uint32_t i = 0; i < inst->nargs; i++) {
+        const FrType *type = loop->typed->types[inst->args[i]];
+        if (type && holds_kind(type, FR_GENERATOR) &&
+            !is_inside(loop, fr_inst(loop->fn, inst->args[i])->block))
+            return true;
+    }
+    return false;
+}
+
 /* Finds updates that every iteration makes to the same place. */
 static bool find_races(Loop *loop, FrRef cursor)
 {
@@ -343,6 +362,8 @@ static bool find_races(Loop *loop, FrRef cursor)
     spread_marks(loop, varies);
     FR_EACH (ref, loop->insts) {
         const FrInst *inst = fr_inst(loop->fn, *ref);
+        if (shares_generator(loop, inst))
+            return obstruct(loop, inst->span, "its iterations would share a generator");
         if (is_race(loop, *ref, varies))
             return obstruct(loop, inst->span, "its iterations would race to update the same items");
     }

@@ -178,7 +178,8 @@ bool fr_can_box(const FrType *type)
 {
     if (type->kind == FR_OBJECT || type->is_shared)
         return true;
-    if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION)
+    if (type->kind == FR_METHOD || type->kind == FR_ITERATOR || type->kind == FR_EXCEPTION ||
+        type->kind == FR_GENERATOR)
         return false;
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
         if (!fr_can_box(type->items[i]))

@@ -3,6 +3,7 @@
 #include "lower/call.h"
 #include "lower/device.h"
 #include "lower/exceptions.h"
+#include "lower/generators.h"
 #include "lower/idioms.h"
 #include "lower/narrow.h"
 #include "lower/points.h"
@@ -169,6 +170,15 @@ static FrValue require_set(FrLowering *l, const char *name, FrValue is_set)
     return is_set.type == fr_bool_literal(false) ? FR_NO_VALUE : fr_partless(fr_none);
 }
 
+static FrValue pull(FrLowering *l, FrValue iterable, FrValue cursor)
+{
+    if (iterable.type->item == fr_void)
+        return fr_literal(l, fr_bool_literal(false));
+    FrPulled pulled = fr_pull(l, iterable, cursor.parts[0]);
+    l->pulled = pulled.item;
+    return pulled.item.type ? fr_scalar(l, pulled.is_there) : FR_NO_VALUE;
+}
+
 static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *operands)
 {
     const FrInst *inst = fr_inst(l->typed->fn, ref);
@@ -202,6 +212,8 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
         return fr_item(args[0], (uint32_t)inst->imm.i);
     case FR_OP_PY_CAUGHT:
         return fr_catch(l);
+    case FR_OP_PY_RESUMED:
+        return fr_resumed(l);
     case FR_OP_END_TRY:
         return fr_partless(fr_none);
     case FR_OP_PY_ITER:
@@ -209,10 +221,14 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
     case FR_OP_PY_START:
         return fr_first_cursor(l, fr_iterable_of(args[0]));
     case FR_OP_PY_MORE:
+        if (fr_is_lazy(fr_iterable_of(args[0]).type))
+            return pull(l, fr_iterable_of(args[0]), args[1]);
         if (fr_iterable_of(args[0]).type == fr_tuple_type(NULL, 0))
             return fr_literal(l, fr_bool_literal(false));
         return fr_scalar(l, fr_has_more(l, args[0], args[1].parts[0]));
     case FR_OP_PY_NEXT:
+        if (!l->typing && fr_is_lazy(fr_iterable_of(args[0]).type))
+            return l->pulled;
         return fr_item_at_cursor(l, fr_iterable_of(args[0]), args[1]);
     case FR_OP_PY_ADVANCE:
         return fr_next_cursor(l, fr_iterable_of(args[0]), args[1]);

@@ -3,6 +3,7 @@
  * Every iterable is indexed by a cursor, so a loop over zip or enumerate is one counted loop. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/generators.h"
 #include "lower/points.h"
 #include "lower/sequence.h"
 #include "lower/table.h"
@@ -61,7 +62,7 @@ static bool is_iterable(const FrType *type)
 {
     return type->kind == FR_TUPLE || type->kind == FR_RANGE || type->kind == FR_LIST ||
            type->kind == FR_STRING || type->kind == FR_ITERATOR || fr_is_table(type) ||
-           (type->kind == FR_ARRAY && type->ndim > 0);
+           type->kind == FR_GENERATOR || (type->kind == FR_ARRAY && type->ndim > 0);
 }
 
 static FrValue refuse_iteration(FrLowering *l, const FrType *type)
@@ -172,6 +173,9 @@ static FrValue character_at(FrLowering *l, FrValue string, FrRef position)
 
 FrValue fr_item_at(FrLowering *l, FrValue iterable, FrRef position)
 {
+    if (fr_is_lazy(iterable.type))
+        return l->typing ? fr_pull(l, iterable, position).item
+                         : fr_refuse(l, "the items of a generator can be taken only in order");
     switch (iterable.type->kind) {
     case FR_STRING:
         return character_at(l, iterable, position);
@@ -191,6 +195,8 @@ FrValue fr_item_at(FrLowering *l, FrValue iterable, FrRef position)
 FrValue fr_unpack(FrLowering *l, FrValue iterable, uint32_t count)
 {
     iterable = fr_unwrap(l, iterable);
+    if (fr_is_lazy(iterable.type))
+        return fr_unpack_lazily(l, iterable, count);
     if (fr_needs_walk(iterable.type) || fr_has_walk(iterable.type)) {
         FrValue items = FR_BUILTIN(l, "builtins.list", iterable);
         return items.type ? fr_unpack(l, items, count) : items;
@@ -253,7 +259,8 @@ static FrValue reversed(FrLowering *l, const FrCall *call)
     FrValue sequence = call->args[0];
     if (fr_needs_walk(sequence.type))
         return sequence.type->kind == FR_SET ? FR_NO_VALUE : fr_begin_walk(l, sequence, true);
-    if (!is_iterable(sequence.type) || sequence.type->kind == FR_ITERATOR)
+    if (!is_iterable(sequence.type) || sequence.type->kind == FR_ITERATOR ||
+        fr_is_lazy(sequence.type))
         return FR_NO_VALUE;
     FrValue sources[] = {sequence, fr_scalar(l, fr_length(l, sequence))};
     return make_iterator(l, "reversed", sources, 2);

@@ -50,7 +50,7 @@ static void lower_callee(FrLowering *l, FrCallee callee)
 FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCallees *callees)
 {
     FrLowering l = {.arena = unit->arena, .unit = unit, .callees = callees, .inferrer = inferrer};
-    if (!fr_can_box(typed->result)) {
+    if (!fr_can_box(typed->result->kind == FR_GENERATOR ? typed->result->item : typed->result)) {
         l.typed = typed;
         fr_refuse(&l, "%s cannot be returned to Python", typed->result->plain->name);
         fr_label(l.error, (FrSpan){typed->fn->source, typed->fn->source->first_line, 0, 0}, NULL);

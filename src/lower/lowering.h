@@ -64,6 +64,7 @@ struct FrLowering {
     bool is_pending;       /* waiting for the result type of a recursive call */
     FrKernelState *device; /* NULL in host code */
     FrRef evaluating;      /* in typed->fn */
+    FrValue pulled;        /* from a generator by PY_MORE, for its PY_NEXT */
     FrDiag *error;
 };
 

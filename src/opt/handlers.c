@@ -70,6 +70,7 @@ void fr_connect_handlers(FrUnit *unit, FrFunc *fn, FrArena *scratch)
 {
     if (!fr_contains_op(fn, FR_OP_TRY))
         return;
+    fn->has_handlers = true;
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     Connector c = {
         .b = {.fn = fn},

@@ -52,3 +52,8 @@ void fr_connect_handlers(FrUnit *unit, FrFunc *fn, FrArena *scratch);
  * code that releases what is live and returns the fault. Parameters are borrowed. Afterwards those
  * three, KEEP and HOLD are gone. */
 void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch);
+
+/* Cuts each generator's function at its SUSPENDs, and lays out its frame. A generator that stays in
+ * the function that makes it has its frame on the stack, and its code inlined. Graphs may become
+ * irreducible, so no pass can follow. */
+void fr_place_frames(FrUnit *unit, FrArena *scratch);

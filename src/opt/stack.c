@@ -88,7 +88,8 @@ static bool place(Placer *p, FrBuilder *b, FrRef ref, bool is_in_loop)
 
 void fr_place_on_stack(FrFunc *fn, FrArena *scratch)
 {
-    if (!fr_contains_op(fn, FR_OP_ALLOCATE))
+    /* A generator's stack does not outlast a yield. */
+    if (fn->is_generator || !fr_contains_op(fn, FR_OP_ALLOCATE))
         return;
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrLoopTree loops = fr_find_loop_tree(fn, &cfg, scratch);

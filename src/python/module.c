@@ -7,6 +7,7 @@
 #include "python/cache.h"
 #include "python/device.h"
 #include "python/dispatcher.h"
+#include "python/generator.h"
 #include "python/gpu.h"
 #include "python/inspection.h"
 #include "python/kernel.h"
@@ -186,6 +187,7 @@ PyMODINIT_FUNC PyInit__core(void)
                    PyModule_AddType(module, &fr_dispatcher_class) < 0 ||
                    PyModule_AddType(module, &fr_shared_list_class) < 0 ||
                    PyModule_AddType(module, &fr_shared_dict_class) < 0 ||
+                   PyModule_AddType(module, &fr_generator_class) < 0 ||
                    PyModule_AddType(module, &fr_kernel_class) < 0 ||
                    PyModule_AddType(module, &fr_ptx_class) < 0 || !fr_add_cache_api(module) ||
                    PyModule_AddType(module, &fr_driver_class) < 0 || !fr_add_shadow_class(module) ||

@@ -45,6 +45,7 @@ bool fr_define_services(void)
         {"fr_host_report_unraisable", (void (*)(void))host_report_unraisable},
         {"fr_host_run_gufunc", (void (*)(void))fr_host_run_gufunc},
         FR_SYMBOL(fr_host_matches),
+        FR_SYMBOL(fr_host_leave_generator),
         {0},
     };
     fr_find_builtin_exceptions();

@@ -2,6 +2,7 @@
 
 #include "frontend/frontend.h"
 #include "python/arguments.h"
+#include "python/generator.h"
 #include "python/inspection.h"
 #include "python/native_type.h"
 #include "python/notes.h"
@@ -23,17 +24,16 @@ static FrFault *run(const FrSpecialization *self, const FrSlot *arguments, FrSlo
     return fault;
 }
 
-static PyObject *run_and_box(const FrSpecialization *self, const FrSlot *arguments)
+static PyObject *run_and_box(FrSpecialization *self, const FrSlot *arguments)
 {
     const FrType *type = self->typed.result;
     FrSlot results[type->nparts + 1];
     FrFault *fault = run(self, arguments, results);
     if (fault)
         return fr_raise_fault(fault);
-    PyObject *result = fr_box(type, results);
-    for (uint32_t i = 0; type->nowners && i < type->nparts; i++)
-        if (type->parts[i] == fr_owner)
-            fr_rt_release(results[i].pointer);
+    PyObject *result = type->kind == FR_GENERATOR ? fr_box_generator(self, results[0].pointer)
+                                                  : fr_box(type, results);
+    fr_release_parts(type, results);
     return result;
 }
 

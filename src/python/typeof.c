@@ -1,5 +1,6 @@
 /* The type of a Python value. Common values are told apart by their class alone. */
 #include "python/dispatcher.h"
+#include "python/generator.h"
 #include "python/native_type.h"
 #include "python/shadow.h"
 #include "python/shared_list.h"
@@ -228,6 +229,8 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
         return fr_type_of_dict(value);
     if (PySet_CheckExact(value))
         return fr_type_of_set(value);
+    if (Py_IS_TYPE(value, &fr_generator_class))
+        return ((FrGeneratorObject *)value)->type;
     if (PySlice_Check(value))
         return type_of_slice((PySliceObject *)value);
     if (PyRange_Check(value))

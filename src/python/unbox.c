@@ -1,4 +1,5 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
+#include "python/generator.h"
 #include "python/native_type.h"
 #include "python/shared_list.h"
 #include "python/tables.h"
@@ -161,6 +162,15 @@ static bool unbox_table(FrUnboxer *unboxer, const FrType *type, PyObject *value)
     return put_counted_owner(unboxer, owner);
 }
 
+static bool unbox_generator(FrUnboxer *unboxer, PyObject *iterator)
+{
+    if (!unboxer->copies)
+        return PyErr_Format(PyExc_TypeError, "a generator cannot be passed here");
+    FrOwner *owner = &((FrGeneratorObject *)iterator)->generator->owner;
+    fr_rt_retain(owner);
+    return put_counted_owner(unboxer, owner);
+}
+
 /* The definition is trusted to give values of its fields' types. */
 static bool unbox_defined(FrUnboxer *unboxer, const FrType *type, PyObject *value)
 {
@@ -242,6 +252,8 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
             return false;
         put_pointer(unboxer, PyArrayScalar_VAL(value, Void));
         return true;
+    case FR_GENERATOR:
+        return unbox_generator(unboxer, value);
     case FR_RNG:
         return unbox_rng(unboxer, value);
     case FR_STRING:

@@ -54,6 +54,13 @@ static inline PyObject *fr_object_of(const FrOwner *owner)
 /* After compiled code or a release: drops the objects and the spare memory that it let go of. */
 void fr_tidy_up(void);
 
+static inline void fr_release_parts(const FrType *type, const FrSlot *parts)
+{
+    for (uint32_t i = 0; type->nowners && i < type->nparts; i++)
+        if (type->parts[i] == fr_owner)
+            fr_rt_release(parts[i].pointer);
+}
+
 /* Steals `item`; if that is NULL, drops the tuple. */
 static inline void fr_fill_tuple(PyObject **tuple, Py_ssize_t index, PyObject *item)
 {

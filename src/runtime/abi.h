@@ -25,6 +25,7 @@ typedef enum {
     FR_OWNS_NOTHING, /* stands for `base`, a host object that outlives the call */
     FR_OWNS_OBJECT,  /* the same, counted, and with a reference to `base` */
     FR_OWNS_DEVICE_MEMORY,
+    FR_OWNS_GENERATOR,
     FR_OWNS_FAULT, /* a copy of one, which follows the owner */
 } FrOwnerKind;
 
@@ -62,3 +63,20 @@ typedef struct FrFault {
 /* Arguments are borrowed, and results owned. */
 typedef FrFault *FrEntry(const FrSlot *arguments, FrSlot *results);
 typedef FrFault *FrTask(const FrSlot *captures, int64_t chunk);
+
+/* Runs a generator to its next item. If there is one, it sets out[0] and puts the item's parts,
+ * owned, after that. With FR_CLOSING set it raises GeneratorExit where it stopped instead. */
+typedef FrFault *FrResume(FrSlot *frame, FrSlot *out);
+
+/* The slots of a frame. The function's arguments, owned, and what it saves come after these. */
+enum { FR_STATE, FR_CLOSING, FR_FRAME_HEAD };
+/* Any other state is a place where it stopped. */
+enum { FR_FINISHED = -1, FR_UNSTARTED };
+
+typedef struct {
+    FrOwner owner;
+    FrResume *resume;
+    FrOwner *code; /* keeps `resume` alive, once the host has seen the generator */
+    bool is_running;
+    FrSlot frame[];
+} FrGenerator;

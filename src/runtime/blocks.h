@@ -7,8 +7,9 @@
  * `is_zeroed`, those from FR_DATA_OFFSET on are zero. NULL if memory ran out. */
 FrOwner *fr_new_owner(FrOwnerKind kind, size_t size, bool is_zeroed);
 
-/* Releases what an FR_OWNS_FAULT holds. */
+/* Releases what an owner of each kind holds. */
 void fr_empty_fault(FrOwner *owner);
+void fr_empty_generator(FrGenerator *generator);
 
 /* Any thread may free any owner. */
 void fr_free_owner(FrOwner *owner);

@@ -185,6 +185,8 @@ void fr_rt_release(FrOwner *owner)
     }
     if (owner->kind == FR_OWNS_LIST)
         free_records((FrList *)owner);
+    else if (owner->kind == FR_OWNS_GENERATOR)
+        fr_empty_generator((FrGenerator *)owner);
     else if (owner->kind == FR_OWNS_FAULT)
         fr_empty_fault(owner);
     else if (owner->kind == FR_OWNS_TABLE)

@@ -47,6 +47,11 @@ FrFault *fr_rt_add_cause(const FrFault *fault, FrFault *cause);
 FrOwner *fr_rt_fault_owner(FrFault *fault);
 void fr_rt_discard_fault(FrFault *fault);
 
+/* Generators. A new one is NULL if memory ran out. Releasing the last reference closes it. */
+FrGenerator *fr_rt_new_generator(FrResume *resume, int64_t nslots);
+FrFault *fr_rt_resume(FrGenerator *generator, FrSlot *out);
+FrFault *fr_rt_close_generator(FrGenerator *generator); /* usually gives GeneratorExit */
+
 /* Threads. How many chunks to cut `count` iterations into: from 1 to `limit`, each of at least
  * `grain` iterations, and at most `per_thread` for each of the caller's threads. It is 1 inside a
  * task. Otherwise it depends on nothing but the thread count, so float results repeat. */

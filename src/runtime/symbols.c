@@ -41,6 +41,8 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_add_cause),
     FR_SYMBOL(fr_rt_fault_owner),
     FR_SYMBOL(fr_rt_discard_fault),
+    FR_SYMBOL(fr_rt_new_generator),
+    FR_SYMBOL(fr_rt_resume),
     FR_SYMBOL(fr_rt_chunks),
     FR_SYMBOL(fr_rt_thread_id),
     FR_SYMBOL(fr_rt_num_threads),

@@ -70,6 +70,7 @@ static void list_parts(Parts *list, const FrType *type)
     case FR_LIST:
     case FR_DICT:
     case FR_SET:
+    case FR_GENERATOR:
         add(list, fr_owner, 1, false);
         break;
     case FR_METHOD:

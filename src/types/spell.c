@@ -125,6 +125,8 @@ const char *fr_spell_type(FrArena *arena, const FrType *type)
         return fr_format(arena, "method(%s of %s)", type->text, item);
     case FR_ITERATOR:
         return fr_format(arena, "%s(%s)", type->text, join_items(arena, type->item));
+    case FR_GENERATOR:
+        return fr_format(arena, "generator(%s)", item);
     case FR_CAUGHT:
         return "caught exception";
     case FR_EXCEPTION:

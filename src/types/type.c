@@ -95,8 +95,8 @@ static const FrType *plain_tuple(const FrType *tuple)
 
 static bool holds_shared(const FrType *type)
 {
-    bool holds =
-        type->is_shared || type->kind == FR_DICT || (type->item && type->item->holds_shared);
+    bool holds = type->is_shared || type->kind == FR_DICT || type->kind == FR_GENERATOR ||
+                 (type->item && type->item->holds_shared);
     for (uint32_t i = 0; type->items && i < type->count; i++)
         holds |= type->items[i]->holds_shared;
     return holds && type->kind != FR_OBJECT && type->kind != FR_FUNCTION;
@@ -372,6 +372,11 @@ const FrType *fr_method_type(const FrType *receiver, const char *name)
 const FrType *fr_iterator_type(const char *name, const FrType *sources)
 {
     return intern_with_text(&(FrType){.kind = FR_ITERATOR, .item = sources}, name, strlen(name));
+}
+
+const FrType *fr_generator_type(const FrType *item)
+{
+    return intern(&(FrType){.kind = FR_GENERATOR, .item = item->plain});
 }
 
 const FrType *fr_caught_type(void)

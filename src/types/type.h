@@ -31,6 +31,7 @@ typedef enum {
     FR_ITERATOR,     /* `text` ("enumerate", "zip") over the tuple `item`; that tuple's parts */
     FR_EXCEPTION,    /* the class `object` called with the tuple `item`; that tuple's parts */
     FR_CAUGHT,       /* an exception that was caught: owner, pointer to its FrFault */
+    FR_GENERATOR,    /* owner, which is an FrGenerator that yields `item`; void until known */
     FR_DATETIME,     /* int64 ticks; `text` is the unit, as "ns" or "5s", or "" for none */
     FR_TIMEDELTA,
     /* Owner, pointer: it refers to its bytes. `object` is the dtype, `value` its size, and `bits`
@@ -158,6 +159,7 @@ const FrType *fr_choice_type(const FrType *functions);
 const FrType *fr_method_type(const FrType *receiver, const char *name);
 const FrType *fr_iterator_type(const char *name, const FrType *sources);
 const FrType *fr_caught_type(void);
+const FrType *fr_generator_type(const FrType *item);
 const FrType *fr_exception_type(const FrType *exception_class, const FrType *arguments);
 
 static inline bool fr_is_integral(const FrType *type)

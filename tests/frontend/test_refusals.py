@@ -19,9 +19,10 @@ def compile_lines(*lines):
     ("reason", "line", "body"),
     [
         ("'with'", 3, ["x += 1", "with x:", " pass"]),
-        ("'yield'", 3, ["x += 1", "yield x"]),
-        ("generator expressions", 2, ["return sum(i for i in range(x))"]),
-        ("generator expressions", 2, ["return all(i for i in range(x))"]),
+        ("cannot be a generator", 3, ["def g(): yield x", "return sum(g())"]),
+        ("generator expression", 2, ["return (i for i in range(x))"]),
+        ("cannot return a value", 3, ["yield x", "return x"]),
+        ("yields both", 3, ["yield x", "yield x, x"]),
         ("'import'", 3, ["x += 1", "import math"]),
         ("'class'", 2, ["class A: pass"]),
         ("global variable", 3, ["global y", "y = x"]),

@@ -22,6 +22,7 @@ _DEFINITIONS = {
     "modular": {"builtins": "pow"},
     "rounding": {"builtins": "round"},
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
+    "generators": {"builtins": "iter min max"},
     "lists": {
         "operator": "add iadd mul imul eq ne getitem setitem delitem",
         "builtins": "list sorted",

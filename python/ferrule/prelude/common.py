@@ -61,7 +61,7 @@ def item_types(container: Any) -> tuple[Any, ...] | None:
     """Give the types that iterating over a tuple, list, range or array can yield."""
     if isinstance(container, types.BaseTuple):
         return tuple(container.types)
-    if isinstance(container, types.List | types.RangeType):
+    if isinstance(container, types.List | types.RangeType | types.Generator):
         return (container.dtype,)
     if is_flat(container):
         return (types._wrap(container._native.item)[-1].dtype,)

@@ -76,7 +76,7 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
     @overload(builtin)
     def typer(iterable: Any) -> Impl:
         items = scalar_items(iterable, REAL)
-        if not items or isinstance(iterable, types.BaseTuple):
+        if not items or isinstance(iterable, types.BaseTuple | types.Generator):
             return None
         dtype = dtype_of(items[0])
 
