@@ -347,6 +347,11 @@ def combine_tables(symbol: str, first: Any, second: Any) -> Any:
     raise _compiled_only()
 
 
+def mixed_dict(keys: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    """Make the dict of literal keys and values of no common type. The prelude defines it."""
+    raise _compiled_only()
+
+
 def spread_in_set(items: Any, more: Any) -> Any:
     """Do what `*more` does in a set display. The prelude defines it."""
     raise _compiled_only()

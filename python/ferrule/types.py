@@ -663,6 +663,7 @@ _LAZY_NAMES: dict[str, str] = {
     "DeferredType": "_instances",
     "DictType": "_table_types",
     "Set": "_table_types",
+    "LiteralStrKeyDict": "_mixed_dicts",
     "EnumMember": "_enums",
     "IntEnumMember": "_enums",
     "ArrayCTypes": "_foreign_types",

@@ -35,6 +35,22 @@ static FrValue store(FrLowering *l, FrValue dict, FrValue key, FrValue value)
     return fr_partless(fr_none);
 }
 
+/* Values of no common type can still be told apart by constant keys. Otherwise the error stands. */
+static FrValue mixed_display(FrLowering *l, const FrCall *call)
+{
+    uint32_t count = call->nargs / 2;
+    FrValue *keys = FR_NEW(l->arena, FrValue, count), *values = FR_NEW(l->arena, FrValue, count);
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = call->args[2 * i];
+        values[i] = call->args[2 * i + 1];
+        if (keys[i].type->kind != FR_STRING || !keys[i].type->is_literal)
+            return FR_NO_VALUE;
+    }
+    l->error = NULL;
+    return FR_BUILTIN(l, "ferrule._intrinsics.mixed_dict", fr_tuple(l, keys, count),
+                      fr_tuple(l, values, count));
+}
+
 /* Its operands are keys and values in turn. */
 static FrValue display(FrLowering *l, const FrCall *call)
 {
@@ -44,7 +60,9 @@ static FrValue display(FrLowering *l, const FrCall *call)
     const FrType *key = fr_common_type(l, args, call->nargs, 2, "a dict's keys");
     const FrType *value =
         key ? fr_common_type(l, args + 1, call->nargs - 1, 2, "a dict's values") : NULL;
-    FrValue dict = value ? fr_new_table(l, fr_dict_type(key, value)) : FR_NO_VALUE;
+    if (!value)
+        return key ? mixed_display(l, call) : FR_NO_VALUE;
+    FrValue dict = fr_new_table(l, fr_dict_type(key, value));
     for (uint32_t i = 0; dict.type && i < call->nargs; i += 2)
         if (!store(l, dict, args[i], args[i + 1]).type)
             return FR_NO_VALUE;

@@ -213,6 +213,9 @@ def test_errors_are_pythons():
         ("{1: 1}.setdefault(2, 0.5)", "float64 cannot be stored in"),
         ("{1: 1}.get(2, 'a')", "the default is unicode_type"),
         ("Dict.empty(1, 2)", "takes types such as"),
+        ("{1: 1, 2: 'a'}", "values cannot be both"),
+        ("{'a': 1, 'b': 'c'}['x']", "the key 'x' is not in"),
+        ("{'a': 1, 'b': 'c'}[str(np.ones(1).size)]", "only by a constant string"),
         ("{}", "not known"),
     ],
 )
@@ -298,3 +301,23 @@ def test_hashes_are_pythons():
     ]:
         assert hashed(x) == hash(x), x
     assert hashed("ab") == njit(lambda: hash("ab"))() != hashed("ba")
+
+
+def test_constant_keys_may_have_values_of_any_types():
+    @njit
+    def options(n, name):
+        d = {"size": n, "name": name, "weights": np.ones(n)}
+        d["weights"][0] = d["size"]
+        answers = len(d), name in d, "size" in d, d.get("name"), d.get("other", 2)
+        return answers, d.keys(), d.copy().values(), d.items()[1], {"a": n, "b": name}
+
+    items = ("size", "name", "weights"), (1, "x", np.ones(1)), ("name", "x")
+    assert_same(options(1, "x"), ((3, False, True, "x", 2), *items, {"a": 1, "b": "x"}))
+
+    @njit
+    def change():
+        d = {"a": 1, "b": "c"}
+        d["a"] = 2
+
+    with pytest.raises(TypingError, match="cannot be changed"):
+        change()

@@ -45,6 +45,7 @@ _DEFINITIONS = {
         ljust rjust swapcase title zfill""",
     },
     "dicts": {"builtins": "dict", "typed.Dict": "empty", "": "update"},
+    "mixed_dicts": {"ferrule._intrinsics": "mixed_dict"},
     "sets": {
         "builtins": "set",
         "ferrule._intrinsics": "spread_in_set",
