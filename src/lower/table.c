@@ -154,16 +154,28 @@ static FrRef in_slots(FrLowering *l, FrValue key)
     return slots;
 }
 
+/* An int, or a pair of them, goes in registers to a routine of its own. */
 static FrRef search(FrLowering *l, FrValue table, FrValue key, bool inserts)
 {
-    static const char *const symbols[][2] = {{"fr_rt_table_find", "fr_rt_table_insert"},
-                                             {"fr_rt_dict_find_int", "fr_rt_dict_insert_int"},
-                                             {"fr_rt_set_find_int", "fr_rt_set_insert_int"}};
-    bool is_int = fr_is_integral(key.type) && key.type != fr_uint64;
-    const char *symbol = symbols[is_int ? 1 + (table.type->kind == FR_SET) : 0][inserts];
-    FrRef record =
-        FR_EMIT(&l->b, CALL_C, fr_pointer, .imm.text = symbol,
-                FR_ARGS(table.parts[0], is_int ? fr_as(l, key, fr_int64) : in_slots(l, key)));
+    enum { ANY, DICT_INT, SET_INT, PAIR };
+    static const char *const symbols[][2] = {
+        [ANY] = {"fr_rt_table_find", "fr_rt_table_insert"},
+        [DICT_INT] = {"fr_rt_dict_find_int", "fr_rt_dict_insert_int"},
+        [SET_INT] = {"fr_rt_set_find_int", "fr_rt_set_insert_int"},
+        [PAIR] = {"fr_rt_table_find_pair", "fr_rt_table_insert_pair"},
+    };
+    const char *layout = fr_table_layout(l->arena, key.type, fr_none);
+    int form = strcmp(layout, "(ii):") == 0 ? PAIR : ANY;
+    if (strcmp(layout, "i:") == 0)
+        form = table.type->kind == FR_SET ? SET_INT : DICT_INT;
+    FrRefs args = {0};
+    FR_PUSH(l->arena, args, table.parts[0]);
+    if (form == ANY)
+        FR_PUSH(l->arena, args, in_slots(l, key));
+    for (uint32_t i = 0; form != ANY && i < key.type->nparts; i++)
+        FR_PUSH(l->arena, args, fr_convert(&l->b, key.parts[i], fr_int64));
+    FrRef record = FR_EMIT(&l->b, CALL_C, fr_pointer, .imm.text = symbols[form][inserts],
+                           .args = args.at, .nargs = args.n);
     fr_for_owners(l, FR_OP_KEEP, key);
     return record;
 }

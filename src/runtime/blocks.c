@@ -125,11 +125,13 @@ static size_t distance_to_multiple(const char *address, size_t power_of_two)
     return -(uintptr_t)address & (power_of_two - 1);
 }
 
-/* Only advice: without huge pages the block works as well, with more page faults. */
-static void ask_for_huge_pages(char *block, size_t size)
+void *fr_with_huge_pages(void *block, size_t size)
 {
-    size_t skipped = distance_to_multiple(block, (size_t)sysconf(_SC_PAGESIZE));
-    (void)madvise(block + skipped, size - skipped, MADV_HUGEPAGE);
+    if (block && size >= HUGE_PAGES_FROM) {
+        size_t skipped = distance_to_multiple(block, (size_t)sysconf(_SC_PAGESIZE));
+        (void)madvise((char *)block + skipped, size - skipped, MADV_HUGEPAGE);
+    }
+    return block;
 }
 
 static char *obtain(size_t size, bool is_zeroed)
@@ -137,10 +139,7 @@ static char *obtain(size_t size, bool is_zeroed)
     char *block = size >= FR_LEAST_SPARE ? fr_take_spare(size) : NULL;
     if (block)
         return is_zeroed ? memset(block, 0, size) : block;
-    block = is_zeroed ? calloc(1, size) : malloc(size);
-    if (block && size >= HUGE_PAGES_FROM)
-        ask_for_huge_pages(block, size);
-    return block;
+    return fr_with_huge_pages(is_zeroed ? calloc(1, size) : malloc(size), size);
 }
 
 /* Aligns by hand, since calloc alone can give zeros without touching the pages. */

@@ -13,3 +13,7 @@ void fr_empty_generator(FrGenerator *generator);
 
 /* Any thread may free any owner. */
 void fr_free_owner(FrOwner *owner);
+
+/* Gives the block back, and may be given NULL. Only advice: without huge pages a large block works
+ * as well, with more page faults. */
+void *fr_with_huge_pages(void *block, size_t size);

@@ -3,11 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* xxHash's primes, which Python's hash of a tuple is made with. */
-#define PRIME_1 11400714785074694791U
-#define PRIME_2 14029467366897019727U
-#define PRIME_5 2870177450012600261U
-
 enum { HASH_OF_INFINITY = 314159, IMAGINARY_WEIGHT = 1000003, FRACTION_BITS = 52 };
 #define HASH_OF_NONE 0xfca86420
 
@@ -30,20 +25,14 @@ static int64_t hash_float(double value, int64_t of_nan)
     return fr_signed_hash(size, value < 0);
 }
 
-static uint64_t stir(uint64_t state, uint64_t word)
-{
-    state += word * PRIME_2;
-    return (state << 31 | state >> 33) * PRIME_1;
-}
-
 static int64_t hash_string(const uint32_t *points, int64_t length)
 {
-    uint64_t state = PRIME_5 + (uint64_t)length;
+    uint64_t state = FR_FIRST_STATE + (uint64_t)length;
     int64_t i = 0;
     for (; i + 2 <= length; i += 2)
-        state = stir(state, points[i] | (uint64_t)points[i + 1] << 32);
+        state = fr_stir(state, points[i] | (uint64_t)points[i + 1] << 32);
     if (i < length)
-        state = stir(state, points[i]);
+        state = fr_stir(state, points[i]);
     return fr_signed_hash((state ^ state >> 32) >> 1, false);
 }
 
@@ -51,15 +40,14 @@ static int64_t hash_next(Reader *r);
 
 static int64_t hash_tuple(Reader *r)
 {
-    uint64_t state = PRIME_5, count = 0;
+    uint64_t state = FR_FIRST_STATE, count = 0;
     for (; *r->code != FR_KEY_CLOSE; count++) {
         bool is_int = *r->code == FR_KEY_SIGNED; /* the commonest item needs no call */
         r->code += is_int;
-        state = stir(state, (uint64_t)(is_int ? fr_hash_int(r->slot++->i64) : hash_next(r)));
+        state = fr_stir(state, (uint64_t)(is_int ? fr_hash_int(r->slot++->i64) : hash_next(r)));
     }
     r->code++;
-    state += count ^ PRIME_5 ^ 3527539U;
-    return state == UINT64_MAX ? 1546275796 : (int64_t)state;
+    return fr_end_tuple_hash(state, count);
 }
 
 static int64_t hash_next(Reader *r)

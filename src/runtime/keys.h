@@ -21,6 +21,21 @@ static inline int64_t fr_hash_int(int64_t value)
     return fr_signed_hash(size % FR_HASH_PRIME, value < 0);
 }
 
+/* Python stirs the hashes of a tuple's items together as xxHash does. */
+#define FR_FIRST_STATE 2870177450012600261U
+
+static inline uint64_t fr_stir(uint64_t state, uint64_t word)
+{
+    state += word * 14029467366897019727U;
+    return (state << 31 | state >> 33) * 11400714785074694791U;
+}
+
+static inline int64_t fr_end_tuple_hash(uint64_t state, uint64_t count)
+{
+    state += count ^ FR_FIRST_STATE ^ 3527539U;
+    return state == UINT64_MAX ? 1546275796 : (int64_t)state;
+}
+
 /* A NaN or a NaT equals nothing, so its hash may be any: it is `of_nan`. */
 int64_t fr_hash_key(const char *layout, const FrSlot *key, int64_t of_nan);
 bool fr_keys_equal(const char *layout, const FrSlot *a, const FrSlot *b);

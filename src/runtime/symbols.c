@@ -24,6 +24,8 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_dict_insert_int),
     FR_SYMBOL(fr_rt_set_find_int),
     FR_SYMBOL(fr_rt_set_insert_int),
+    FR_SYMBOL(fr_rt_table_find_pair),
+    FR_SYMBOL(fr_rt_table_insert_pair),
     FR_SYMBOL(fr_rt_table_remove),
     FR_SYMBOL(fr_rt_table_next_to_pop),
     FR_SYMBOL(fr_rt_table_update),

@@ -11,41 +11,51 @@ enum { LEAST_SIZE = 8, NEIGHBOURS = 9, PERTURB_SHIFT = 5, LARGE_SET = 50000 };
 #define TAG_FLIP ((uint64_t)1 << 63)
 #define LARGEST_DICT_SIZE ((uint64_t)1 << 32)
 
-/* One body serves int keys and the rest, since `is_int` is always a constant. */
+/* One body serves every kind of key, since `nints` is always a constant. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 typedef struct {
     uint64_t tag;
     const FrSlot *slots;
-    bool is_int;
+    int nints; /* 1 for an int, 2 for a pair of them, and 0 for any other key */
 } Key;
 
-static Key key_with_hash(int64_t hash, const FrSlot *slots)
+SPECIALISED Key key_with_hash(int64_t hash, const FrSlot *slots, int nints)
 {
     uint64_t tag = (uint64_t)hash ^ TAG_FLIP;
-    return (Key){tag > FR_TAG_REMOVED ? tag : tag + 2, slots, false};
+    return (Key){tag > FR_TAG_REMOVED ? tag : tag + 2, slots, nints};
 }
 
 /* NaNs that all hashed alike would make each insertion slower than the last. */
 static Key any_key(const FrTable *table, const FrSlot *slots)
 {
-    return key_with_hash(fr_hash_key(table->layout, slots, (int64_t)table->changes), slots);
+    return key_with_hash(fr_hash_key(table->layout, slots, (int64_t)table->changes), slots, 0);
 }
 
 SPECIALISED Key int_key(const FrSlot *slot)
 {
-    return (Key){(uint64_t)fr_hash_int(slot->i64) ^ TAG_FLIP, slot, true};
+    return (Key){(uint64_t)fr_hash_int(slot->i64) ^ TAG_FLIP, slot, 1};
+}
+
+SPECIALISED Key pair_key(const FrSlot *slots)
+{
+    uint64_t state = fr_stir(FR_FIRST_STATE, (uint64_t)fr_hash_int(slots[0].i64));
+    state = fr_stir(state, (uint64_t)fr_hash_int(slots[1].i64));
+    return key_with_hash(fr_end_tuple_hash(state, 2), slots, 2);
+}
+
+SPECIALISED int64_t count_key_slots(const FrTable *table, Key key)
+{
+    return key.nints ? key.nints : table->nkey_slots;
 }
 
 SPECIALISED bool holds(const FrTable *table, const FrSlot *record, Key key)
 {
     if (record->u64 != key.tag)
         return false;
-    if (key.is_int)
-        return record[1].i64 == key.slots->i64;
-    if (!table->is_words)
+    if (!key.nints && !table->is_words)
         return fr_keys_equal(table->layout, record + 1, key.slots);
-    for (int64_t i = 0; i < table->nkey_slots; i++)
+    for (int64_t i = 0; i < count_key_slots(table, key); i++)
         if (record[1 + i].i64 != key.slots[i].i64)
             return false;
     return true;
@@ -94,12 +104,17 @@ static void copy_slots(FrSlot *to, const FrSlot *from, int64_t count)
 SPECIALISED FrSlot *take_key(FrTable *table, FrSlot *record, Key key)
 {
     record->u64 = key.tag;
-    copy_slots(record + 1, key.slots, key.is_int ? 1 : table->nkey_slots);
-    if (!key.is_int)
+    copy_slots(record + 1, key.slots, count_key_slots(table, key));
+    if (!key.nints)
         fr_retain_record(table, record);
     table->count++;
     table->changes++;
     return record;
+}
+
+static void *zeroed(size_t size)
+{
+    return fr_with_huge_pages(calloc(1, size), size);
 }
 
 static uint64_t size_above(int64_t count)
@@ -158,13 +173,13 @@ static bool grow_dict(FrTable *dict)
 {
     uint64_t size = size_above(dict->count * 3 - (dict->count > 0));
     size_t bytes = (size_t)(dict_capacity(size) * dict->nslots) * sizeof(FrSlot);
-    uint32_t *places = size <= LARGEST_DICT_SIZE ? calloc(size, sizeof *places) : NULL;
+    uint32_t *places = size <= LARGEST_DICT_SIZE ? zeroed(size * sizeof *places) : NULL;
     FrSlot *records = places && size > dict->mask + 1 ? realloc(dict->records, bytes) : NULL;
     if (!places || (size > dict->mask + 1 && !records)) {
         free(places);
         return false;
     }
-    dict->records = records ? records : dict->records;
+    dict->records = records ? fr_with_huge_pages(records, bytes) : dict->records;
     close_holes(dict);
     if (dict->mask)
         free(dict->places);
@@ -202,7 +217,7 @@ SPECIALISED FrSlot *insert_in_dict(FrTable *dict, Key key)
 
 SPECIALISED FrSlot *search_set(const FrTable *set, Key key, FrSlot **vacant)
 {
-    int64_t nslots = key.is_int ? 2 : set->nslots;
+    int64_t nslots = 1 + count_key_slots(set, key);
     for (Probe probe = first_probe(set, key.tag);; advance(&probe, set)) {
         FrSlot *record = set->records + (int64_t)probe.place * nslots;
         int left = probe.place + NEIGHBOURS <= set->mask ? NEIGHBOURS : 0;
@@ -234,7 +249,7 @@ static FrSlot *unused_record(const FrTable *set, uint64_t tag)
 bool fr_resize_set(FrTable *set, int64_t count)
 {
     uint64_t size = size_above(count);
-    FrSlot *records = calloc(size, (size_t)set->nslots * sizeof *records);
+    FrSlot *records = zeroed(size * (size_t)set->nslots * sizeof *records);
     if (!records)
         return false;
     FrTable old = *set;
@@ -346,9 +361,19 @@ FrSlot *fr_rt_set_insert_int(FrTable *set, int64_t key)
     return insert_in_set(set, int_key(&(FrSlot){key}));
 }
 
+FrSlot *fr_rt_table_find_pair(const FrTable *table, int64_t first, int64_t second)
+{
+    return find(table, pair_key((FrSlot[]){{first}, {second}}));
+}
+
+FrSlot *fr_rt_table_insert_pair(FrTable *table, int64_t first, int64_t second)
+{
+    return insert(table, pair_key((FrSlot[]){{first}, {second}}));
+}
+
 FrSlot *fr_find_record(const FrTable *table, const FrSlot *record)
 {
-    return find(table, (Key){record->u64, record + 1, false});
+    return find(table, (Key){record->u64, record + 1, 0});
 }
 
 void fr_set_value(const FrTable *dict, FrSlot *record, const FrSlot *value)
@@ -365,7 +390,7 @@ void fr_set_value(const FrTable *dict, FrSlot *record, const FrSlot *value)
 
 bool fr_insert_record(FrTable *table, const FrSlot *record)
 {
-    FrSlot *own = insert(table, (Key){record->u64, record + 1, false});
+    FrSlot *own = insert(table, (Key){record->u64, record + 1, 0});
     if (own && !table->is_set)
         fr_set_value(table, own, record + 1 + table->nkey_slots);
     return own;

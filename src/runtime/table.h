@@ -75,6 +75,9 @@ FrSlot *fr_rt_dict_find_int(const FrTable *dict, int64_t key);
 FrSlot *fr_rt_dict_insert_int(FrTable *dict, int64_t key);
 FrSlot *fr_rt_set_find_int(const FrTable *set, int64_t key);
 FrSlot *fr_rt_set_insert_int(FrTable *set, int64_t key);
+/* And for a tuple of two. */
+FrSlot *fr_rt_table_find_pair(const FrTable *table, int64_t first, int64_t second);
+FrSlot *fr_rt_table_insert_pair(FrTable *table, int64_t first, int64_t second);
 
 void fr_set_value(const FrTable *dict, FrSlot *record, const FrSlot *value);
 void fr_rt_table_remove(FrTable *table, FrSlot *record);
