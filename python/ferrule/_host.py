@@ -245,11 +245,15 @@ def resolve_adapter(callee: _core.NativeType, args: Params, keywords: tuple[str,
     return adapter_of(callee.object, args[0]).specialization(), ()
 
 
+# These are not loaded by name, or every operation on arrays would load them.
+_OPERATORS_BY_KIND = {"dict": "dicts", "set": "sets", "number class": "type_expressions"}
+
+
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
     _load_prelude(name)
-    # Their operators are not listed by name, or every operation on arrays would load them.
-    for kind in {"dict", "set"}.intersection(arg.kind for arg in args):
-        _load_prelude(f"builtins.{kind}")
+    for arg in args:
+        if arg.kind in _OPERATORS_BY_KIND:
+            import_module(f"ferrule.prelude.{_OPERATORS_BY_KIND[arg.kind]}")
     module, _, member = name.rpartition(".")
     function = getattr(sys.modules.get(module), member, None)
     return _overloads.choose(_overloads.of_function(function), name, args, keywords)

@@ -20,8 +20,11 @@ static FrValue as_value(FrLowering *l, FrValue dict, FrValue value)
 {
     const FrType *type = fr_value_type(dict.type);
     if (fr_is_number(type) && fr_is_number(value.type) && value.type->kind > type->kind &&
-        !fr_is_integral(value.type))
-        return fr_refuse(l, "%s cannot be stored in %s", value.type->plain->name, dict.type->name);
+        !fr_is_integral(value.type)) {
+        fr_refuse(l, "%s cannot be stored in %s", value.type->plain->name, dict.type->name);
+        fr_help(l->error, "convert the value, or make the dict with values of the wider type");
+        return FR_NO_VALUE;
+    }
     return fr_cast(l, value, type);
 }
 

@@ -105,6 +105,16 @@ static bool are_never_equal(const FrType *a, const FrType *b)
     return false;
 }
 
+/* The largest 64-bit integers equal the next power of two once they are floats. */
+static FrRef is_below_limit(FrLowering *l, FrValue number, const FrType *type)
+{
+    const FrType *real = number.type->parts[0];
+    if (real->kind != FR_FLOAT || type->kind != FR_INT || type->bits < 64)
+        return fr_int(l->b.fn, fr_bool, true);
+    FrRef limit = fr_float(l->b.fn, real, type->is_signed ? 0x1p63 : 0x1p64);
+    return fr_binary(&l->b, FR_OP_LT, number.parts[0], limit);
+}
+
 /* Floats round to the key's precision. Otherwise *is_same is cleared if the value changes. */
 static FrValue converted(FrLowering *l, FrValue key, const FrType *type, FrRef *is_same)
 {
@@ -130,6 +140,7 @@ static FrValue converted(FrLowering *l, FrValue key, const FrType *type, FrRef *
     if (!is_equal.type)
         return FR_NO_VALUE;
     *is_same = fr_binary(&l->b, FR_OP_AND, *is_same, is_equal.parts[0]);
+    *is_same = fr_binary(&l->b, FR_OP_AND, *is_same, is_below_limit(l, key, type));
     return result;
 }
 

@@ -94,6 +94,7 @@ def count(items):
         (True, False, True),
         (1j, 1 + 0j, 1j),
         ((1, "a", 0.0), (1, "b", 0.0), (1, "a", -0.0)),
+        tuple((i % 3 - 1, -(2**62) * (i % 2)) for i in range(9)),
         (Point(1, 2), Point(2, 1), Point(1, 2)),
         np.array([-1, -2, 3, -1], np.int8),
         np.array([2**64 - 1, 7, 2**64 - 1], np.uint64),
@@ -114,6 +115,7 @@ def test_keys_of_another_type_compare_by_value():
             [1.0 in ints, 1.5 in ints, True in ints, np.nan in ints, "1" in ints, None in ints],
             [np.uint64(2**64 - 1) in ints, 1 + 0j in ints, 1 + 1j in ints, 2 in floats],
             [3 in narrow, 259 in narrow, (1.0, 2) in pairs, (1, 2, 3) in pairs],
+            [2.0**63 in {2**63 - 1: 0}, -(2.0**63) in {-(2**63): 0}],
         )
 
     check(look, np.uint8(3))
@@ -216,6 +218,7 @@ def test_errors_are_pythons():
         ("{1: 1, 2: 'a'}", "values cannot be both"),
         ("{'a': 1, 'b': 'c'}['x']", "the key 'x' is not in"),
         ("{'a': 1, 'b': 'c'}[str(np.ones(1).size)]", "only by a constant string"),
+        ("np.array({1, 2})", "not supported"),
         ("{}", "not known"),
     ],
 )
@@ -232,7 +235,7 @@ def test_python_and_compiled_code_share_a_dict():
 
     @njit
     def make():
-        return Dict.empty(key_type=types.unicode_type, value_type=VECTOR)
+        return Dict.empty(key_type=types.unicode_type, value_type=types.float64[:])
 
     d = make()
     again = keep(d, np.arange(3.0))
@@ -321,3 +324,10 @@ def test_constant_keys_may_have_values_of_any_types():
 
     with pytest.raises(TypingError, match="cannot be changed"):
         change()
+
+
+def test_array_types_are_written_in_compiled_code():
+    dense = njit(lambda: Dict.empty(types.int8, types.float32[:, ::1]))()
+    assert types.typeof(dense) == types.DictType(types.int8, types.float32[:, ::1])
+    with pytest.raises(TypeError, match="each axis"):
+        njit(lambda: Dict.empty(types.int8, types.float32[::2]))()

@@ -19,6 +19,7 @@ def test_displays_and_comprehensions():
             list({n, *range(20, 30), 1}),
             list(set({i * 9: i for i in range(n)})),
             list(set((n, 3))),  # noqa: C405
+            list({(i % 5, -i) for i in range(4 * n)} | {(0, 0)}),
             sorted({"b", "a", str(n)}),
             sorted(set("banana")),
             n in {1, 2, 7},

@@ -68,7 +68,7 @@ def item_types(container: Any) -> tuple[Any, ...] | None:
     if is_array(container) and container.ndim > 0:
         rank = container.ndim - 1
         return (container.copy(ndim=rank) if rank else container.dtype,)
-    if isinstance(container, types.IterableType) and (item := yielded_type(container)) is not None:
+    if (item := yielded_type(container)) is not None:
         return (item,)
     return None
 
@@ -84,7 +84,7 @@ def nested_dtype(value: Any) -> np.dtype | None:
     if are_operands(value):
         return dtype_of(value)
     items = item_types(value)
-    if items is None:
+    if items is None or yielded_type(value) is not None:  # NumPy takes a set for one object.
         return None
     found = {nested_dtype(item) for item in items} or {FLOAT64}
     known = [dtype for dtype in found if dtype is not None]
