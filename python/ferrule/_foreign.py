@@ -146,7 +146,7 @@ def type_of_foreign(value: Any) -> _core.NativeType | None:
     if isinstance(value, _CTYPES_FUNCTION):
         return _of_ctypes_function(value)._native
     if isinstance(value, _CTYPES_POINTERS):
-        return _from_ctypes(type(value))._native
+        return _from_ctypes(type(value))._native  # type: ignore[arg-type]
     if isinstance(value, ctypes.CDLL):
         return _core.object_type(value, "library")
     homes = (cls.__module__ for cls in type(getattr(value, "__self__", value)).__mro__)

@@ -114,7 +114,7 @@ def _is_foreign_class(cls: type) -> bool:
 def _is_foreign(value: Any) -> bool:
     """Say whether it is an object of ctypes or cffi, or a method of one."""
     owner = value.__self__ if isinstance(value, (BuiltinMethodType, MethodType)) else value
-    return _is_foreign_class(type(owner))
+    return _is_foreign_class(type(owner))  # type: ignore[arg-type]
 
 
 def classify(value: Any) -> _core.NativeType:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 
 from ferrule._llvm import models as _models
 
@@ -259,7 +259,7 @@ def increment_index(builder: Any, val: Any) -> Any:
 
 
 class Loop(NamedTuple):
-    index: Any  # type: ignore[assignment]
+    index: Any
     do_break: Any
 
 

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from types import FunctionType
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 
 from ferrule import _core, _foreign, cgutils, types
 from ferrule._llvm import models

@@ -113,7 +113,7 @@ def _described(error: Exception, codegen: Callable[..., Any]) -> str:
 
 def _operands(bound: Any, signature: types.Signature, scope: dict[str, Any]) -> list[str]:
     """Give an expression for each of the signature's arguments. Defaults are added to `scope`."""
-    operands = []
+    operands: list[str] = []
     for name, parameter in list(bound.signature.parameters.items())[1:]:
         if parameter.kind is parameter.VAR_POSITIONAL:
             rest = bound.arguments.get(name, ())
