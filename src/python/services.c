@@ -25,12 +25,16 @@ static void host_report_unraisable(FrFault *fault, PyObject *function)
     PyGILState_Release(gil);
 }
 
+#if PY_VERSION_HEX < 0x030d0000
+#define PyThreadState_GetUnchecked _PyThreadState_UncheckedGet
+#endif
+
 /* A task may need the GIL. Python's call of code that uses threads lets go of it, but a call
  * through an address cannot know to. */
 static FrFault *parallel_without_gil(FrTask *task, const FrSlot *captures, int64_t nchunks)
 {
     PyThreadState *thread = nchunks > 1 ? PyGILState_GetThisThreadState() : NULL;
-    if (!thread || thread != _PyThreadState_UncheckedGet())
+    if (!thread || thread != PyThreadState_GetUnchecked())
         return fr_rt_parallel(task, captures, nchunks);
     PyEval_SaveThread();
     FrFault *fault = fr_rt_parallel(task, captures, nchunks);
