@@ -112,7 +112,7 @@ def test_keys_of_another_type_compare_by_value():
     def look(small):
         ints, floats, narrow, pairs = {1: 1, -1: 2}, {2.0: 3}, {small: 4}, {(1, 2.0): 5}
         return (
-            [1.0 in ints, 1.5 in ints, True in ints, np.nan in ints, "1" in ints, None in ints],
+            [1.0 in ints, 1.5 in ints, True in ints, np.inf in ints, "1" in ints, None in ints],
             [np.uint64(2**64 - 1) in ints, 1 + 0j in ints, 1 + 1j in ints, 2 in floats],
             [3 in narrow, 259 in narrow, (1.0, 2) in pairs, (1, 2, 3) in pairs],
             [2.0**63 in {2**63 - 1: 0}, -(2.0**63) in {-(2**63): 0}],
@@ -255,7 +255,7 @@ def test_the_mapping_methods():
             + [("__contains__", key), ("update", {key: i}), ("popitem",)][: 2 + bool(theirs)]
         )
         assert getattr(ours, name)(*args) == getattr(theirs, name)(*args)
-    for copy in (ours, ours.copy(), Dict(theirs), pickle.loads(pickle.dumps(ours))):  # noqa: S301
+    for copy in (ours, ours.copy(), Dict(theirs), pickle.loads(pickle.dumps(ours))):
         assert list(copy.items()) == list(theirs.items())
     assert list(reversed(ours)) == list(reversed(theirs))
     assert list(ours.values()) == list(theirs.values())

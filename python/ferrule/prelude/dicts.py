@@ -41,7 +41,7 @@ def _empty(key_type: Any, value_type: Any, n_keys: Any = 0) -> Impl:
 def _dict(items: Any, /) -> Impl:
     if _are_dicts(items):
         return lambda items, /: items.copy()
-    return lambda items, /: {key: value for key, value in items}  # noqa: C416
+    return lambda items, /: {key: value for key, value in items}
 
 
 def _update_alike(target: Any, items: Any, /) -> None:

@@ -197,4 +197,4 @@ def _set(items: Any, /) -> Impl:
         return lambda items, /: items.copy()
     if isinstance(items, DictType):
         return _keys_of
-    return lambda items, /: {item for item in items}  # noqa: C416
+    return lambda items, /: {item for item in items}
