@@ -166,9 +166,9 @@ static bool store_under_key(void *context, const FrSlot *key)
 
 static bool store_value(void *context, const FrSlot *value)
 {
-    Access *access = context;
-    access->value = value;
-    return fr_with_parts(fr_key_type(access->self->type), access->key, store_under_key, access);
+    Access access = *(const Access *)context;
+    access.value = value;
+    return fr_with_parts(fr_key_type(access.self->type), access.key, store_under_key, &access);
 }
 
 static bool store(SharedDict *self, PyObject *key, PyObject *value)

@@ -19,7 +19,7 @@ bool fr_with_parts(const FrType *type, PyObject *value, bool (*use)(void *, cons
                    void *context);
 
 /* Needs fr_guarded. */
-const FrType *fr_type_of_set(PyObject *set);
+const FrType *fr_type_of_set(PyObject *object);
 PyObject *fr_box_set(const FrType *type, const FrTable *set);
 /* Gives a reference. The set joins *lent, a list that is made when it is first needed. */
 FrTable *fr_lend_set(PyObject **lent, const FrType *type, PyObject *set);

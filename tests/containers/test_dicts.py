@@ -331,3 +331,14 @@ def test_array_types_are_written_in_compiled_code():
     assert types.typeof(dense) == types.DictType(types.int8, types.float32[:, ::1])
     with pytest.raises(TypeError, match="each axis"):
         njit(lambda: Dict.empty(types.int8, types.float32[::2]))()
+
+
+def test_a_generator_keeps_its_place_in_a_dict():
+    @njit
+    def pairs(d):
+        for key, value in d.items():
+            yield key, sum(other for other in d if other < key) + value
+
+    d = Dict({i: i * i for i in range(20)})
+    del d[3]
+    assert list(pairs(d)) == list(pairs.py_func(d))
