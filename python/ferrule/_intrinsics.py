@@ -125,6 +125,11 @@ def with_shape(shape: Any, array: Any) -> Any:
     raise _compiled_only()
 
 
+def reshape_argument(array: Any, shape: Any, others: tuple[Any, ...]) -> None:
+    """Assign the shape of Python's own object for an argument. The prelude defines it."""
+    raise _compiled_only()
+
+
 def closure(holder: Any, cells: tuple[Any, ...], defaults: tuple[Any, ...]) -> Any:
     """Give the function that has `holder`'s code and these values. The prelude defines it."""
     raise _compiled_only()

@@ -67,6 +67,12 @@ typedef struct {
     uint32_t nsuccs;
 } FrBlock;
 
+/* An array that a body takes whole: its parts are the MAP's operands from `first` on. */
+typedef struct {
+    const FrType *type;
+    uint32_t first;
+} FrWholeArray;
+
 /* Instructions and blocks never move, so pointers to them stay valid while the function grows.
  * Only instructions listed in a block, and the floating ones they use, are part of it. */
 struct FrFunc {
@@ -76,7 +82,8 @@ struct FrFunc {
     FR_VEC(FrInst *) insts;
     FR_VEC(FrBlock *) blocks; /* none if the function is only declared */
     FrRefs params;
-    const FrType *c_result; /* if set, it returns this or fr_void in place of a fault */
+    const FrType *c_result;      /* if set, it returns this or fr_void in place of a fault */
+    FR_VEC(FrWholeArray) arrays; /* of a MAP's body */
     bool is_exported;
     FrMap lenders;     /* while lowering: by ref, the owner of what an integer is the address of */
     bool is_generator; /* below the typed IR, it is then an FrResume */
@@ -121,6 +128,14 @@ static inline FrBlock *fr_block(const FrFunc *fn, FrBlockId id)
 static inline const FrType *fr_type_of(const FrFunc *fn, FrRef ref)
 {
     return fr_inst(fn, ref)->type;
+}
+
+static inline bool fr_has_operand(const FrInst *inst, FrRef ref)
+{
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (inst->args[i] == ref)
+            return true;
+    return false;
 }
 
 static inline FrInst *fr_terminator(const FrFunc *fn, FrBlockId id)

@@ -1,20 +1,13 @@
 #include "lower/idioms.h"
 
 #include "lower/call.h"
+#include "lower/shape.h"
 
 #include <string.h>
 
 static bool is_builtin(const FrInst *inst, const char *name)
 {
     return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
-}
-
-static bool uses(const FrInst *inst, FrRef ref)
-{
-    for (uint32_t i = 0; i < inst->nargs; i++)
-        if (inst->args[i] == ref)
-            return true;
-    return false;
 }
 
 /* The instructions that follow `ref` in its block. */
@@ -32,7 +25,7 @@ static bool indexes_object(const FrTyped *typed, FrRef ref)
     FrRefs rest = following(typed->fn, ref);
     FR_EACH (later, rest) {
         const FrInst *inst = fr_inst(typed->fn, *later);
-        if (!uses(inst, ref))
+        if (!fr_has_operand(inst, ref))
             continue;
         if (inst->op == FR_OP_PY_TUPLE)
             return indexes_object(typed, *later);
@@ -147,37 +140,6 @@ static bool update_in_place(FrLowering *l, FrRef ref, const FrValue *args, const
     return true;
 }
 
-/* Whether it is a variable's value that this function made, and has given no other name. */
-static bool has_one_name(const FrFunc *fn, FrRef ref, FrRef now)
-{
-    const FrInst *named = fr_inst(fn, ref);
-    if (named->op != FR_OP_PY_ASSIGN)
-        return false;
-    FrOp maker = fr_inst(fn, named->args[0])->op;
-    if (maker == FR_OP_PARAM || maker == FR_OP_PHI || maker == FR_OP_PY_ASSIGN ||
-        maker == FR_OP_PY_CONST || maker == FR_OP_PY_NEXT)
-        return false;
-    for (FrRef other = named->args[0] + 1; other < now; other++) {
-        const FrInst *inst = fr_inst(fn, other);
-        bool keeps = inst->op == FR_OP_PY_ASSIGN || inst->op == FR_OP_PY_LIST ||
-                     inst->op == FR_OP_PY_TUPLE || inst->op == FR_OP_PHI;
-        if (keeps && other != ref && (uses(inst, ref) || uses(inst, named->args[0])))
-            return false;
-    }
-    return true;
-}
-
-/* A shape is part of an array's value here, so `a.shape = ...` can only rebind the variable. */
-static bool refuse_shared_shape(FrLowering *l, FrRef ref)
-{
-    const FrFunc *fn = l->typed->fn;
-    if (has_one_name(fn, fr_inst(fn, ref)->args[1], ref))
-        return false;
-    fr_refuse(l, "only the shape of a new array with a single name can be assigned");
-    fr_help(l->error, "write 'a = a.reshape(...)'");
-    return true;
-}
-
 bool fr_apply_idiom(FrLowering *l, FrRef ref, const FrValue *args, const FrValue *operands,
                     FrValue *result)
 {
@@ -186,7 +148,7 @@ bool fr_apply_idiom(FrLowering *l, FrRef ref, const FrValue *args, const FrValue
     if (is_builtin(inst, "builtins.slice"))
         return make_wide_slice(l, ref, args, result);
     if (is_builtin(inst, "ferrule._intrinsics.with_shape"))
-        return refuse_shared_shape(l, ref);
+        return fr_assign_shape(l, ref, args, result);
     return update_in_place(l, ref, args, operands, result);
 }
 

@@ -32,6 +32,8 @@ static void lower_entry(FrLowering *l, FrTyped *typed)
     const FrType *all = fr_tuple_type(typed->params, typed->fn->params.n);
     FrValue *args = fr_items(l, fr_load_value(l, all, fr_zero(fn, fr_owner), arguments, NULL, 0));
     bool is_called = typed->is_recursive || fr_existing_code(l->unit, typed);
+    l->entry = is_called ? NULL : typed;
+    l->arguments = args;
     end_function(l, results,
                  is_called ? fr_call_out_of_line(l, typed, args) : fr_lower_body(l, typed, args));
 }

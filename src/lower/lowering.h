@@ -55,6 +55,8 @@ struct FrLowering {
     FrUnit *unit;
     FrTyped *typed;              /* the function whose code is being evaluated */
     const FrTypingHooks *typing; /* NULL when the code is kept */
+    const FrTyped *entry;        /* the function that Python calls, if it is lowered in place */
+    const FrValue *arguments;    /* the entry's */
     FrInferrer inferrer;
     FrCallees *callees;    /* the unit's functions that are called, not inlined */
     bool is_threaded;      /* the user's function has parallel=True */

@@ -164,7 +164,7 @@ def test_raises_as_numpy_does(error, source):
         ("mode must be", "np.pad(a, 1, 'median')"),
         ("cannot cast", "np.concatenate((a, a), dtype=int)"),
         ("cannot store", "np.broadcast_to(a, a.shape)[0] = 1; return a"),
-        ("single name", "a.shape = -1; return a"),
+        ("single name", "x = a; a.shape = -1; return x"),
         ("single name", "x = a + 1; y = x; x.shape = -1; return y"),
         ("cannot 'raise'", "np.errstate(divide='raise')"),
     ],

@@ -113,7 +113,7 @@ _DEFINITIONS = {
     },
     "views": {
         "numpy": "reshape ravel may_share_memory",
-        "ferrule._intrinsics": "with_shape",
+        "ferrule._intrinsics": "with_shape reshape_argument",
         "": "reshape ravel flatten flags view real imag",
     },
     "arranging": {

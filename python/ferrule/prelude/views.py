@@ -9,10 +9,12 @@ from ferrule import types
 from ferrule._intrinsics import (
     allocate,
     call_c,
+    call_python,
     each,
     fold,
     places,
     require,
+    reshape_argument,
     select,
     view,
     with_shape,
@@ -132,6 +134,23 @@ def _with_shape(shape: Any, array: Any) -> Any:
     is_view = _is_c_contiguous(array) or _can_view(array, _new_shape(array, shape))
     require(is_view, AttributeError, "Incompatible shape for in-place modification")
     return np.reshape(array, shape)
+
+
+def _holds(value: Any, array: Any) -> bool:
+    return (
+        value is array or isinstance(value, tuple | list) and any(_holds(v, array) for v in value)
+    )
+
+
+def _assign_shape(array: Any, shape: Any, others: Any) -> None:
+    if _holds(others, array):
+        raise ValueError("cannot assign the shape of an array that is passed in two arguments")
+    array.shape = shape
+
+
+@implements(reshape_argument)
+def _reshape_argument(array: Any, shape: Any, others: Any) -> None:
+    call_python(_assign_shape, types.none, array, shape, others)
 
 
 @overload_method(types.Array, "reshape", prefer_literal=True)
