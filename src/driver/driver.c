@@ -63,11 +63,6 @@ typedef struct {
     void (*run)(FrFunc *fn, FrArena *scratch);
 } Pass;
 
-static const Pass array_passes[] = {
-    {"simplify", fr_simplify}, {"remove_dead", fr_remove_dead}, {"settle_apart", fr_settle_apart},
-    {"fuse", fr_fuse},         {"remove_dead", fr_remove_dead}, {"expand_loans", fr_expand_loans},
-};
-
 static const Pass host_array_passes[] = {
     {"reuse_buffers", fr_reuse_buffers},
     {"merge_siblings", fr_merge_siblings},
@@ -90,6 +85,16 @@ static void run_passes(Job *job, const Pass *passes, size_t count)
             fr_arena_free(&job->scratch);
         }
     }
+}
+
+static void run_array_passes(Job *job, void (*fuse)(FrFunc *fn, FrArena *scratch))
+{
+    const Pass passes[] = {
+        {"simplify", fr_simplify},         {"remove_dead", fr_remove_dead},
+        {"settle_apart", fr_settle_apart}, {"fuse", fuse},
+        {"remove_dead", fr_remove_dead},   {"expand_loans", fr_expand_loans},
+    };
+    run_passes(job, passes, FR_COUNT(passes));
 }
 
 static const Pass tidying_passes[] = {{"simplify", fr_simplify}, {"remove_dead", fr_remove_dead}};
@@ -194,7 +199,7 @@ static void translate(Job *job, FrStage last)
     fr_lap(&job->watch, FR_PHASE_LOWERING);
     survey(job, fr_begin_survey);
     if (last >= FR_STAGE_FUSED)
-        run_passes(job, array_passes, FR_COUNT(array_passes));
+        run_array_passes(job, job->typed->placement ? fr_fuse : fr_fuse_on_host);
     survey(job, fr_survey_fusion);
     if (last >= FR_STAGE_GPU && job->typed->placement && !job->error)
         offload(job, last);
@@ -365,7 +370,7 @@ static void kernel_job(void *context)
     FR_EACH (fn, job->unit.funcs)
         verify(job, *fn, "lower");
     survey(job, fr_begin_survey);
-    run_passes(job, array_passes, FR_COUNT(array_passes));
+    run_array_passes(job, fr_fuse);
     survey(job, fr_survey_fusion);
     run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
     fit_to_device(job);

@@ -258,6 +258,7 @@ enum {
     /* A sink of (value, place) pairs that keeps the first with a NaN or else an extreme value. */
     FR_FINDS_LEAST = 1 << 21,
     FR_FINDS_GREATEST = 1 << 22,
+    FR_RESHAPED = 1 << 23,      /* ALLOCATE: some view of it is neither a slice nor a transpose */
     FR_ROWS_ADJACENT = 1 << 26, /* work with rows: they lie side by side, not end to end */
     FR_ON_DEVICE = 1 << 24,     /* see gpu/segments.h */
     FR_BRANCHLESS = 1 << 25,    /* a SELECT that must not become a branch */

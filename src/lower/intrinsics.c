@@ -176,6 +176,19 @@ static FrValue allocate(FrLowering *l, const FrCall *call)
     return fr_array_value(l, &array);
 }
 
+/* A phi or a choice may yet fold to one of its operands. */
+static void mark_reshaped(FrFunc *fn, FrRef owner)
+{
+    FrInst *inst = fr_inst(fn, owner);
+    bool is_copy = inst->op == FR_OP_PHI || inst->op == FR_OP_SELECT;
+    if ((inst->flags & FR_RESHAPED) || inst->type != fr_owner ||
+        !(is_copy || inst->op == FR_OP_ALLOCATE))
+        return;
+    inst->flags |= FR_RESHAPED;
+    for (uint32_t i = 0; is_copy && i < inst->nargs; i++)
+        mark_reshaped(fn, inst->args[i]);
+}
+
 static FrValue view(FrLowering *l, const FrCall *call)
 {
     const FrValue *args = call->args;
@@ -193,6 +206,7 @@ static FrValue view(FrLowering *l, const FrCall *call)
     array.type = fr_array_type(item, args[2].type->count, (FrLayout)*layout, base->is_readonly,
                                is_unaligned);
     array.owner = args[0].parts[0];
+    mark_reshaped(l->b.fn, array.owner);
     array.data = fr_offset(&l->b, args[0].parts[1], fr_as(l, args[1], fr_int64), fr_i64(&l->b, 1));
     for (unsigned axis = 0; axis < array.type->ndim; axis++)
         array.shape[axis] = as_extent(l, array.shape[axis]);

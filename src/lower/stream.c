@@ -40,8 +40,18 @@ FrValue fr_take_stream(FrLowering *l, FrOpenBody *body, FrRef stream)
     return fr_parameter(l, fr_type_of(body->outer.fn, stream));
 }
 
+static void note_arrays(FrFunc *fn, const FrType *type, uint32_t first)
+{
+    if (type->kind == FR_ARRAY)
+        FR_PUSH(fn->arena, fn->arrays, (FrWholeArray){type, first});
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count;
+         first += type->items[i++]->nparts)
+        note_arrays(fn, type->items[i], first);
+}
+
 FrValue fr_take_whole(FrLowering *l, FrOpenBody *body, FrValue value)
 {
+    note_arrays(l->b.fn, value.type, body->operands.n);
     for (uint32_t i = 0; i < value.type->nparts; i++)
         FR_PUSH(l->arena, body->operands, value.parts[i]);
     return fr_parameter(l, value.type);

@@ -16,11 +16,9 @@ static FrRef address_of(const FrNest *n, const FrAccess *access)
 }
 
 /* For an empty space the result is arbitrary, and either path does nothing. */
-static Bytes bytes_of(const FrNest *n, const FrAccess *access)
+static Bytes bytes_of(FrBuilder *b, FrView view, FrRef data)
 {
-    FrBuilder *b = n->b;
-    FrView view = fr_view(b->fn, access->ref);
-    FrRef start = address_of(n, access), size = fr_i64(b, fr_size_of(view.type->item));
+    FrRef start = fr_convert(b, data, fr_int64), size = fr_i64(b, fr_size_of(view.type->item));
     if (view.type->layout != FR_LAYOUT_ANY) {
         for (uint32_t i = 0; i < view.type->ndim; i++)
             size = fr_binary(b, FR_OP_MUL, size, view.shape[i]);
@@ -50,14 +48,48 @@ static FrRef differs(const FrNest *n, const FrAccess *source, const FrAccess *de
     return result;
 }
 
-static FrRef overlaps(const FrNest *n, const FrAccess *source, const FrAccess *destination)
+static FrRef meets(FrBuilder *b, FrView source, FrRef data, const FrAccess *destination)
 {
-    FrBuilder *b = n->b;
-    Bytes read = bytes_of(n, source), written = bytes_of(n, destination);
+    Bytes read = bytes_of(b, source, data);
+    Bytes written = bytes_of(b, fr_view(b->fn, destination->ref), destination->cursor);
     FrRef starts_before_end = fr_binary(b, FR_OP_LT, read.low, written.high);
     FrRef ends_after_start = fr_binary(b, FR_OP_LT, written.low, read.high);
-    FrRef meets = fr_binary(b, FR_OP_AND, starts_before_end, ends_after_start);
-    return fr_binary(b, FR_OP_AND, meets, differs(n, source, destination));
+    return fr_binary(b, FR_OP_AND, starts_before_end, ends_after_start);
+}
+
+static FrRef overlaps(const FrNest *n, const FrAccess *source, const FrAccess *destination)
+{
+    FrRef is_near = meets(n->b, fr_view(n->b->fn, source->ref), source->cursor, destination);
+    return fr_binary(n->b, FR_OP_AND, is_near, differs(n, source, destination));
+}
+
+static bool takes_only_arrays(const FrFunc *body)
+{
+    uint32_t naddresses = 0;
+    FR_EACH (param, body->params)
+        naddresses +=
+            fr_type_of(body, *param) == fr_owner || fr_type_of(body, *param) == fr_pointer;
+    return naddresses == 2 * body->arrays.n;
+}
+
+/* bool: a body may read the destination through something that it takes whole. */
+static FrRef is_read_by_a_body(const FrNest *n, const FrAliases *aliases)
+{
+    FrBuilder *b = n->b;
+    FrRef result = fr_int(b->fn, fr_bool, false);
+    FR_EACH (ref, n->stream.nodes) {
+        const FrInst *map = fr_inst(b->fn, *ref);
+        if (map->op != FR_OP_MAP)
+            continue;
+        if (!takes_only_arrays(map->imm.func) || (n->sink->flags & FR_NO_RUNTIME))
+            return fr_int(b->fn, fr_bool, true);
+        FR_EACH (array, map->imm.func->arrays) {
+            FrView view = fr_view_of_parts(array->type, map->args + array->first);
+            if (fr_may_alias(aliases, view.owner, n->accesses.at->owner))
+                result = fr_binary(b, FR_OP_OR, result, meets(b, view, view.data, n->accesses.at));
+        }
+    }
+    return result;
 }
 
 static bool is_handed_to_a_body(const FrNest *n, FrRef owner, const FrAliases *aliases)
@@ -81,7 +113,7 @@ FrRef fr_needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases)
         return needed;
     bool is_fresh = fr_is_fresh(aliases, owner, fill);
     if (n->stream.reads_anything && (!is_fresh || is_handed_to_a_body(n, owner, aliases)))
-        return fr_int(b->fn, fr_bool, true);
+        needed = is_read_by_a_body(n, aliases);
     FR_EACH (source, n->accesses)
         if (source->array && source->ref != destination->ref &&
             !(is_fresh && fr_equals_int(b->fn, source->owner, 0)) &&

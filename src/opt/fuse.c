@@ -1,11 +1,13 @@
 /* Producers are taken last first, so each is judged against the sinks that will really read it. */
 #include "opt/alias.h"
+#include "opt/checks.h"
 #include "opt/passes.h"
 #include "opt/relabel.h"
 #include "opt/rewrite.h"
 #include "opt/selections.h"
 #include "opt/streams.h"
 #include "opt/uses.h"
+#include "opt/windows.h"
 
 #include <string.h>
 
@@ -18,6 +20,15 @@ typedef struct {
     FrRef reader, view, selected;
 } Skip;
 
+/* A window that is to give way to the stream of its temporary's FILL. */
+typedef struct {
+    FrRef fill, window;
+} Opening;
+
+/* What a round of fusion may do. Chains come first, so that later rounds see all that repeating one
+ * would cost. */
+typedef enum { CHAINS, REPEATS, WINDOWS, CHECKS } Round;
+
 typedef struct {
     FrFunc *fn;
     FrArena *scratch;
@@ -27,7 +38,9 @@ typedef struct {
     uint32_t *position; /* by ref, in its block */
     bool *is_kept;      /* by ref */
     FR_VEC(Skip) skips;
-    uint32_t max_readers;
+    FR_VEC(Opening) openings;
+    FrRefs checked_first; /* FILLs */
+    Round round;
 } Fuser;
 
 typedef struct {
@@ -48,14 +61,8 @@ static void index_function(Fuser *f)
     }
 }
 
-/* Whether the memory is reached through this view alone, and written by this FILL alone. */
-static bool is_private(const Fuser *f, const Producer *p)
+static bool is_only_read(const Fuser *f, const Producer *p)
 {
-    FrView view = fr_view(f->fn, p->view);
-    const FrInst *data = fr_inst(f->fn, view.data);
-    if (fr_inst(f->fn, view.owner)->op != FR_OP_ALLOCATE || data->op != FR_OP_OFFSET ||
-        data->args[0] != view.owner || f->users[view.owner].n != 2 || f->users[view.data].n != 1)
-        return false;
     FR_EACH (user, f->users[p->view]) {
         const FrInst *inst = fr_inst(f->fn, *user);
         if (inst->op == FR_OP_READS)
@@ -66,6 +73,14 @@ static bool is_private(const Fuser *f, const Producer *p)
                 return false;
     }
     return true;
+}
+
+/* Whether the memory is reached through this view alone, and written by this FILL alone. */
+static bool is_private(const Fuser *f, const Producer *p)
+{
+    FrView view = fr_view(f->fn, p->view);
+    return fr_starts_allocation(f->fn, view) && f->users[view.owner].n == 2 &&
+           f->users[view.data].n == 1 && is_only_read(f, p);
 }
 
 static bool compacts(const FrFunc *fn, const FrInst *sink)
@@ -237,7 +252,8 @@ static bool suits_reader(const Fuser *f, const Producer *p, FrRef ref)
     const FrInst *reader = fr_inst(f->fn, ref);
     if (reader->op == FR_OP_LEND)
         return suits_loan(f, p, ref);
-    FrSpace from = fr_sink_space(f->fn, p->fill), to = fr_sink_space(f->fn, reader);
+    FrView view = fr_view(f->fn, p->view);
+    FrSpace from = {view.shape, view.type->ndim}, to = fr_sink_space(f->fn, reader);
     /* Every check must still run, before any other and before the user's memory changes. */
     if (p->stream.may_raise)
         return reader->block == p->fill->block && is_same_space(from, to) &&
@@ -245,12 +261,20 @@ static bool suits_reader(const Fuser *f, const Producer *p, FrRef ref)
     return p->stream.cost <= MAX_REPEATED_COST || !plainly_broadcasts(f->fn, from, to);
 }
 
+static bool is_cheap(const FrStream *stream)
+{
+    return stream->cost <= MAX_REPEATED_COST && stream->nviews <= MAX_REPEATED_VIEWS;
+}
+
+static uint32_t max_readers(const Fuser *f, const Producer *p)
+{
+    return is_cheap(&p->stream) && f->round != CHAINS ? MAX_READERS : 1;
+}
+
 /* NULL if it can be fused. */
 static const char *why_unfused(const Fuser *f, const Producer *p)
 {
-    bool is_cheap = p->stream.cost <= MAX_REPEATED_COST && p->stream.nviews <= MAX_REPEATED_VIEWS;
-    if (p->readers.n > (is_cheap ? f->max_readers : 1) ||
-        (p->stream.may_raise && p->readers.n != 1))
+    if (p->readers.n > max_readers(f, p) || (p->stream.may_raise && p->readers.n != 1))
         return "it would be computed again for each of its readers";
     FR_EACH (reader, p->readers) {
         const FrInst *sink = fr_inst(f->fn, *reader);
@@ -288,6 +312,57 @@ static void feed_readers(Fuser *f, const Producer *p)
     }
 }
 
+static bool is_opened(const Fuser *f, FrRef fill)
+{
+    FR_EACH (opening, f->openings)
+        if (opening->fill == fill)
+            return true;
+    return false;
+}
+
+/* Gives how many sinks read the view, or more than MAX_READERS if some cannot do without it. */
+static uint32_t count_fused_readers(Fuser *f, Producer p, FrRef view)
+{
+    p.view = view;
+    memset(f->visitor, 0, f->aliases.nrefs * sizeof *f->visitor);
+    find_readers(f, &p, view);
+    bool is_fused = is_only_read(f, &p) && !why_unfused(f, &p);
+    if (view != p.fill->args[0])
+        is_fused &= fr_precedes(&f->aliases, p.ref, view) &&
+                    (is_cheap(&p.stream) || !fr_may_repeat_items(f->fn, view));
+    FR_EACH (reader, p.readers)
+        is_fused &= fr_is_sink(fr_inst(f->fn, *reader)) && !is_opened(f, *reader);
+    return is_fused ? p.readers.n : MAX_READERS + 1;
+}
+
+/* The FILL stays for now. With its windows gone, the next round finds it private. */
+static void open_windows(Fuser *f, Producer *p)
+{
+    FrRefs windows = fr_find_windows(f->fn, f->users, p->fill, f->scratch);
+    if (windows.n == 0 || windows.n > MAX_READERS || compacts(f->fn, p->fill))
+        return;
+    p->stream = fr_sink_stream(f->fn, p->fill, f->scratch);
+    uint32_t count = count_fused_readers(f, *p, p->view);
+    FR_EACH (window, windows)
+        count += count_fused_readers(f, *p, *window);
+    if (p->stream.may_raise || count > max_readers(f, p))
+        return;
+    FR_EACH (window, windows)
+        FR_PUSH(f->scratch, f->openings, (Opening){p->ref, *window});
+}
+
+/* A pass over the checks costs no more than the temporary and the copy from it. */
+static bool should_check_first(const Fuser *f, Producer p)
+{
+    if (!p.stream.may_raise || p.readers.n != 1 || !fr_can_check_first(f->fn, p.fill, &p.stream))
+        return false;
+    const FrInst *reader = fr_inst(f->fn, *p.readers.at);
+    bool stores_in_place = reader->op == FR_OP_FILL && outputs_matter(f, &p, reader);
+    p.stream.may_raise = false;
+    return stores_in_place && !why_unfused(f, &p);
+}
+
+/* Gives whether a later round may yet remove a temporary. */
 static bool fuse_block(Fuser *f, const FrRefs *insts)
 {
     bool is_left = false;
@@ -298,24 +373,36 @@ static bool fuse_block(Fuser *f, const FrRefs *insts)
         p.view = p.fill->args[0];
         if (!is_private(f, &p)) {
             fr_remember(f->fn->notes, p.fill, "its array is also indexed, changed or passed on");
+            FrView view = fr_view(f->fn, p.view);
+            is_left |=
+                fr_stays_local(f->fn, f->users, view.owner) && fr_starts_allocation(f->fn, view);
+            if (f->round == WINDOWS)
+                open_windows(f, &p);
             continue;
         }
         p.stream = fr_sink_stream(f->fn, p.fill, f->scratch);
         find_readers(f, &p, p.view);
         const char *reason = why_unfused(f, &p);
         fr_remember(f->fn->notes, p.fill, reason);
-        if (!reason)
+        if (!reason && f->round <= REPEATS)
             feed_readers(f, &p);
         else
             is_left = true;
+        if (f->round == CHECKS && should_check_first(f, p))
+            FR_PUSH(f->scratch, f->checked_first, p.ref);
     }
     return is_left;
 }
 
 /* Comes last, as it adds instructions. */
-static void skip_unselected(const Fuser *f)
+static void rewrite_streams(const Fuser *f)
 {
     FrReplacements values = fr_new_replacements(f->fn, f->scratch);
+    FR_EACH (opening, f->openings)
+        values.by[opening->window] =
+            fr_seen_through(f->fn, fr_inst(f->fn, opening->fill), opening->window, f->scratch);
+    FR_EACH (fill, f->checked_first)
+        fr_check_first(f->fn, *fill, f->scratch);
     FR_EACH (skip, f->skips) {
         const FrInst *selected = fr_inst(f->fn, skip->selected);
         fr_skip_items(f->fn, skip->reader, selected, f->scratch);
@@ -326,10 +413,10 @@ static void skip_unselected(const Fuser *f)
 
 typedef struct {
     bool is_left;    /* some temporary */
-    bool has_opened; /* the way for others: the arrays that a mask selected from */
+    bool has_opened; /* the way for others */
 } Outcome;
 
-static Outcome fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
+static Outcome fuse_all(FrFunc *fn, Round round, FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     Fuser f = {
@@ -340,33 +427,41 @@ static Outcome fuse_all(FrFunc *fn, uint32_t max_readers, FrArena *scratch)
         .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
         .position = FR_NEW(scratch, uint32_t, fn->insts.n),
         .is_kept = FR_NEW(scratch, bool, fn->insts.n),
-        .max_readers = max_readers,
+        .round = round,
     };
     index_function(&f);
     bool is_left = false;
     for (uint32_t i = cfg.order.n; i-- > 0;)
         is_left |= fuse_block(&f, &fr_block(fn, cfg.order.at[i])->insts);
     fr_keep_only(fn, f.is_kept);
-    skip_unselected(&f);
-    return (Outcome){is_left, f.skips.n > 0};
+    rewrite_streams(&f);
+    return (Outcome){is_left, f.skips.n + f.openings.n + f.checked_first.n > 0};
 }
 
-/* Chains are fused first, so that the second round sees all that repeating one would cost. */
-void fr_fuse(FrFunc *fn, FrArena *scratch)
+static void fuse(FrFunc *fn, Round last, FrArena *scratch)
 {
     if (!fr_contains_op(fn, FR_OP_FILL))
         return;
-    for (bool again = true; again;) {
-        Outcome outcome = fuse_all(fn, 1, scratch);
+    for (Round round = CHAINS; round <= last;) {
+        Outcome outcome = fuse_all(fn, round, scratch);
         fr_remove_dead(fn, scratch);
-        if (outcome.is_left && !outcome.has_opened) {
-            outcome = fuse_all(fn, MAX_READERS, scratch);
+        bool is_settled = !outcome.is_left || round == REPEATS;
+        if (is_settled && fr_relabel_temporaries(fn, scratch)) {
             fr_remove_dead(fn, scratch);
+            outcome.has_opened = true;
         }
-        again = outcome.has_opened;
-        if (fr_relabel_temporaries(fn, scratch)) {
-            fr_remove_dead(fn, scratch);
-            again = true;
-        }
+        if (!outcome.has_opened && !outcome.is_left)
+            return;
+        round = outcome.has_opened ? CHAINS : round + 1;
     }
+}
+
+void fr_fuse(FrFunc *fn, FrArena *scratch)
+{
+    fuse(fn, REPEATS, scratch);
+}
+
+void fr_fuse_on_host(FrFunc *fn, FrArena *scratch)
+{
+    fuse(fn, CHECKS, scratch);
 }

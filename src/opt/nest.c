@@ -2,7 +2,9 @@
 
 #include "opt/tiles.h"
 
-/* A chunk does at least this much work, in the units of FrStream.cost, to repay waking a thread. */
+/* A chunk does at least this much work, in the units of FrStream.cost. A unit takes 0.04 to 0.12
+ * ns, so a chunk takes as long as waking a thread and waiting for it to start: some 10
+ * microseconds. */
 enum { CHUNK_WORK = 1 << 17, CHUNKS_PER_THREAD = 4 };
 /* The one loop of a space that has a single point. */
 enum { NO_AXIS = FR_MAX_RANK };

@@ -16,6 +16,8 @@ void fr_settle_apart(FrFunc *fn, FrArena *scratch);
 
 /* Feeds a FILL's stream straight to the sink that reads its temporary, and drops the temporary. */
 void fr_fuse(FrFunc *fn, FrArena *scratch);
+/* Also through slices and reshapes, and where a stream's checks must precede its reader. */
+void fr_fuse_on_host(FrFunc *fn, FrArena *scratch);
 
 /* Leaves no LEND, nor any of its users. */
 void fr_expand_loans(FrFunc *fn, FrArena *scratch);

@@ -35,13 +35,6 @@ static bool is_finished_by(Reuser *r, FrRef value, FrRef fill, FrRef search)
     return true;
 }
 
-static bool is_whole_allocation(const FrFunc *fn, FrView view)
-{
-    const FrInst *data = fr_inst(fn, view.data);
-    return fr_inst(fn, view.owner)->op == FR_OP_ALLOCATE && data->op == FR_OP_OFFSET &&
-           data->args[0] == view.owner;
-}
-
 static bool have_one_layout(const FrFunc *fn, FrView x, FrView y)
 {
     return x.type->ndim == y.type->ndim && x.type->layout == y.type->layout &&
@@ -64,7 +57,7 @@ static bool can_take_over(Reuser *r, FrRef fill, const FrStream *stream, FrRef v
 {
     const FrInst *sink = fr_inst(r->fn, fill);
     FrView from = fr_view(r->fn, view), to = fr_view(r->fn, sink->args[0]);
-    if (!is_whole_allocation(r->fn, from) || !have_one_layout(r->fn, from, to))
+    if (!fr_starts_allocation(r->fn, from) || !have_one_layout(r->fn, from, to))
         return false;
     FrLoopNode *const *loop = r->loops.innermost;
     memset(r->visitor, 0, r->owners.count * sizeof *r->visitor);
@@ -78,7 +71,7 @@ static bool reuse_for(Reuser *r, FrRef fill)
 {
     const FrInst *sink = fr_inst(r->fn, fill);
     FrView to = fr_view(r->fn, sink->args[0]);
-    if (!is_whole_allocation(r->fn, to) || !fr_is_fresh(&r->aliases, to.owner, fill) ||
+    if (!fr_starts_allocation(r->fn, to) || !fr_is_fresh(&r->aliases, to.owner, fill) ||
         fr_inst(r->fn, sink->args[1])->op != FR_OP_MAP || !fr_is_number(to.type->item) ||
         (fr_inst(r->fn, to.owner)->flags & FR_ZEROED))
         return false;

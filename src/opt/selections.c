@@ -24,8 +24,7 @@ bool fr_can_skip_items(const FrFunc *fn, const FrInst *sink, FrRef view, FrArena
 /* From a bool and two items, to one of them. */
 static FrFunc *choosing_body(const FrFunc *fn, const FrType *item, FrSpan span)
 {
-    FrBuilder b = {.fn = fr_new_func(fn->arena, "body", fn->source), .span = span};
-    b.block = fr_new_block(b.fn);
+    FrBuilder b = fr_new_body(fn, span);
     FrRef condition = fr_add_param(b.fn, fr_bool), *parts = FR_NEW(fn->arena, FrRef, item->nparts);
     for (uint32_t i = 0; i < item->nparts; i++)
         parts[i] = fr_add_param(b.fn, item->parts[i]);

@@ -229,9 +229,7 @@ static bool find_parts(const Pair *p, FrRefs *parts)
 
 static FrBuilder new_body(const Pair *p, const FrType *item, uint32_t nitems)
 {
-    FrBuilder b = {.fn = fr_new_func(p->fn->arena, "body", p->fn->source)};
-    b.span = fr_inst(p->fn, p->second)->span;
-    b.block = fr_new_block(b.fn);
+    FrBuilder b = fr_new_body(p->fn, fr_inst(p->fn, p->second)->span);
     for (uint32_t i = 0; i < nitems * item->nparts; i++)
         fr_add_param(b.fn, item->parts[i % item->nparts]);
     return b;

@@ -2,12 +2,14 @@
 
 enum { DIVISION_COST = 8 };
 
+FrView fr_view_of_parts(const FrType *array, const FrRef *parts)
+{
+    return (FrView){array, parts[0], parts[1], parts + 2, parts + 2 + array->ndim};
+}
+
 FrView fr_view(const FrFunc *fn, FrRef view)
 {
-    const FrInst *inst = fr_inst(fn, view);
-    const FrRef *shape = inst->args + 2;
-    return (FrView){inst->imm.type, inst->args[0], inst->args[1], shape,
-                    shape + inst->imm.type->ndim};
+    return fr_view_of_parts(fr_inst(fn, view)->imm.type, fr_inst(fn, view)->args);
 }
 
 static uint32_t cost_of_math(FrMath function)
@@ -124,4 +126,18 @@ bool fr_is_reversed(const FrFunc *fn, const FrInst *sink)
     if (sink->op == FR_OP_FILL)
         return fr_view(fn, sink->args[0]).type->layout == FR_LAYOUT_F;
     return sink->flags & FR_MEMORY_ORDER;
+}
+
+bool fr_starts_allocation(const FrFunc *fn, FrView view)
+{
+    const FrInst *data = fr_inst(fn, view.data);
+    return fr_inst(fn, view.owner)->op == FR_OP_ALLOCATE && data->op == FR_OP_OFFSET &&
+           data->args[0] == view.owner;
+}
+
+FrBuilder fr_new_body(const FrFunc *fn, FrSpan span)
+{
+    FrBuilder b = {.fn = fr_new_func(fn->arena, "body", fn->source), .span = span};
+    b.block = fr_new_block(b.fn);
+    return b;
 }

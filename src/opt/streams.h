@@ -1,7 +1,7 @@
 /* What a sink evaluates. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
 typedef struct {
     const FrType *type;
@@ -42,6 +42,7 @@ static inline FrRef fr_sink_input(const FrInst *sink)
     return sink->args[sink->op == FR_OP_FILL ? 1 : 0];
 }
 
+FrView fr_view_of_parts(const FrType *array, const FrRef *parts);
 FrView fr_view(const FrFunc *fn, FrRef view);
 
 /* Counts a sink's own body with those of its stream. */
@@ -60,3 +61,8 @@ FrRefs fr_sink_outputs(const FrFunc *fn, const FrInst *sink);
 uint64_t fr_sink_axes(const FrFunc *fn, const FrInst *sink);
 /* Whether its loops take the space's first axis innermost. */
 bool fr_is_reversed(const FrFunc *fn, const FrInst *sink);
+
+/* Whether its data is an OFFSET from its owner, which is an ALLOCATE. */
+bool fr_starts_allocation(const FrFunc *fn, FrView view);
+/* Begins a body for an operation of `fn`. It has no parameters yet. */
+FrBuilder fr_new_body(const FrFunc *fn, FrSpan span);
