@@ -116,7 +116,6 @@ def test_lone_type_is_not_a_signature():
         ("f8(UniTuple(f8, 4294967297))", "4294967297", "at most 4096 values"),
         ("f8(UniTuple(UniTuple(none, 99), 98))", "98", "at most 4096 values"),
         ("f8(Tuple(i8, f8))", "i8", "Tuple((int64, float64))"),
-        ("f8(List(i8, reflected=True))", "True", "not supported"),
     ],
 )
 def test_fault_is_marked_and_explained(text, marked, words):

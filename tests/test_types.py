@@ -64,8 +64,8 @@ def test_typeof(value, name, cls):
 
 def test_typeof_a_list_needs_one_item_type():
     assert typeof([1.0, 2.0]) == types.List(float64)
-    for value in ([], [1, 2.0], {}):
-        with pytest.raises(ValueError, match="Python (list|dict)"):
+    for value in ([], [1, ""], object()):
+        with pytest.raises(ValueError, match="list|Python object"):
             typeof(value)
 
 

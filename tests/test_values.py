@@ -104,7 +104,6 @@ def nested(depth):
     [
         (2**64, "65 bits"),
         (-(2**63) - 1, "neither int64 nor uint64"),
-        ([1.0], "Python list"),
         ((1, {}), "Python dict"),
         (b"a", "Python bytes"),
         (np.ma.array([1.0]), "masked"),

@@ -27,6 +27,7 @@ _KNOWN_MODULES = (
     "numpy.lib.stride_tricks",
     "numpy.random",
     "random",
+    "heapq",
     "ferrule",
     "ferrule._intrinsics",
 )
@@ -164,6 +165,8 @@ def classify(value: Any) -> _core.NativeType:
     hint = "use an array or a tuple"
     if isinstance(value, dict):
         hint = "pass typed.Dict(...) of it as an argument"
+    if type(value) is list:
+        hint = "pass it as an argument, or use an array or a tuple"
     if hasattr(type(value), "__array__"):
         hint = "use np.asarray(...) of it"
     if hasattr(type(value), "copy_to_host"):
@@ -313,6 +316,10 @@ def _classes_of(value: _core.NativeType) -> list[type]:
         return [value.object or tuple]
     if value.kind == "object":
         return [type(value.object)]
+    if value.kind == "list" and value.is_shared:
+        from ferrule.typed.typedlist import List
+
+        return [List]
     if value.kind == "defined":
         return [value.object._python_class]
     if value.kind == "dict":

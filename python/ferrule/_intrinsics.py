@@ -246,6 +246,11 @@ def splice(items: list[Any], start: int, nremoved: int, nadded: int) -> None:
     raise _compiled_only()
 
 
+def set_unchecked(items: list[Any], index: int, item: Any) -> None:
+    """Replace the item at an index that is known to be in range and not negative."""
+    raise _compiled_only()
+
+
 def gather(items: list[Any], start: int, step: int, count: int) -> Any:
     """Give a list of the same type with `count` items from `start` on, with no check."""
     raise _compiled_only()

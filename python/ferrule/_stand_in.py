@@ -57,6 +57,7 @@ _TARGETS = {
     "numba.np.unsafe.ndarray": "ferrule.tuples",
     "numba.typed": "ferrule.typed",
     "numba.typed.typeddict": "ferrule.typed.typeddict",
+    "numba.typed.typedlist": "ferrule.typed.typedlist",
     "numba.types": "ferrule.types",
 }
 

@@ -146,6 +146,14 @@ class Template:
             _dump_as_configured(self.function, params, made)
         return made
 
+    def closed(self, args: Params) -> Params:
+        """Give each empty list from Python the item type that the function stores in it."""
+        if not self.can_specialize or not any(arg.is_open for arg in args):
+            return args
+        trial = self.instantiate(args, None)
+        trial.infer()
+        return trial.closed_params
+
     def select(self, args: Params) -> _core.Specialization:
         """Give the specialisation that takes these types, by conversion if no more may be made."""
         if self.can_specialize and any(arg.is_open for arg in args):

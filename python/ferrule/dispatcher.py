@@ -149,7 +149,7 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
     def _compile_for(self, args: Params) -> _core.Specialization:
         """Called by the extension for argument types that it has not met."""
         with compiling:
-            made = self._template.select(args)
+            made = self._template.select(self._template.closed(args))
             warnings = made.compile()
         if config.EXPLAIN:
             from ferrule._report import explain_at_exit

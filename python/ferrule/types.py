@@ -371,7 +371,8 @@ class NamedUniTuple(BaseNamedTuple, _UniformTuple):
 class List(_WithItem, Sequence):
     """A list. Its `dtype` is `Undefined` until something has shown its items' type."""
 
-    def __new__(cls, dtype: Type) -> Any:
+    def __new__(cls, dtype: Type, reflected: bool = False) -> Any:
+        # Any list that comes from Python is reflected, so one type serves for both.
         return _wrap(_core.list_type(_native_of(dtype)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -612,12 +613,13 @@ def _weak_number(name: str) -> Any:
 
 def typeof(value: object) -> Any:
     """Give the type that `value` has in compiled code; raise ValueError if it has none."""
-    if type(value) is list and len(items := set(map(typeof, value))) == 1:
-        return List(*items)
     try:
-        return _wrap(_core.typeof(value))
+        native = _core.typeof(value)
     except TypingError as error:
         raise ValueError(str(error)) from None
+    if native.is_open:
+        raise ValueError("an empty Python list has no item type")
+    return _wrap(native)
 
 
 def unliteral(typ: Type) -> Any:

@@ -250,7 +250,7 @@ static FrDiag *start_over(FrInference *in)
     in->l.error = NULL;
     for (uint32_t i = 0; i < fn->params.n && !in->l.error; i++) {
         const FrInst *param = fr_inst(fn, fn->params.at[i]);
-        FrValue value = fr_placeholder(&in->l, typed->params[i]);
+        FrValue value = fr_placeholder(&in->l, fr_parameter_type(in, i));
         set_type(in, fn->params.at[i], fr_as_variable(&in->l, param->name, value).type);
         if (in->l.error)
             fr_label(in->l.error, param->span, NULL);
@@ -271,7 +271,12 @@ static FrDiag *error_at(FrInference *in, FrSpan span, const char *message, const
 static bool close_types(FrInference *in, FrDiag *error, FrDiag **unknown)
 {
     FrTyped *typed = in->typed;
-    if (!fr_close_open_types(in)) {
+    if (!typed->has_open_displays && !fr_has_open_types(in) && fr_may_need_open_displays(in)) {
+        typed->has_open_displays = true;
+        typed->closed_types = (FrMap){0};
+        in->open_types.n = 0;
+        *unknown = *unknown ? *unknown : error;
+    } else if (!fr_close_open_types(in)) {
         if (in->owner != in || in->waiting || !fr_has_open_types(in))
             return false;
         if (!*unknown)

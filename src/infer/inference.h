@@ -52,6 +52,10 @@ const FrType *fr_type_return(FrInference *in, FrRef ref);
 const FrType *fr_type_at_site(FrLowering *l, uint32_t index);
 void fr_store_in_open(FrLowering *l, const FrType *open, const FrType *type, bool is_exact);
 const FrType *fr_stored_so_far(FrLowering *l, const FrType *open);
+/* With an open type of its own for each empty list that Python passed in it. */
+const FrType *fr_parameter_type(FrInference *in, uint32_t index);
+/* Could a wider type for a list such as `[0]` be the way out of an error? */
+bool fr_may_need_open_displays(const FrInference *in);
 bool fr_has_open_types(const FrInference *in);
 /* Each says whether it closed any. What nothing was stored in holds None. */
 bool fr_close_open_types(FrInference *in);

@@ -76,6 +76,45 @@ void fr_store_in_open(FrLowering *l, const FrType *open, const FrType *type, boo
     entry->is_busy = false;
 }
 
+static const FrType *with_own_types(FrLowering *l, const FrType *type, uint32_t *count)
+{
+    if (!type->is_open)
+        return type;
+    if (type->kind == FR_OPEN)
+        return fr_type_at_site(l, (*count)++);
+    if (type->kind == FR_LIST)
+        return fr_list_type(with_own_types(l, type->item, count));
+    if (type->kind == FR_OPTIONAL)
+        return fr_optional_type(with_own_types(l, type->item, count));
+    const FrType **items = FR_NEW(l->arena, const FrType *, type->count);
+    for (uint32_t i = 0; i < type->count; i++)
+        items[i] = with_own_types(l, type->items[i], count);
+    return fr_tuple_like(type, items);
+}
+
+const FrType *fr_parameter_type(FrInference *in, uint32_t index)
+{
+    const FrType *type = in->typed->params[index];
+    in->l.evaluating = in->typed->fn->params.at[index];
+    return in->owner == in ? with_own_types(&in->l, type, &(uint32_t){0}) : type;
+}
+
+bool fr_may_need_open_displays(const FrInference *in)
+{
+    const FrTyped *typed = in->typed;
+    bool has_display = false, fails_on_list = false;
+    for (FrRef ref = 0; ref < typed->fn->insts.n; ref++) {
+        const FrInst *inst = fr_inst(typed->fn, ref);
+        has_display |= inst->op == FR_OP_PY_LIST && inst->nargs > 0 && typed->types[ref];
+        for (uint32_t i = 0; in->errors[ref] && i < inst->nargs; i++) {
+            const FrType *type = typed->types[inst->args[i]];
+            fails_on_list |= type && (type->kind == FR_METHOD ? type->item : type)->kind == FR_LIST;
+        }
+    }
+    return has_display && (fails_on_list || in->l.has_narrowed_item) &&
+           !typed->fn->source->is_library;
+}
+
 bool fr_has_open_types(const FrInference *in)
 {
     FR_EACH (entry, in->owner->open_types)

@@ -269,7 +269,16 @@ static bool changes_list(const FrType *method)
         return changes_table(method->text);
     return method->kind == FR_METHOD && method->item->kind == FR_LIST &&
            strcmp(method->text, "index") != 0 && strcmp(method->text, "count") != 0 &&
-           strcmp(method->text, "copy") != 0;
+           strcmp(method->text, "copy") != 0 && strcmp(method->text, "getitem_unchecked") != 0;
+}
+
+/* The list that a function of heapq rearranges, or 0. */
+static FrRef changed_heap(const FrTyped *typed, const FrInst *inst)
+{
+    const FrType *callee = inst->op == FR_OP_PY_CALL ? typed->types[inst->args[0]] : NULL;
+    bool is_heapq = callee && callee->kind == FR_OBJECT &&
+                    strncmp(callee->text, "heapq.heap", strlen("heapq.heap")) == 0;
+    return is_heapq && inst->nargs > 1 ? inst->args[1] : 0;
 }
 
 static bool holds_kind(const FrType *type, FrKind kind)
@@ -311,6 +320,7 @@ static bool resizes_argument(FrArena *arena, const FrTyped *typed, int depth)
             if (!typed->types[*ref] || !has_marked_operand(inst, is_given))
                 continue;
             if ((is_given[inst->args[0]] && resizes_list(typed, inst)) ||
+ is_given[changed_heap(typed, inst)] ||
                 resizes_argument(arena, typed->callees[*ref], depth - 1))
                 return true;
             is_given[*ref] = inst->op != FR_OP_PY_CALL && holds_list(typed->types[*ref]);
@@ -327,6 +337,9 @@ static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
         if (!varies[inst->args[i]] && holds_list(loop->typed->types[inst->args[i]]) &&
             resizes_argument(loop->arena, loop->typed->callees[ref], CALL_DEPTH))
             return true;
+    FrRef heap = changed_heap(loop->typed, inst);
+    if (heap && !varies[heap])
+        return true;
     const FrType *first = inst->nargs > 0 ? loop->typed->types[inst->args[0]] : NULL;
     if (!first || varies[inst->args[0]])
         return false;

@@ -85,9 +85,15 @@ FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)
                              items[i].type->plain->name);
         item = common;
     }
+    if (l->typed->has_open_displays && fr_inst(l->typed->fn, l->evaluating)->op == FR_OP_PY_LIST)
+        item = fr_late_type(l, 0);
     FrValue list = fr_new_list(l, fr_list_type(item), fr_i64(&l->b, count));
-    for (uint32_t i = 0; i < count; i++)
-        fr_list_initialise(l, list, fr_i64(&l->b, i), fr_cast(l, items[i], item));
+    for (uint32_t i = 0; i < count; i++) {
+        FrValue converted = fr_cast(l, items[i], item);
+        if (!converted.type)
+            return FR_NO_VALUE;
+        fr_list_initialise(l, list, fr_i64(&l->b, i), converted);
+    }
     return list;
 }
 
@@ -96,11 +102,10 @@ static FrValue empty_list(FrLowering *l, const FrCall *call)
     return fr_list_of(l, call->args, 0);
 }
 
-/* Dropping a fraction or an imaginary part would silently differ from Python's list. */
 static FrValue as_item(FrLowering *l, FrValue list, FrValue value)
 {
     const FrType *item = list.type->item;
-    if (fr_is_number(item) && fr_is_number(value.type) && value.type->kind > item->kind)
+    if (fr_loses_kind(value.type, item))
         return fr_refuse(l, "%s cannot be stored in %s", value.type->plain->name, list.type->name);
     return fr_cast(l, value, item);
 }
@@ -139,6 +144,8 @@ static FrValue append(FrLowering *l, const FrCall *call)
     FrValue item = as_item(l, list, call->args[1]);
     if (!item.type)
         return FR_NO_VALUE;
+    const FrType *joint = fr_unify(item.type, call->args[1].type->plain);
+    l->has_narrowed_item |= joint && joint != item.type && !item.type->is_open;
     fr_list_initialise(l, list, add_record(l, list), item);
     return fr_partless(fr_none);
 }
@@ -192,9 +199,14 @@ static FrValue gather(FrLowering *l, const FrCall *call)
     return fr_value(l, call->args[0].type, &list);
 }
 
-static FrRef checked_position(FrLowering *l, FrValue list, FrValue index)
+enum { CHECKED, UNCHECKED };
+
+static FrRef position_of(FrLowering *l, const FrCall *call)
 {
-    FrRef length = fr_list_length(l, list), position = fr_position(l, index, length);
+    FrValue index = call->args[1];
+    if (call->variant == UNCHECKED)
+        return fr_as(l, index, fr_int64);
+    FrRef length = fr_list_length(l, call->args[0]), position = fr_position(l, index, length);
     fr_require(l, fr_is_within(l, position, length), "IndexError", "list index out of range");
     return position;
 }
@@ -204,7 +216,15 @@ static FrValue getitem(FrLowering *l, const FrCall *call)
     FrValue list = call->args[0];
     if (list.type->kind != FR_LIST || !fr_is_integral(call->args[1].type))
         return FR_NO_VALUE;
-    return fr_list_item(l, list, checked_position(l, list, call->args[1]));
+    return fr_list_item(l, list, position_of(l, call));
+}
+
+/* Replacing an item widens an open type only where the value could not be stored otherwise. */
+static bool fits_already(FrLowering *l, const FrType *item, const FrType *value)
+{
+    const FrType *stored = item->kind == FR_OPEN ? l->typing->stored_so_far(l, item) : NULL;
+    return stored && !stored->is_open && !value->is_open && value->kind != FR_OPTIONAL &&
+           fr_conversion(value, stored) != FR_NO_CONVERSION && !fr_loses_kind(value, stored);
 }
 
 static FrValue setitem(FrLowering *l, const FrCall *call)
@@ -212,10 +232,12 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     FrValue list = call->args[0];
     if (list.type->kind != FR_LIST || !fr_is_integral(call->args[1].type))
         return FR_NO_VALUE;
+    if (fits_already(l, list.type->item, call->args[2].type))
+        return fr_partless(fr_none);
     FrValue item = as_item(l, list, call->args[2]);
     if (!item.type)
         return FR_NO_VALUE;
-    FrRef position = checked_position(l, list, call->args[1]);
+    FrRef position = position_of(l, call);
     FrValue replaced = load_record(l, list, position, 0);
     fr_list_initialise(l, list, position, item);
     fr_for_owners(l, FR_OP_RELEASE, replaced);
@@ -245,7 +267,9 @@ const FrRule fr_list_rules[] = {
     {".pop", pop_last, 1, 1, 0, 0},
     {"ferrule._intrinsics.splice", splice, 4, 4, 0, 0},
     {"ferrule._intrinsics.gather", gather, 4, 4, 0, 0},
-    {"operator.getitem", getitem, 2, 2, 0, 0},
-    {"operator.setitem", setitem, 3, 3, 0, FR_TAKES_OPTIONALS},
+    {"operator.getitem", getitem, 2, 2, CHECKED, 0},
+    {".getitem_unchecked", getitem, 2, 2, UNCHECKED, 0},
+    {"operator.setitem", setitem, 3, 3, CHECKED, FR_TAKES_OPTIONALS},
+    {"ferrule._intrinsics.set_unchecked", setitem, 3, 3, UNCHECKED, FR_TAKES_OPTIONALS},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "lower/body.h"
 #include "lower/call.h"
 #include "lower/device.h"
+#include "lower/open.h"
 
 static void begin_function(FrLowering *l, FrFunc *fn, FrTyped *typed)
 {
@@ -58,6 +59,13 @@ FrDiag *fr_lower_unit(FrUnit *unit, FrTyped *typed, FrInferrer inferrer, FrCalle
         fr_label(l.error, (FrSpan){typed->fn->source, typed->fn->source->first_line, 0, 0}, NULL);
         return l.error;
     }
+    for (uint32_t i = 0; i < typed->fn->params.n; i++) {
+        l.typed = typed;
+        if (typed->params[i]->is_open)
+            fr_refuse_open_type(&l);
+    }
+    if (l.error)
+        return l.error;
     l.is_alone = !typed->options.nogil;
     l.is_offloaded = typed->placement;
     lower_entry(&l, typed);

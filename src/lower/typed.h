@@ -113,6 +113,7 @@ struct FrTyped {
     uint8_t *live_edges;     /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
     bool is_recursive;
+    bool has_open_displays; /* later stores widen `[0]` as they do `[]` */
     uint32_t size; /* operations, with those of callees that are inlined */
     FrMap targets; /* the host's answers */
     struct FrInference *inference;

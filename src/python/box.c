@@ -176,6 +176,8 @@ PyObject *fr_box_record(const FrType *type, const FrSlot *record)
 
 static PyObject *box_list(const FrType *type, FrList *list)
 {
+    if (list->owner.base)
+        return Py_NewRef(list->owner.base); /* see mirrors.h */
     PyObject *items = PyList_New(list->length);
     for (int64_t i = 0; items && i < list->length; i++) {
         PyObject *item = fr_box_record(type->item, list->records + i * list->nslots);

@@ -6,7 +6,7 @@
 
 typedef struct {
     PyObject ob_base;
-    FrList *list; /* one reference */
+    FrList *list; /* one reference; NULL until the item type is known */
     const FrType *type;
     PyObject *native_type; /* keeps alive the objects that `type` names */
 } FrSharedList;

@@ -4,13 +4,11 @@
 #include "python/arguments.h"
 #include "python/generator.h"
 #include "python/inspection.h"
+#include "python/mirrors.h"
 #include "python/native_type.h"
 #include "python/notes.h"
 #include "python/services.h"
 #include "python/values.h"
-
-/* Arguments and results are on the C stack. */
-enum { MAX_PARTS = 16384 };
 
 /* Calling */
 
@@ -24,15 +22,21 @@ static FrFault *run(const FrSpecialization *self, const FrSlot *arguments, FrSlo
     return fault;
 }
 
-static PyObject *run_and_box(FrSpecialization *self, const FrSlot *arguments)
+static PyObject *run_and_box(FrSpecialization *self, const FrSlot *arguments, FrMirrors *mirrors)
 {
     const FrType *type = self->typed.result;
     FrSlot results[type->nparts + 1];
     FrFault *fault = run(self, arguments, results);
-    if (fault)
+    bool is_reflected = mirrors->count == 0 || fr_reflect(mirrors);
+    if (fault && is_reflected)
         return fr_raise_fault(fault);
-    PyObject *result = type->kind == FR_GENERATOR ? fr_box_generator(self, results[0].pointer)
-                                                  : fr_box(type, results);
+    if (fault) {
+        fr_rt_discard_fault(fault);
+        return NULL;
+    }
+    PyObject *result = !is_reflected                ? NULL
+                       : type->kind == FR_GENERATOR ? fr_box_generator(self, results[0].pointer)
+                                                    : fr_box(type, results);
     fr_release_parts(type, results);
     return result;
 }
@@ -42,7 +46,9 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     FrSlot arguments[self->nparts + 1];
     FrOwner owners[self->nowners + 1];
     FrOwner *copies[self->nowners + 1];
+    FrMirrors mirrors = {0};
     FrUnboxer unboxer = {.next = arguments,
+.mirrors = &mirrors,
                          .owners = owners,
                          .copies = copies,
                          .is_counted = self->may_store_arguments};
@@ -50,7 +56,9 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     /* Another thread may recompile the function while this code runs. */
     Py_INCREF(self);
     bool is_unboxed = fr_unbox_each(&unboxer, self->typed.params, values, self->nparams);
-    PyObject *result = is_unboxed ? run_and_box(self, arguments) : NULL;
+    PyObject *result = is_unboxed ? run_and_box(self, arguments, &mirrors) : NULL;
+    if (mirrors.all)
+        fr_drop_mirrors(&mirrors);
     if (!fr_end_unboxing(&unboxer))
         Py_CLEAR(result);
     fr_tidy_up();
@@ -210,6 +218,33 @@ static PyObject *infer(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     return status == FR_OK ? Py_NewRef(Py_None) : fr_raise_status(self, status);
 }
 
+static bool mentions_readonly(const FrType *type)
+{
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (mentions_readonly(type->items[i]))
+            return true;
+    return type->is_readonly || (type->item && mentions_readonly(type->item));
+}
+
+/* Frozen arrays are read-only, and have no owner: they last as long as the code. */
+static bool may_keep_frozen(const FrType *type)
+{
+    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
+        if (may_keep_frozen(type->items[i]))
+            return true;
+    return type->kind != FR_TUPLE && type->holds_shared && mentions_readonly(type);
+}
+
+/* Nothing tells when a container lets go of a frozen array, so such code is never freed. */
+static void keep_if_outlived(FrSpecialization *self)
+{
+    bool may_be_outlived = may_keep_frozen(self->typed.result);
+    for (uint32_t i = 0; i < self->nparams; i++)
+        may_be_outlived |= may_keep_frozen(self->typed.params[i]);
+    if (may_be_outlived)
+        Py_INCREF(self);
+}
+
 static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
 {
     if (self->compiled.entry)
@@ -224,6 +259,7 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     self->compiled = compiled;
     self->releases_gil |= compiled.uses_threads;
     self->may_store_arguments |= self->typed.result->holds_shared;
+    keep_if_outlived(self);
 
     PyObject *warnings = PyTuple_New(compiled.nwarnings);
     for (uint32_t i = 0; warnings && i < compiled.nwarnings; i++)
@@ -235,7 +271,7 @@ bool fr_is_invocable(const FrSpecialization *self)
 {
     if (!self->compiled.entry)
         return PyErr_Format(PyExc_RuntimeError, "the function has no machine code");
-    return self->nparts + self->typed.result->nparts <= MAX_PARTS ||
+    return self->nparts + self->typed.result->nparts <= FR_MAX_PARTS ||
            PyErr_Format(PyExc_ValueError, "the tuples that %s() takes and returns are too large",
                         self->typed.fn->source->function);
 }
@@ -270,6 +306,20 @@ static PyObject *get_result(PyObject *self, void *Py_UNUSED(closure))
     return fr_wrap_type(typed->state == FR_TYPED ? typed->result : NULL);
 }
 
+static PyObject *get_closed_params(PyObject *object, void *Py_UNUSED(closure))
+{
+    const FrSpecialization *self = (FrSpecialization *)object;
+    const FrTyped *typed = &self->typed;
+    PyObject *all = PyTuple_New(self->nparams);
+    for (uint32_t i = 0; all && i < self->nparams; i++) {
+        const FrType *type = typed->params[i];
+        if (type->is_open && typed->state == FR_TYPED)
+            type = typed->types[typed->fn->params.at[i]];
+        fr_fill_tuple(&all, i, fr_wrap_type(type));
+    }
+    return all;
+}
+
 static PyMethodDef methods[] = {
     FR_PY_METHOD("annotations", fr_get_annotations, METH_O),
     FR_PY_METHOD("trace_types", fr_trace_types, METH_NOARGS),
@@ -280,7 +330,7 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyGetSetDef attributes[] = {{.name = "result", .get = get_result}, {0}};
+static PyGetSetDef attributes[] = {{.name = "result", .get = get_result}, {.name = "closed_params", .get = get_closed_params}, {0}};
 
 PyTypeObject fr_specialization_class = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},

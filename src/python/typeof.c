@@ -6,6 +6,7 @@
 #include "python/shared_list.h"
 #include "python/tables.h"
 #include "python/values.h"
+#include "types/unify.h"
 #include "types/weak.h"
 
 enum { MAX_TUPLE_LENGTH = 1000, MAX_NESTING = 32 };
@@ -195,6 +196,45 @@ static const FrType *type_of_tuple(Typer *typer, PyObject *tuple)
     return class ? fr_namedtuple_type(class, items) : fr_tuple_type(items, (uint32_t)count);
 }
 
+static const FrType *join_items(const FrType *a, const FrType *b)
+{
+    const FrType *joint = fr_unify(a, b);
+    if (joint && fr_conversion(a, joint) < FR_UNSAFE && fr_conversion(b, joint) < FR_UNSAFE)
+        return joint;
+    Py_XDECREF(FR_ASK_HOST(
+        "refuse", "N", PyUnicode_FromFormat("a list cannot hold both %s and %s", a->name, b->name)));
+    return NULL;
+}
+
+static const FrType *type_of_list(Typer *typer, PyObject *list)
+{
+    if (++typer->depth > MAX_NESTING)
+        return refuse("lists nested more than 32 deep are not supported");
+    const FrType *joint = NULL, *last = NULL;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); i++) {
+        PyObject *item = PyList_GET_ITEM(list, i);
+        const FrType *type = common_type_of(item);
+        if (!type && i > 0 && item == PyList_GET_ITEM(list, i - 1))
+            continue;
+        if (!type) {
+            Py_INCREF(item);
+            type = type_of(typer, item);
+            Py_DECREF(item);
+        }
+        if (!type || (type != last && !(joint = joint ? join_items(joint, type) : type)))
+            return NULL;
+        last = type;
+    }
+    typer->depth--;
+    return fr_list_type(joint ? joint : fr_open_type(FR_OF_EMPTY_ARGUMENT));
+}
+
+static const FrType *type_of_shared_list(const FrSharedList *list)
+{
+    return list->type ? list->type
+                      : refuse("an empty typed List has no item type; use List.empty_list()");
+}
+
 static const FrType *type_of_slice(PySliceObject *slice)
 {
     PyObject *bounds[] = {slice->start, slice->stop, slice->step};
@@ -224,7 +264,9 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
     if (fr_is_plain_array(value))
         return type_of_array((PyArrayObject *)value);
     if (PyObject_TypeCheck(value, &fr_shared_list_class))
-        return ((FrSharedList *)value)->type;
+        return type_of_shared_list((FrSharedList *)value);
+    if (PyList_CheckExact(value) && !typer->is_constant)
+        return type_of_list(typer, value);
     if (PyObject_TypeCheck(value, &fr_shared_dict_class))
         return fr_type_of_dict(value);
     if (PySet_CheckExact(value))

@@ -1,6 +1,7 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
 #include "python/generator.h"
 #include "python/native_type.h"
+#include "python/mirrors.h"
 #include "python/shared_list.h"
 #include "python/tables.h"
 #include "python/values.h"
@@ -140,11 +141,15 @@ static bool unbox_string(FrUnboxer *unboxer, PyObject *text)
     return PyUnicode_AsUCS4(text, points, length, false);
 }
 
-static bool unbox_shared_list(FrUnboxer *unboxer, PyObject *handle)
+static bool unbox_list(FrUnboxer *unboxer, const FrType *type, PyObject *value)
 {
     if (!unboxer->copies)
-        return PyErr_Format(PyExc_TypeError, "a typed list cannot be passed here");
-    FrOwner *owner = &((FrSharedList *)handle)->list->owner;
+        return PyErr_Format(PyExc_TypeError, "a list cannot be passed here");
+    if (!type->is_shared) {
+        FrList *copy = fr_copy_python_list(unboxer->mirrors, type, value);
+        return copy && put_counted_owner(unboxer, &copy->owner);
+    }
+    FrOwner *owner = &((FrSharedList *)value)->list->owner;
     fr_rt_retain(owner);
     return put_counted_owner(unboxer, owner);
 }
@@ -275,9 +280,9 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         return unbox_table(unboxer, type, value);
     case FR_DEFINED:
         return unbox_defined(unboxer, type, value);
+    case FR_LIST:
+        return unbox_list(unboxer, type, value);
     default:
-        if (type->is_shared)
-            return unbox_shared_list(unboxer, value);
         return PyErr_Format(PyExc_TypeError, "%s cannot be passed from Python", type->name);
     }
 }

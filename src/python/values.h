@@ -18,6 +18,11 @@ const FrType *fr_typeof_constant(PyObject *value);
 /* `type`, which is that of `value`, with Python's own numbers weak. Literals stay. */
 const FrType *fr_with_weak_numbers(const FrType *type, PyObject *value);
 
+/* Values are unboxed on the C stack. */
+enum { FR_MAX_PARTS = 16384 };
+
+typedef struct FrMirrors FrMirrors;
+
 /* Each array or string that is unboxed takes one of `owners` or `copies`. Without `owners`, arrays
  * have a null owner. The caller ends the unboxing, after a failure too. */
 typedef struct {
@@ -28,6 +33,7 @@ typedef struct {
     bool is_counted;     /* the values may be stored past the call, so all owners go in `copies` */
     PyObject *kept;      /* NULL, or a list of the objects that were made to be unboxed */
     PyObject *lent_sets; /* NULL, or for fr_reflect_sets */
+    FrMirrors *mirrors; /* NULL if changes to Python's lists are not written back */
 } FrUnboxer;
 
 /* The value's type must convert to `type`. */

@@ -144,6 +144,7 @@ const FrType *fr_range_type(const FrType *item, bool is_prange);
 const FrType *fr_list_type(const FrType *item);
 const FrType *fr_shared_list_type(const FrType *item);
 const FrType *fr_table_type(FrKind kind, const FrType *item);
+enum { FR_OF_EMPTY_ARGUMENT = -1 }; /* the number of the item type of any empty Python list */
 const FrType *fr_open_type(int64_t number);
 const FrType *fr_dtype_type(const FrType *item);
 const FrType *fr_number_class_type(const FrType *item);

@@ -270,3 +270,15 @@ FrConversion fr_conversion(const FrType *from, const FrType *to)
         return tuple_conversion(from, to);
     return from->kind == to->kind && fr_unify(from, to) == to ? FR_SAFE : FR_NO_CONVERSION;
 }
+
+bool fr_loses_kind(const FrType *from, const FrType *to)
+{
+    from = when_present(from);
+    to = when_present(to);
+    if (from->kind != FR_TUPLE || to->kind != FR_TUPLE)
+        return fr_is_number(from) && fr_is_number(to) && from->kind > to->kind;
+    for (uint32_t i = 0; from->count == to->count && i < from->count; i++)
+        if (fr_loses_kind(from->items[i], to->items[i]))
+            return true;
+    return false;
+}

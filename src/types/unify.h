@@ -31,3 +31,6 @@ typedef enum { FR_EXACT, FR_PROMOTES, FR_SAFE, FR_UNSAFE, FR_NO_CONVERSION } FrC
 
 /* How well a value of type `from` serves where `to` is declared. */
 FrConversion fr_conversion(const FrType *from, const FrType *to);
+/* Would converting drop a fraction or an imaginary part, or make a bool of a number? A container
+ * refuses such an item, since it would silently differ from what Python's holds. */
+bool fr_loses_kind(const FrType *from, const FrType *to);

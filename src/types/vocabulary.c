@@ -124,8 +124,7 @@ static const FrType *build_optional(const FrArgument *item, FrComplaint *complai
 
 static const FrType *build_list(const FrArgument *arguments, FrComplaint *complaint)
 {
-    if (arguments[1].number)
-        return complain(complaint, &arguments[1], "reflected lists are not supported");
+    (void)complaint;
     return fr_list_type(arguments[0].type);
 }
 
@@ -139,6 +138,12 @@ static const FrType *build_dict(const FrArgument *arguments, FrComplaint *compla
 {
     return build_set(arguments, complaint) ? fr_dict_type(arguments[0].type, arguments[1].type)
                                            : NULL;
+}
+
+static const FrType *build_shared_list(const FrArgument *item, FrComplaint *complaint)
+{
+    (void)complaint;
+    return fr_shared_list_type(item->type);
 }
 
 static const FrType *build_dtype(const FrArgument *item, FrComplaint *complaint)
@@ -186,6 +191,7 @@ static const FrConstructor constructors[] = {
      build_dict,
      2,
      {{"keyty", FR_A_TYPE}, {"valty", FR_A_TYPE}}},
+    {"ListType", "ListType(int64)", build_shared_list, 1, {{"itemty", FR_A_TYPE}}},
     {"DType", "DType(float64)", build_dtype, 1, {{"dtype", FR_A_TYPE}}},
     {"NumberClass", "NumberClass(float64)", build_number_class, 1, {{"instance_type", FR_A_TYPE}}},
 };

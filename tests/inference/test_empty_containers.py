@@ -218,3 +218,19 @@ def test_a_defined_type_takes_its_parameters_from_later_use():
         return a, b, nested, many
 
     assert_same(f(2), ([(2, 1.0), (2, 1.5)], [], [(0.5, [2])], [[], [(2, 2)]]))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("x = [1]; x.append(0.5)", [1.0, 0.5]),
+        ("x = [np.int32(1)]; x.append(2**40)", [1, 2**40]),
+        ("x = [0] * 2; x[1] = 0.5", [0.0, 0.5]),
+        ("x = [(0, 1)]; put(x, (0.5, 2))", [(0.0, 1), (0.5, 2)]),
+        ("x = [None]; x.append(1)", [None, 1]),
+        ("x = [[0], [1]]; x[1].append(0.5)", [[0.0], [1.0, 0.5]]),
+        ("x = [np.int8(i) for i in range(1)]; x[0] = 257", [1]),
+    ],
+)
+def test_a_display_widens_too(body, expected):
+    assert_same(njit(function_from(f"def f(): {body}; return x", put=put))(), expected)

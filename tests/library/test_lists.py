@@ -125,4 +125,4 @@ def test_popping_an_empty_list():
 @pytest.mark.parametrize("statement", ["a.insert(0, 0.5)", "a.extend([0.5])", "a.pop(0.0)"])
 def test_a_float_is_never_truncated(statement):
     with pytest.raises(errors.TypingError):
-        njit(function_from(f"def f():\n a = [1]\n {statement}"))()
+        njit(function_from(f"def f(a): {statement}"))([1])

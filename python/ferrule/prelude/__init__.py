@@ -24,7 +24,7 @@ _DEFINITIONS = {
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
     "generators": {"builtins": "iter min max"},
     "lists": {
-        "operator": "add iadd mul imul eq ne getitem setitem delitem",
+        "operator": "add iadd mul imul eq ne lt le gt ge getitem setitem delitem",
         "builtins": "list sorted",
         "": "pop insert extend clear remove index count reverse copy sort",
     },
@@ -52,6 +52,7 @@ _DEFINITIONS = {
         "": """union intersection difference symmetric_difference update intersection_update
         difference_update symmetric_difference_update issubset issuperset isdisjoint""",
     },
+    "heaps": {"heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest"},
     "math_functions": {
         "math": """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf
         erfc exp exp2 expm1 fabs floor fma fmod gamma hypot isclose isfinite isinf isnan lgamma log

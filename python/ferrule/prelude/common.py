@@ -31,6 +31,10 @@ def is_array(argument: Any) -> bool:
     return isinstance(argument, types.Array)
 
 
+def is_list(argument: Any) -> bool:
+    return isinstance(argument, types.List | types.ListType)
+
+
 def is_scalar(argument: Any, kinds: str = NUMERIC) -> bool:
     return hasattr(argument, "__numpy_dtype__") and dtype_of(argument).kind in kinds
 
@@ -61,7 +65,7 @@ def item_types(container: Any) -> tuple[Any, ...] | None:
     """Give the types that iterating over a tuple, list, range or array can yield."""
     if isinstance(container, types.BaseTuple):
         return tuple(container.types)
-    if isinstance(container, types.List | types.RangeType | types.Generator):
+    if is_list(container) or isinstance(container, types.RangeType | types.Generator):
         return (container.dtype,)
     if is_flat(container):
         return (types._wrap(container._native.item)[-1].dtype,)

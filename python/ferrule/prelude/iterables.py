@@ -7,7 +7,7 @@ import numpy as np
 
 from ferrule import types
 from ferrule._intrinsics import cast, fold, require, select
-from ferrule.extending import overload
+from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
     INT64,
     INTEGRAL,
@@ -17,6 +17,7 @@ from ferrule.prelude.common import (
     Impl,
     dtype_of,
     is_array,
+    is_list,
     is_scalar,
     item_types,
     promote,
@@ -74,9 +75,9 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
     message = f"{builtin.__name__}() arg is an empty sequence"
 
     @overload(builtin)
-    def typer(iterable: Any) -> Impl:
+    def typer(iterable: Any, /, *more: Any, **keywords: Any) -> Impl:
         items = scalar_items(iterable, REAL)
-        if not items or isinstance(iterable, types.BaseTuple | types.Generator):
+        if more or keywords or not items or isinstance(iterable, types.BaseTuple | types.Generator):
             return None
         dtype = dtype_of(items[0])
 
@@ -88,6 +89,41 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
             return best
 
         return extreme
+
+    @register_jitable
+    def best_of(items: Any, key: Any) -> Any:
+        require(len(items) > 0, ValueError, message)
+        best = items[0]
+        best_rank = best if key is None else key(best)
+        for i in range(1, len(items)):
+            item = items[i]
+            rank = item if key is None else key(item)
+            if beats(rank, best_rank):
+                best, best_rank = item, rank
+        return best
+
+    @overload(builtin)
+    def general(first: Any, /, *more: Any, key: Any = None, default: Any = None) -> Impl:
+        if more:
+            if key is None or default is not None:
+                return None
+            return lambda *items, key: best_of([item for item in items], key)
+        if isinstance(first, types.BaseTuple) and key is None and default is None:
+            return None
+        listed = _as_is if is_list(first) or is_array(first) else list
+
+        def or_default(iterable: Any, /, *, key: Any = None, default: Any) -> Any:
+            items = listed(iterable)
+            return best_of(items, key) if len(items) > 0 else default
+
+        if default is not None:
+            return or_default
+        return lambda iterable, /, *, key=None: best_of(listed(iterable), key)
+
+
+@register_jitable
+def _as_is(items: Any) -> Any:
+    return items
 
 
 def _first(iterable: Any) -> Any:

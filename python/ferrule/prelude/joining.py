@@ -135,7 +135,7 @@ _define_stacking(np.column_stack, _as_columns, 1)
 
 
 def _depth(blocks: Any) -> int:
-    is_nested = isinstance(blocks, types.BaseTuple | types.List)
+    is_nested = isinstance(blocks, types.BaseTuple | types.List | types.ListType)
     depths = set(map(_depth, item_types(blocks) or ())) if is_nested else {-1}
     if len(depths) != 1:
         raise TypingError("the lists of np.block must be equally deep, and not empty")

@@ -7,20 +7,17 @@ from typing import Any
 from ferrule import types
 from ferrule._intrinsics import cast, gather, require, select, splice
 from ferrule.extending import overload, overload_method, register_jitable
-from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_scalar
+from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_list, is_scalar
 
 _NO_END = 2**63 - 1
-
-
-def _is_list(argument: Any) -> bool:
-    return isinstance(argument, types.List)
 
 
 def _method(name: str) -> Callable[[Function], Function]:
     """Register a method that takes any arguments that its body can be compiled for."""
 
     def register(body: Function) -> Function:
-        overload_method(types.List, name)(lambda *args, **keywords: body)
+        for kind in (types.List, types.ListType):
+            overload_method(kind, name)(lambda *args, **keywords: body)
         return register_jitable(body)
 
     return register
@@ -70,14 +67,20 @@ def _insert(items: Any, index: Any, item: Any, /) -> None:
     items[position] = stored
 
 
-@_method("extend")
-def _extend(items: Any, more: Any, /) -> None:
-    if isinstance(more, list):
-        for i in range(len(more)):  # It may be the very list that grows.
-            items.append(more[i])
-    else:
-        for item in more:
-            items.append(item)
+def _extend_by_list(items: Any, more: Any, /) -> None:
+    for i in range(len(more)):  # It may be the very list that grows.
+        items.append(more[i])
+
+
+def _extend_by_iterable(items: Any, more: Any, /) -> None:
+    for item in more:
+        items.append(item)
+
+
+@overload_method(types.List, "extend")
+@overload_method(types.ListType, "extend")
+def _extend(items: Any, more: Any, /) -> Impl:
+    return _extend_by_list if is_list(more) else _extend_by_iterable
 
 
 @_method("clear")
@@ -147,7 +150,7 @@ def _merge_runs(items: Any, merged: Any, width: int, keys: Any) -> None:
 
 
 @register_jitable(inline="never")
-def _merge_sorted(items: Any, keys: Any, reverse: bool) -> Any:
+def merge_sorted(items: Any, keys: Any, reverse: bool) -> Any:
     """Sort stably, using `items` up. If there are `keys`, the items are positions among them."""
     # Reversing both before and after keeps equal items in their order.
     if reverse:
@@ -165,11 +168,11 @@ def _merge_sorted(items: Any, keys: Any, reverse: bool) -> Any:
 def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     before = items.copy()
     if key is None:
-        for i, item in enumerate(_merge_sorted(before, None, bool(reverse))):
+        for i, item in enumerate(merge_sorted(before, None, bool(reverse))):
             items[i] = item
     else:
         keys = [key(item) for item in before]
-        for i, source in enumerate(_merge_sorted(list(range(len(keys))), keys, bool(reverse))):
+        for i, source in enumerate(merge_sorted(list(range(len(keys))), keys, bool(reverse))):
             items[i] = before[source]
 
 
@@ -223,39 +226,53 @@ def _equal(first: Any, second: Any) -> bool:
 
 @overload(operator.iadd)
 def _iadd(items: Any, more: Any) -> Impl:
-    return _extended if _is_list(items) else None
+    return _extended if is_list(items) else None
 
 
 @overload(operator.add)
 def _add(first: Any, second: Any) -> Impl:
-    return _joined if _is_list(first) and _is_list(second) else None
+    return _joined if is_list(first) and is_list(second) else None
 
 
 @overload(operator.imul)
 def _imul(items: Any, count: Any) -> Impl:
-    return _repeat if _is_list(items) and is_scalar(count, INTEGRAL) else None
+    return _repeat if is_list(items) and is_scalar(count, INTEGRAL) else None
 
 
 @overload(operator.mul)
 def _mul(a: Any, b: Any) -> Impl:
-    if _is_list(a) and is_scalar(b, INTEGRAL):
+    if is_list(a) and is_scalar(b, INTEGRAL):
         return lambda a, b: _repeat(a.copy(), b)
-    return (lambda a, b: b * a) if _is_list(b) and is_scalar(a, INTEGRAL) else None
+    return (lambda a, b: b * a) if is_list(b) and is_scalar(a, INTEGRAL) else None
 
 
 @overload(operator.eq)
 def _eq(a: Any, b: Any) -> Impl:
-    return _equal if _is_list(a) and _is_list(b) else None
+    return _equal if is_list(a) and is_list(b) else None
 
 
 @overload(operator.ne)
 def _ne(a: Any, b: Any) -> Impl:
-    return (lambda a, b: not _equal(a, b)) if _is_list(a) and _is_list(b) else None
+    return (lambda a, b: not _equal(a, b)) if is_list(a) and is_list(b) else None
+
+
+def _define_order(compare: Function) -> None:
+    def in_order(first: Any, second: Any) -> bool:
+        for i in range(min(len(first), len(second))):
+            if first[i] != second[i]:
+                return compare(first[i], second[i])
+        return compare(len(first), len(second))
+
+    overload(compare)(lambda a, b: in_order if is_list(a) and is_list(b) else None)
+
+
+for _compare in (operator.lt, operator.le, operator.gt, operator.ge):
+    _define_order(_compare)
 
 
 @overload(operator.getitem)
 def _getitem(items: Any, part: Any) -> Impl:
-    if not _is_list(items) or not isinstance(part, types.SliceType):
+    if not is_list(items) or not isinstance(part, types.SliceType):
         return None
     return lambda items, part: _gathered(items, slice_positions(len(items), part))
 
@@ -276,7 +293,7 @@ def _store_slice(items: Any, part: Any, values: Any) -> None:
 
 @overload(operator.setitem)
 def _setitem(items: Any, part: Any, values: Any) -> Impl:
-    return _store_slice if _is_list(items) and isinstance(part, types.SliceType) else None
+    return _store_slice if is_list(items) and isinstance(part, types.SliceType) else None
 
 
 def _delete_item(items: Any, index: Any) -> None:
@@ -295,6 +312,6 @@ def _delete_slice(items: Any, index: Any) -> None:
 
 @overload(operator.delitem)
 def _delitem(items: Any, index: Any) -> Impl:
-    if not _is_list(items):
+    if not is_list(items):
         return None
     return _delete_slice if isinstance(index, types.SliceType) else _delete_item

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from ferrule import types
 from ferrule._intrinsics import call_c
 from ferrule.errors import TypingError
 from ferrule.extending import overload
-from ferrule.prelude.common import INT64, Impl, rank_of
+from ferrule.prelude.common import INT64, Impl, is_list, rank_of
 from ferrule.prelude.strided import checked_axis, removed
 
 
@@ -29,7 +28,7 @@ def _shuffle_array(source: Any, x: Any, axis: Any) -> None:
 
 @overload(shuffle_along)
 def _shuffle_along(source: Any, x: Any, axis: Any) -> Impl:
-    if isinstance(x, types.List):
+    if is_list(x):
         return _shuffle_list
     if rank_of(x) == 0 or not x.mutable:
         raise TypingError(f"only a list or a writable array with an axis can be shuffled, not {x}")
