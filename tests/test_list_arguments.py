@@ -19,6 +19,7 @@ CASES = {
     "nested": ("x[0].append(5); x.append([6]); x.reverse()", [[1], [], [2, 3]]),
     "in a tuple": ("x[1].append(x[0])", (1, [2])),
     "arrays": ("x[0][0] = 5.0; x.append(x[1][1:] * 2)", [np.ones(2), np.ones(3)]),
+    "sets": ("x[0].add(3); x.append(x[0])", [{1}, {2}]),
     "empty": ("x.append(0.5); return x[0]", []),
     "empty rows": ("x[1].append((1, 2.5))", [[], []]),
     "empty and unused": ("return len(x)", []),

@@ -212,3 +212,34 @@ def test_numbas_names_and_no_compilation_from_python():
         x.sort()
         print(type(x) is List, x, "ferrule.prelude" in sys.modules)"""
     assert run_python("-c", script) == "True [1, 2] False"
+
+
+def test_an_item_is_counted_only_where_it_could_leave_the_list():
+    @njit
+    def read(rows):
+        total = 0.0
+        for i in range(len(rows)):
+            total += rows[i][0][0]
+        return total
+
+    @njit
+    def replace(n):
+        rows = List([List([np.full(n, 7.0)])])
+        row = rows[0][0]
+        rows[0] = List([np.zeros(n)])
+        return np.zeros(n).sum() + np.ones(n).sum() + row.sum()
+
+    assert read(List([List([np.ones(1)])])) == 1
+    assert "retain" not in read._listing("scalar")
+    assert replace(100) == 800
+
+
+def test_a_loop_over_items_is_vectorised():
+    @njit
+    def halve(x):
+        for i in range(len(x)):
+            x[i] *= 0.5
+
+    halve(x := List(np.full(100, 2.0)))
+    assert x == [1.0] * 100
+    assert " x double>" in halve._listing("llvm")

@@ -131,7 +131,7 @@ static void describe_access(FrEmitter *e, const FrInst *inst, LLVMValueRef acces
         LLVMSetAlignment(access, 1);
     if (inst->flags & FR_INDEPENDENT)
         fr_annotate_access(e, inst, access);
-    fr_annotate_origin(e, inst->args[0], access);
+    fr_annotate_origin(e, inst, access);
 }
 
 static LLVMValueRef emit_load(FrEmitter *e, const FrInst *inst)

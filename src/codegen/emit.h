@@ -84,7 +84,7 @@ void fr_link_snippets(FrModule *module);
 
 /* origins.c */
 bool fr_is_allocator(const char *symbol);
-void fr_annotate_origin(FrEmitter *e, FrRef owner, LLVMValueRef access);
+void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);

@@ -3,7 +3,8 @@
  * of registers and check for overlap at run time.
  *
  * The facts take the form of its type-based alias tree, in which only ancestors and descendants
- * alias:  memory -> given,  memory -> made -> each allocation. */
+ * alias:  area -> given,  area -> made -> each allocation.  The areas are the headers of lists, and
+ * all other memory. */
 #include <string.h>
 
 #include "codegen/emit.h"
@@ -50,7 +51,7 @@ static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
     case FR_OP_LOAD:
         return precedes_all_calls(fn, ref) ? GIVEN : ANYWHERE;
     case FR_OP_CALL_C:
-        return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new")
+        return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new") || !strcmp(inst->imm.text, "fr_rt_list_gather")
                    ? ref
                    : ANYWHERE;
     case FR_OP_PHI:
@@ -75,24 +76,27 @@ static LLVMValueRef child(const FrModule *module, LLVMValueRef parent, const cha
     return fr_llvm_node(module, items, FR_COUNT(items));
 }
 
-static LLVMValueRef tree_node(const FrModule *module, FrRef origin)
+static LLVMValueRef tree_node(const FrModule *module, FrRef origin, bool is_header)
 {
     LLVMValueRef name = fr_llvm_string(module, "memory");
-    LLVMValueRef root = fr_llvm_node(module, &name, 1);
+    LLVMValueRef area = child(module, fr_llvm_node(module, &name, 1), is_header ? "headers" : "items");
+    if (origin == UNSEEN || origin == ANYWHERE)
+        return area;
     if (origin == GIVEN)
-        return child(module, root, "given");
-    LLVMValueRef made = child(module, root, "made");
+        return child(module, area, "given");
+    LLVMValueRef made = child(module, area, "made");
     return origin == MADE ? made : child(module, made, fr_format(module->scratch, "%u", origin));
 }
 
-void fr_annotate_origin(FrEmitter *e, FrRef owner, LLVMValueRef access)
+void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
 {
+    FrRef owner = inst->args[0];
     FrRef *origin = &e->origins[owner];
     if (*origin == UNSEEN)
         *origin = trace(e->fn, owner, FR_NEW(e->module->scratch, bool, e->fn->insts.n));
-    if (*origin == UNSEEN || *origin == ANYWHERE)
+    if ((*origin == UNSEEN || *origin == ANYWHERE) && !inst->imm.i)
         return;
-    LLVMValueRef node = tree_node(e->module, *origin);
+    LLVMValueRef node = tree_node(e->module, *origin, inst->imm.i == FR_IN_HEADER);
     LLVMValueRef tag[] = {node, node, zero_offset(e->module)};
     fr_set_metadata(access, "tbaa", fr_llvm_node(e->module, tag, FR_COUNT(tag)));
 }

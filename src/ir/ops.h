@@ -267,6 +267,9 @@ enum {
     FR_OR_STACK = 1 << 30,      /* a PHI of a new owner, or of null for stack memory in its place */
 };
 
+/* As imm.i of a LOAD or STORE: the part of a list that it touches. Nothing else is in a header. */
+enum { FR_IN_HEADER = 1, FR_IN_RECORDS };
+
 /* As the symbol of a CALL_C: the first operand is the function's address. */
 #define FR_INDIRECT "*"
 

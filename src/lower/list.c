@@ -8,7 +8,7 @@ static FrRef load_field(FrLowering *l, FrValue list, size_t offset, const FrType
                         uint32_t flags)
 {
     FrRef address = fr_offset_bytes(&l->b, list.parts[0], (int64_t)offset);
-    return FR_EMIT(&l->b, LOAD, type, .flags = flags, FR_ARGS(list.parts[0], address));
+    return FR_EMIT(&l->b, LOAD, type, .flags = flags, .imm.i = FR_IN_HEADER, FR_ARGS(list.parts[0], address));
 }
 
 FrRef fr_list_length(FrLowering *l, FrValue list)
@@ -28,18 +28,30 @@ static FrRef record_at(FrLowering *l, FrValue list, FrRef position)
     return fr_offset(&l->b, records, position, fr_i64(&l->b, size));
 }
 
-static FrValue load_record(FrLowering *l, FrValue list, FrRef position, uint32_t flags)
+/* The loads and stores from `first` on. */
+static void mark_as_records(FrLowering *l, FrRef first)
 {
-    const FrType *item = list.type->item;
-    return fr_load_value(l, item, list.parts[0], record_at(l, list, position), item->record_slots,
-                         flags);
+    for (FrRef ref = first; ref < l->b.fn->insts.n; ref++) {
+        FrInst *inst = fr_inst(l->b.fn, ref);
+        if (inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE)
+            inst->imm.i = FR_IN_RECORDS;
+    }
+}
+
+static FrValue load_record(FrLowering *l, FrValue list, FrRef position)
+{
+    const FrType *type = list.type->item;
+    FrRef record = record_at(l, list, position), first = l->b.fn->insts.n;
+    FrValue item = fr_load_value(l, type, list.parts[0], record, type->record_slots, 0);
+    mark_as_records(l, first);
+    return item;
 }
 
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position)
 {
     if (list.type->is_open)
         return fr_read_open(l, list.type->item);
-    return fr_held(l, load_record(l, list, position, 0), list);
+    return fr_held(l, load_record(l, list, position), list);
 }
 
 FrValue fr_held(FrLowering *l, FrValue item, FrValue list)
@@ -72,7 +84,9 @@ FrValue fr_new_list(FrLowering *l, const FrType *type, FrRef length)
 void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue item)
 {
     fr_for_owners(l, FR_OP_RETAIN, item);
-    fr_store_value(l, item, list.parts[0], record_at(l, list, position), item.type->record_slots);
+    FrRef record = record_at(l, list, position), first = l->b.fn->insts.n;
+    fr_store_value(l, item, list.parts[0], record, item.type->record_slots);
+    mark_as_records(l, first);
 }
 
 FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)
@@ -113,7 +127,7 @@ static FrValue as_item(FrLowering *l, FrValue list, FrValue value)
 static void set_length(FrLowering *l, FrValue list, FrRef length)
 {
     FrRef address = fr_offset_bytes(&l->b, list.parts[0], offsetof(FrList, length));
-    FR_EMIT(&l->b, STORE, fr_void, FR_ARGS(list.parts[0], address, length));
+    FR_EMIT(&l->b, STORE, fr_void, .imm.i = FR_IN_HEADER, FR_ARGS(list.parts[0], address, length));
 }
 
 /* Gives the position of the new record, which is not initialised. */
@@ -158,7 +172,7 @@ static FrValue pop_last(FrLowering *l, const FrCall *call)
     FrRef length = fr_list_length(l, list);
     fr_require(l, fr_convert(&l->b, length, fr_bool), "IndexError", "pop from empty list");
     FrRef last = fr_exact(&l->b, FR_OP_SUB, length, fr_i64(&l->b, 1));
-    FrValue item = fr_list_item(l, list, last), removed = load_record(l, list, last, 0);
+    FrValue item = fr_list_item(l, list, last), removed = load_record(l, list, last);
     set_length(l, list, last);
     fr_for_owners(l, FR_OP_RELEASE, removed);
     return item;
@@ -238,7 +252,7 @@ static FrValue setitem(FrLowering *l, const FrCall *call)
     if (!item.type)
         return FR_NO_VALUE;
     FrRef position = position_of(l, call);
-    FrValue replaced = load_record(l, list, position, 0);
+    FrValue replaced = load_record(l, list, position);
     fr_list_initialise(l, list, position, item);
     fr_for_owners(l, FR_OP_RELEASE, replaced);
     return fr_partless(fr_none);

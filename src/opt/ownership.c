@@ -86,6 +86,16 @@ static void add_edge_uses(const FrOwnership *o, const FrFunc *fn, FrBlockId from
         add_use(o, out, fr_inst(fn, fr_block(fn, to)->insts.at[i])->args[index]);
 }
 
+/* From what is live after an instruction to what is live before it. */
+static void step_back(const FrOwnership *o, const FrFunc *fn, FrRef ref, uint64_t *live)
+{
+    const FrInst *inst = fr_inst(fn, ref);
+    if (o->keeper[ref] == ref)
+        live[o->index[ref] / 64] &= ~((uint64_t)1 << o->index[ref] % 64);
+    for (uint32_t i = 0; i < inst->nargs && inst->op != FR_OP_PHI; i++)
+        add_use(o, live, inst->args[i]);
+}
+
 /* Says whether more became live into the block. `live` is room for one set. */
 static bool update_block(const FrOwnership *o, const FrFunc *fn, FrBlockId id, uint64_t *live)
 {
@@ -94,14 +104,8 @@ static bool update_block(const FrOwnership *o, const FrFunc *fn, FrBlockId id, u
     for (uint32_t i = 0; i < block->nsuccs; i++)
         add_edge_uses(o, fn, id, block->succs[i]);
     memcpy(live, set_of(o, o->live_out, id), size);
-    for (uint32_t at = block->insts.n; at-- > 0;) {
-        FrRef ref = block->insts.at[at];
-        const FrInst *inst = fr_inst(fn, ref);
-        if (o->keeper[ref] == ref)
-            live[o->index[ref] / 64] &= ~((uint64_t)1 << o->index[ref] % 64);
-        for (uint32_t i = 0; i < inst->nargs && inst->op != FR_OP_PHI; i++)
-            add_use(o, live, inst->args[i]);
-    }
+    for (uint32_t at = block->insts.n; at-- > 0;)
+        step_back(o, fn, block->insts.at[at], live);
     bool changed = memcmp(live, set_of(o, o->live_in, id), size) != 0;
     memcpy(set_of(o, o->live_in, id), live, size);
     return changed;
@@ -125,6 +129,52 @@ FrOwnership fr_analyse_ownership(const FrFunc *fn, const FrCfg *cfg, FrArena *sc
             changed |= update_block(&o, fn, cfg->order.at[i], live);
     }
     return o;
+}
+
+static bool may_remove_items(const FrInst *inst)
+{
+    if (inst->op == FR_OP_CALL_C)
+        return strcmp(inst->imm.text, "fr_rt_list_new") != 0 &&
+               strcmp(inst->imm.text, "fr_rt_list_grow") != 0 &&
+               strcmp(inst->imm.text, "fr_rt_list_gather") != 0;
+    return inst->op == FR_OP_RELEASE || inst->op == FR_OP_CALL ||
+           (inst->op == FR_OP_LOAD && (inst->flags & FR_OWNED));
+}
+
+/* The set of those that are live where an item may leave its container. */
+static uint64_t *find_exposed(const FrOwnership *o, const FrFunc *fn, const FrCfg *cfg,
+                              FrArena *scratch)
+{
+    uint64_t *exposed = FR_NEW(scratch, uint64_t, o->nwords);
+    uint64_t *live = FR_NEW(scratch, uint64_t, o->nwords);
+    FR_EACH (id, cfg->order) {
+        const FrRefs *insts = &fr_block(fn, *id)->insts;
+        memcpy(live, set_of(o, o->live_out, *id), o->nwords * sizeof *live);
+        for (uint32_t at = insts->n; at-- > 0;) {
+            step_back(o, fn, insts->at[at], live);
+            for (uint32_t i = 0; i < o->nwords && may_remove_items(fr_inst(fn, insts->at[at])); i++)
+                exposed[i] |= live[i];
+        }
+    }
+    return exposed;
+}
+
+void fr_borrow_items(FrFunc *fn, const FrCfg *cfg, FrArena *scratch)
+{
+    if (!fr_contains_op(fn, FR_OP_HOLD))
+        return;
+    FrOwnership o = fr_analyse_ownership(fn, cfg, scratch);
+    const uint64_t *exposed = find_exposed(&o, fn, cfg, scratch);
+    FrReplacements borrowed = fr_new_replacements(fn, scratch);
+    FR_EACH (ref, o.owned) {
+        const FrInst *hold = fr_inst(fn, *ref);
+        if (hold->op != FR_OP_HOLD || has(&o, exposed, *ref))
+            continue;
+        const FrInst *load = fr_inst(fn, hold->args[0]);
+        if (load->op == FR_OP_LOAD && load->imm.i == FR_IN_RECORDS)
+            borrowed.by[*ref] = hold->args[0];
+    }
+    fr_apply_replacements(&borrowed);
 }
 
 bool fr_is_live_in(const FrOwnership *o, FrBlockId block, FrRef owned)

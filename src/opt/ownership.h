@@ -15,6 +15,9 @@ typedef struct {
 
 FrOwnership fr_analyse_ownership(const FrFunc *fn, const FrCfg *cfg, FrArena *scratch);
 
+/* An item of a container needs no reference of its own while nothing can take it out. */
+void fr_borrow_items(FrFunc *fn, const FrCfg *cfg, FrArena *scratch);
+
 bool fr_is_live_in(const FrOwnership *o, FrBlockId block, FrRef owned);
 bool fr_is_live_out(const FrOwnership *o, FrBlockId block, FrRef owned);
 FrRefs fr_live_in(const FrOwnership *o, FrBlockId block, FrArena *scratch);

@@ -199,6 +199,7 @@ static void count_block(Counter *c, FrBlockId id)
 void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
+    fr_borrow_items(fn, &cfg, scratch);
     Counter c = {
         .b = {.fn = fn},
         .scratch = scratch,

@@ -41,13 +41,18 @@ static bool unbox_any_item(FrMirrors *mirrors, const FrType *item, PyObject *val
     FrOwner *copies[item->nowners + 1];
     memset(parts, 0, sizeof parts);
     FrUnboxer unboxer = {.next = parts, .copies = copies, .is_counted = true, .mirrors = mirrors};
+    unboxer.lent_sets = mirrors ? *mirrors->lent_sets : NULL;
     bool is_unboxed = fr_unbox(&unboxer, item, value);
-    for (uint32_t i = 0; !is_unboxed && i < unboxer.ncopies; i++)
-        fr_rt_release(copies[i]);
-    for (uint32_t i = 0; is_unboxed && i < item->nparts; i++)
-        record[item->record_slots[i]] = parts[i];
-    Py_XDECREF(unboxer.kept);
-    return is_unboxed;
+    if (mirrors) {
+        *mirrors->lent_sets = unboxer.lent_sets;
+        unboxer.lent_sets = NULL;
+    }
+    if (is_unboxed) {
+        unboxer.ncopies = 0; /* The record takes them over. */
+        for (uint32_t i = 0; i < item->nparts; i++)
+            record[item->record_slots[i]] = parts[i];
+    }
+    return fr_end_unboxing(&unboxer) && is_unboxed;
 }
 
 bool fr_unbox_item(FrMirrors *mirrors, const FrType *list, PyObject *value, FrSlot *record)

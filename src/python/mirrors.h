@@ -3,10 +3,11 @@
 
 #include "python/values.h"
 
-/* The lists of one call. Zeroed, it is empty. */
+/* The lists of one call. It starts with only `lent_sets` set. */
 struct FrMirrors {
     struct FrMirror *all;
     Py_ssize_t count, capacity;
+    PyObject **lent_sets; /* the call's, which sets inside the lists join */
     PyObject *places; /* once there are many: a dict from a list's address to its index */
 };
 

@@ -46,12 +46,12 @@ PyObject *fr_call_compiled(FrSpecialization *self, PyObject *const *values)
     FrSlot arguments[self->nparts + 1];
     FrOwner owners[self->nowners + 1];
     FrOwner *copies[self->nowners + 1];
-    FrMirrors mirrors = {0};
     FrUnboxer unboxer = {.next = arguments,
-.mirrors = &mirrors,
                          .owners = owners,
                          .copies = copies,
                          .is_counted = self->may_store_arguments};
+    FrMirrors mirrors = {.lent_sets = &unboxer.lent_sets};
+    unboxer.mirrors = &mirrors;
 
     /* Another thread may recompile the function while this code runs. */
     Py_INCREF(self);

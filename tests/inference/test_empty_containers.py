@@ -1,5 +1,7 @@
 """An empty container takes its item type from later use."""
 
+import heapq
+
 import numpy as np
 import pytest
 from support import assert_same, check, function_from
@@ -79,13 +81,14 @@ PROGRAMS = {
     "either of two": "a, b = [], []; (a if n else b).append(n); return a, b",
     "optional": "x = [] if n else None; x.append(n); return x",
     "never used": "x = []; return len(x), n in x, bool(x)",
+    "heap": "x = []; heapq.heappush(x, (n, 0.5)); return x",
     "copy": "x = []; y = x.copy(); x.append(n); return y, x",
 }
 
 
 @pytest.mark.parametrize("body", PROGRAMS.values(), ids=PROGRAMS)
 def test_later_use_decides(body):
-    check(njit(function_from(f"def f(n): {body}", **globals())), 3)
+    check(njit(function_from(f"def f(n): {body}", **{**globals(), "heapq": heapq})), 3)
 
 
 def test_every_store_widens_the_type():

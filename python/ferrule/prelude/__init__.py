@@ -25,9 +25,10 @@ _DEFINITIONS = {
     "generators": {"builtins": "iter min max"},
     "lists": {
         "operator": "add iadd mul imul eq ne lt le gt ge getitem setitem delitem",
-        "builtins": "list sorted",
-        "": "pop insert extend clear remove index count reverse copy sort",
+        "builtins": "list",
+        "": "pop insert extend clear remove index count reverse copy",
     },
+    "list_sorting": {"builtins": "sorted", "": "sort"},
     "strings": {
         "operator": "eq ne lt le gt ge add mul contains getitem",
         "builtins": "min max ord chr",

@@ -8,7 +8,8 @@ from ferrule._intrinsics import cast, empty_list_of, require, set_unchecked, spl
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_list, is_scalar
-from ferrule.prelude.lists import merge_sorted
+from ferrule.prelude.iterables import indexable
+from ferrule.prelude.list_sorting import merge_sorted
 
 _EMPTY = "index out of range"
 
@@ -90,18 +91,23 @@ def _heapify(heap: Any, /) -> None:
 
 def _define_selection(function: Function, reverse: bool) -> None:
     def chosen(n: Any, iterable: Any, key: Any = None) -> Any:
-        items = list(iterable)
+        items = indexable(iterable)
         keys = items if key is None else [key(item) for item in items]
         # Only what beats the nth best so far is kept, and now and then sorted with the rest.
         count = min(cast(n, INT64), len(items))
-        best, bar = empty_list_of(INT64), 0
-        for i in range(len(items) if count > 0 else 0):
-            if i < 2 * count or (keys[bar] < keys[i] if reverse else keys[i] < keys[bar]):
-                best.append(i)
-            if len(best) == 2 * count or i == len(items) - 1:
-                best = merge_sorted(best, keys, reverse)
-                splice(best, count, len(best) - count, 0)
-                bar = best[-1]
+        best, i = empty_list_of(INT64), 0
+        while count > 0 and i < len(items):
+            if best:
+                bar = keys[best[count - 1]]
+                while i < len(items) and len(best) < 2 * count:
+                    if bar < keys[i] if reverse else keys[i] < bar:
+                        best.append(i)
+                    i += 1
+            else:
+                best.extend(range(count))
+                i = count
+            best = merge_sorted(best, keys, reverse)
+            splice(best, count, len(best) - count, 0)
         return [items[i] for i in best]
 
     @overload(function)

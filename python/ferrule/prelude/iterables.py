@@ -110,20 +110,25 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
             return lambda *items, key: best_of([item for item in items], key)
         if isinstance(first, types.BaseTuple) and key is None and default is None:
             return None
-        listed = _as_is if is_list(first) or is_array(first) else list
 
         def or_default(iterable: Any, /, *, key: Any = None, default: Any) -> Any:
-            items = listed(iterable)
+            items = indexable(iterable)
             return best_of(items, key) if len(items) > 0 else default
 
         if default is not None:
             return or_default
-        return lambda iterable, /, *, key=None: best_of(listed(iterable), key)
+        return lambda iterable, /, *, key=None: best_of(indexable(iterable), key)
 
 
-@register_jitable
-def _as_is(items: Any) -> Any:
-    return items
+def indexable(iterable: Any) -> Any:
+    """Give a list or an array as it is, and a list of anything else."""
+
+
+@overload(indexable)
+def _indexable(iterable: Any) -> Impl:
+    if is_list(iterable) or is_array(iterable):
+        return lambda iterable: iterable
+    return lambda iterable: list(iterable)
 
 
 def _first(iterable: Any) -> Any:
@@ -134,7 +139,7 @@ def _first(iterable: Any) -> Any:
 def _first_item(iterable: Any) -> Impl:
     if isinstance(iterable, types.RangeType):
         return lambda iterable: iterable.start
-    if isinstance(iterable, types.List) or is_array(iterable):
+    if is_list(iterable) or is_array(iterable):
         return lambda iterable: iterable[0]
 
     def first_met(iterable: Any) -> Any:

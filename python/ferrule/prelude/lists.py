@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import cast, gather, require, select, splice
+from ferrule._intrinsics import cast, gather, require, splice
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_list, is_scalar
 
 _NO_END = 2**63 - 1
 
 
-def _method(name: str) -> Callable[[Function], Function]:
+def list_method(name: str) -> Callable[[Function], Function]:
     """Register a method that takes any arguments that its body can be compiled for."""
 
     def register(body: Function) -> Function:
@@ -48,7 +48,7 @@ def _gathered(items: Any, positions: range) -> Any:
     return gather(items, positions.start, positions.step, len(positions))
 
 
-@_method("pop")
+@list_method("pop")
 def _pop(items: Any, index: Any, /) -> Any:
     require(len(items) > 0, IndexError, "pop from empty list")
     require(-len(items) <= index < len(items), IndexError, "pop index out of range")
@@ -57,7 +57,7 @@ def _pop(items: Any, index: Any, /) -> Any:
     return item
 
 
-@_method("insert")
+@list_method("insert")
 def _insert(items: Any, index: Any, item: Any, /) -> None:
     position = _clamped(index, len(items))
     # Converting the item may fail, so that comes before there is a gap.
@@ -83,7 +83,7 @@ def _extend(items: Any, more: Any, /) -> Impl:
     return _extend_by_list if is_list(more) else _extend_by_iterable
 
 
-@_method("clear")
+@list_method("clear")
 def _clear(items: Any, /) -> None:
     splice(items, 0, len(items), 0)
 
@@ -96,21 +96,21 @@ def _find(items: Any, value: Any, start: Any, stop: Any) -> int:
     return -1
 
 
-@_method("index")
+@list_method("index")
 def _index(items: Any, value: Any, start: Any = 0, stop: Any = _NO_END, /) -> int:
     position = _find(items, value, start, stop)
     require(position >= 0, ValueError, "list.index(x): x not in list")
     return position
 
 
-@_method("remove")
+@list_method("remove")
 def _remove(items: Any, value: Any, /) -> None:
     position = _find(items, value, 0, _NO_END)
     require(position >= 0, ValueError, "list.remove(x): x not in list")
     splice(items, position, 1, 0)
 
 
-@_method("count")
+@list_method("count")
 def _count(items: Any, value: Any, /) -> int:
     total = 0
     for item in items:
@@ -118,77 +118,20 @@ def _count(items: Any, value: Any, /) -> int:
     return total
 
 
-@_method("reverse")
+@list_method("reverse")
 def _reverse(items: Any, /) -> None:
     for i in range(len(items) // 2):
         items[i], items[~i] = items[~i], items[i]
 
 
-@_method("copy")
+@list_method("copy")
 def _copy(items: Any, /) -> Any:
     return gather(items, 0, 1, len(items))
-
-
-@register_jitable
-def _is_less(a: Any, b: Any, keys: Any) -> bool:
-    return a < b if keys is None else keys[a] < keys[b]
-
-
-@register_jitable
-def _merge_runs(items: Any, merged: Any, width: int, keys: Any) -> None:
-    for start in range(0, len(items), 2 * width):
-        middle, stop = min(start + width, len(items)), min(start + 2 * width, len(items))
-        left, right, out = start, middle, start
-        while left < middle and right < stop:
-            first, second = items[left], items[right]
-            swaps = bool(_is_less(second, first, keys))
-            merged[out] = select(swaps, second, first)
-            left, right, out = left + (not swaps), right + swaps, out + 1
-        rest = left if left < middle else right
-        for i in range(stop - out):
-            merged[out + i] = items[rest + i]
-
-
-@register_jitable(inline="never")
-def merge_sorted(items: Any, keys: Any, reverse: bool) -> Any:
-    """Sort stably, using `items` up. If there are `keys`, the items are positions among them."""
-    # Reversing both before and after keeps equal items in their order.
-    if reverse:
-        items.reverse()
-    spare, width = items.copy(), 1
-    while width < len(items):
-        _merge_runs(items, spare, width, keys)
-        items, spare, width = spare, items, 2 * width
-    if reverse:
-        items.reverse()
-    return items
-
-
-@_method("sort")
-def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
-    before = items.copy()
-    if key is None:
-        for i, item in enumerate(merge_sorted(before, None, bool(reverse))):
-            items[i] = item
-    else:
-        keys = [key(item) for item in before]
-        for i, source in enumerate(merge_sorted(list(range(len(keys))), keys, bool(reverse))):
-            items[i] = before[source]
 
 
 @overload(list)
 def _list(iterable: Any, /) -> Impl:
     return lambda iterable, /: [item for item in iterable]
-
-
-@overload(sorted)
-def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Impl:
-    def in_order(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-        items = list(iterable)
-        items.sort(key=key, reverse=reverse)
-        return items
-
-    return in_order
 
 
 def _extended(items: Any, more: Any) -> Any:
