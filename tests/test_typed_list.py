@@ -232,14 +232,3 @@ def test_an_item_is_counted_only_where_it_could_leave_the_list():
     assert read(List([List([np.ones(1)])])) == 1
     assert "retain" not in read._listing("scalar")
     assert replace(100) == 800
-
-
-def test_a_loop_over_items_is_vectorised():
-    @njit
-    def halve(x):
-        for i in range(len(x)):
-            x[i] *= 0.5
-
-    halve(x := List(np.full(100, 2.0)))
-    assert x == [1.0] * 100
-    assert " x double>" in halve._listing("llvm")

@@ -51,7 +51,8 @@ static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
     case FR_OP_LOAD:
         return precedes_all_calls(fn, ref) ? GIVEN : ANYWHERE;
     case FR_OP_CALL_C:
-        return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new") || !strcmp(inst->imm.text, "fr_rt_list_gather")
+        return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new") ||
+                       !strcmp(inst->imm.text, "fr_rt_list_gather")
                    ? ref
                    : ANYWHERE;
     case FR_OP_PHI:
@@ -79,7 +80,8 @@ static LLVMValueRef child(const FrModule *module, LLVMValueRef parent, const cha
 static LLVMValueRef tree_node(const FrModule *module, FrRef origin, bool is_header)
 {
     LLVMValueRef name = fr_llvm_string(module, "memory");
-    LLVMValueRef area = child(module, fr_llvm_node(module, &name, 1), is_header ? "headers" : "items");
+    LLVMValueRef area =
+        child(module, fr_llvm_node(module, &name, 1), is_header ? "headers" : "items");
     if (origin == UNSEEN || origin == ANYWHERE)
         return area;
     if (origin == GIVEN)

@@ -320,7 +320,7 @@ static bool resizes_argument(FrArena *arena, const FrTyped *typed, int depth)
             if (!typed->types[*ref] || !has_marked_operand(inst, is_given))
                 continue;
             if ((is_given[inst->args[0]] && resizes_list(typed, inst)) ||
- is_given[changed_heap(typed, inst)] ||
+                is_given[changed_heap(typed, inst)] ||
                 resizes_argument(arena, typed->callees[*ref], depth - 1))
                 return true;
             is_given[*ref] = inst->op != FR_OP_PY_CALL && holds_list(typed->types[*ref]);

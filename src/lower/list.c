@@ -8,7 +8,8 @@ static FrRef load_field(FrLowering *l, FrValue list, size_t offset, const FrType
                         uint32_t flags)
 {
     FrRef address = fr_offset_bytes(&l->b, list.parts[0], (int64_t)offset);
-    return FR_EMIT(&l->b, LOAD, type, .flags = flags, .imm.i = FR_IN_HEADER, FR_ARGS(list.parts[0], address));
+    return FR_EMIT(&l->b, LOAD, type, .flags = flags, .imm.i = FR_IN_HEADER,
+                   FR_ARGS(list.parts[0], address));
 }
 
 FrRef fr_list_length(FrLowering *l, FrValue list)

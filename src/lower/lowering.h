@@ -58,12 +58,12 @@ struct FrLowering {
     const FrTyped *entry;        /* the function that Python calls, if it is lowered in place */
     const FrValue *arguments;    /* the entry's */
     FrInferrer inferrer;
-    FrCallees *callees;    /* the unit's functions that are called, not inlined */
-    bool is_threaded;      /* the user's function has parallel=True */
-    bool is_offloaded;     /* some arrays may be on a device */
-    bool in_task;          /* inside something that threads may already share */
-    bool is_alone;         /* Python's call, with the GIL: outside tasks, no other thread runs */
-    bool is_pending;       /* waiting for the result type of a recursive call */
+    FrCallees *callees;     /* the unit's functions that are called, not inlined */
+    bool is_threaded;       /* the user's function has parallel=True */
+    bool is_offloaded;      /* some arrays may be on a device */
+    bool in_task;           /* inside something that threads may already share */
+    bool is_alone;          /* Python's call, with the GIL: outside tasks, no other thread runs */
+    bool is_pending;        /* waiting for the result type of a recursive call */
     bool has_narrowed_item; /* something was appended to a list of a narrower type */
     FrKernelState *device; /* NULL in host code */
     FrRef evaluating;      /* in typed->fn */

@@ -114,8 +114,8 @@ struct FrTyped {
     bool *live_blocks;
     bool is_recursive;
     bool has_open_displays; /* later stores widen `[0]` as they do `[]` */
-    uint32_t size; /* operations, with those of callees that are inlined */
-    FrMap targets; /* the host's answers */
+    uint32_t size;          /* operations, with those of callees that are inlined */
+    FrMap targets;          /* the host's answers */
     struct FrInference *inference;
 
     /* Set once some unit holds its code under the internal convention. */

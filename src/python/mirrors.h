@@ -8,7 +8,7 @@ struct FrMirrors {
     struct FrMirror *all;
     Py_ssize_t count, capacity;
     PyObject **lent_sets; /* the call's, which sets inside the lists join */
-    PyObject *places; /* once there are many: a dict from a list's address to its index */
+    PyObject *places;     /* once there are many: a dict from a list's address to its index */
 };
 
 /* Gives a reference to a copy. With `mirrors`, it is the same one for the same list. */

@@ -330,7 +330,9 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyGetSetDef attributes[] = {{.name = "result", .get = get_result}, {.name = "closed_params", .get = get_closed_params}, {0}};
+static PyGetSetDef attributes[] = {{.name = "result", .get = get_result},
+                                   {.name = "closed_params", .get = get_closed_params},
+                                   {0}};
 
 PyTypeObject fr_specialization_class = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},

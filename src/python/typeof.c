@@ -201,8 +201,9 @@ static const FrType *join_items(const FrType *a, const FrType *b)
     const FrType *joint = fr_unify(a, b);
     if (joint && fr_conversion(a, joint) < FR_UNSAFE && fr_conversion(b, joint) < FR_UNSAFE)
         return joint;
-    Py_XDECREF(FR_ASK_HOST(
-        "refuse", "N", PyUnicode_FromFormat("a list cannot hold both %s and %s", a->name, b->name)));
+    Py_XDECREF(
+        FR_ASK_HOST("refuse", "N",
+                    PyUnicode_FromFormat("a list cannot hold both %s and %s", a->name, b->name)));
     return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Python's values to parts. Numbers convert to the declared type on the way. */
 #include "python/generator.h"
-#include "python/native_type.h"
 #include "python/mirrors.h"
+#include "python/native_type.h"
 #include "python/shared_list.h"
 #include "python/tables.h"
 #include "python/values.h"

@@ -33,7 +33,7 @@ typedef struct {
     bool is_counted;     /* the values may be stored past the call, so all owners go in `copies` */
     PyObject *kept;      /* NULL, or a list of the objects that were made to be unboxed */
     PyObject *lent_sets; /* NULL, or for fr_reflect_sets */
-    FrMirrors *mirrors; /* NULL if changes to Python's lists are not written back */
+    FrMirrors *mirrors;  /* NULL if changes to Python's lists are not written back */
 } FrUnboxer;
 
 /* The value's type must convert to `type`. */
