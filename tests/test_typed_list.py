@@ -232,3 +232,47 @@ def test_an_item_is_counted_only_where_it_could_leave_the_list():
     assert read(List([List([np.ones(1)])])) == 1
     assert "retain" not in read._listing("scalar")
     assert replace(100) == 800
+
+
+def test_a_loop_over_items_is_vectorised():
+    @njit
+    def halve(x):
+        for i in range(len(x)):
+            x[i] *= 0.5
+
+    halve(x := List(np.full(100, 2.0)))
+    assert x == [1.0] * 100
+    assert " x double>" in halve._listing("llvm")
+
+
+def test_a_length_is_read_again_after_it_may_have_changed():
+    @njit
+    def drain(x, alias, limit):
+        total = 0
+        for i in range(len(x)):
+            total += x[i]
+            for _ in range(2):
+                if total > limit:
+                    alias.pop()
+        return total
+
+    x = List(range(5))
+    assert drain(x, x, 10) == 10
+    with pytest.raises(IndexError, match="out of range"):
+        drain(x, x, 0)
+    assert x == [0]
+
+
+def test_a_generator_keeps_its_item_while_it_is_suspended():
+    @njit
+    def sums(rows):
+        row = rows[0]
+        yield len(rows)
+        yield int(row.sum()) + len(rows)
+
+    rows = njit(lambda: List([np.ones(100)]))()
+    running = sums(rows)
+    assert next(running) == 1
+    rows.clear()
+    other = njit(lambda: np.zeros(100))()
+    assert next(running) == 100 + other.sum()

@@ -71,6 +71,7 @@ static const Pass host_array_passes[] = {
 static const Pass scalar_passes[] = {
     {"expand_parallel_ops", fr_expand_parallel_ops},
     {"simplify", fr_simplify},
+    {"merge_header_loads", fr_merge_header_loads},
     {"apply_ranges", fr_apply_ranges},
     {"simplify", fr_simplify},
     {"remove_dead", fr_remove_dead},

@@ -65,9 +65,9 @@ struct FrLowering {
     bool is_alone;          /* Python's call, with the GIL: outside tasks, no other thread runs */
     bool is_pending;        /* waiting for the result type of a recursive call */
     bool has_narrowed_item; /* something was appended to a list of a narrower type */
-    FrKernelState *device; /* NULL in host code */
-    FrRef evaluating;      /* in typed->fn */
-    FrValue pulled;        /* from a generator by PY_MORE, for its PY_NEXT */
+    FrKernelState *device;  /* NULL in host code */
+    FrRef evaluating;       /* in typed->fn */
+    FrValue pulled;         /* from a generator by PY_MORE, for its PY_NEXT */
     FrDiag *error;
 };
 

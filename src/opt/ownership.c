@@ -137,8 +137,10 @@ static bool may_remove_items(const FrInst *inst)
         return strcmp(inst->imm.text, "fr_rt_list_new") != 0 &&
                strcmp(inst->imm.text, "fr_rt_list_grow") != 0 &&
                strcmp(inst->imm.text, "fr_rt_list_gather") != 0;
-    return inst->op == FR_OP_RELEASE || inst->op == FR_OP_CALL ||
-           (inst->op == FR_OP_LOAD && (inst->flags & FR_OWNED));
+    if (inst->op == FR_OP_LOAD)
+        return inst->flags & FR_OWNED;
+    return (fr_op_info[inst->op].effects & FR_WRITES) && inst->op != FR_OP_STORE &&
+           inst->op != FR_OP_RETAIN && inst->op != FR_OP_KEEP;
 }
 
 /* The set of those that are live where an item may leave its container. */

@@ -34,6 +34,9 @@ void fr_expand_selections(FrFunc *fn, FrArena *scratch);
 /* Turns every sink into loops. No stream is left in use. */
 void fr_expand_parallel_ops(FrFunc *fn, FrArena *scratch);
 
+/* Loads a list's length and records again only where they may have changed. */
+void fr_merge_header_loads(FrFunc *fn, FrArena *scratch);
+
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
 

@@ -108,7 +108,8 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
             if key is None or default is not None:
                 return None
             return lambda *items, key: best_of([item for item in items], key)
-        if isinstance(first, types.BaseTuple) and key is None and default is None:
+        has_own_form = isinstance(first, types.BaseTuple | types.Generator)
+        if has_own_form and key is None and default is None:
             return None
 
         def or_default(iterable: Any, /, *, key: Any = None, default: Any) -> Any:
