@@ -6,10 +6,6 @@
 
 #include "types/type.h"
 
-#if PY_VERSION_HEX < 0x030D0000
-#define PyThreadState_GetUnchecked _PyThreadState_UncheckedGet
-#endif
-
 /* The module ferrule._host, which holds the decisions that are simpler in Python. Borrowed. */
 PyObject *fr_host_module(void);
 #define FR_ASK_HOST(name, ...) PyObject_CallMethod(fr_host_module(), name, __VA_ARGS__)

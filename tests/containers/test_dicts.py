@@ -261,6 +261,16 @@ def test_the_mapping_methods():
     assert list(ours.values()) == list(theirs.values())
 
 
+def test_python_converts_times_and_bools_by_value():
+    day = np.datetime64("2020-01-02")
+    d = Dict({(day, True): np.timedelta64(1, "s")})
+    d[day.astype("M8[h]"), 1] = np.timedelta64(1, "m")
+    assert list(d.items()) == [((day, True), np.timedelta64(60, "s"))]
+    assert (day + np.timedelta64(1, "h"), True) not in d
+    assert (day, 2) not in d
+    assert 10**400 not in Dict({1.0: 1})
+
+
 def test_python_converts_by_value():
     d = Dict.empty(types.int32, types.float32)
     d[1], d[2.0], d[np.uint8(3)] = 1, 2.5, True

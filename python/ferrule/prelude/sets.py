@@ -185,7 +185,7 @@ _define_operator(operator.ne, lambda a, b: len(a) != len(b) or not _is_superset(
 
 
 def _keys_of(items: Any, /) -> Any:
-    keys = set()
+    keys: Any = set()
     require(call_c("fr_rt_set_reserve", INT64, keys, len(items)), MemoryError, _NO_ROOM)
     keys.update(items)
     return keys

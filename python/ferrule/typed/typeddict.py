@@ -15,13 +15,13 @@ __all__ = ["Dict"]
 
 def _as_scalar(value: Any, wanted: Any) -> Any:
     """Floats round to the type's precision, but nothing else may be lost."""
-    if isinstance(wanted, types.Complex):
-        return complex(value)
-    if isinstance(wanted, types.Float):
-        return float(value.real) if value.imag == 0 else NotImplemented
     try:
-        whole = value.real if isinstance(value, Number) else value
-        converted = np.array(int(whole) if isinstance(value, Number) else whole, wanted)[()]
+        if isinstance(wanted, types.Complex):
+            return complex(value)
+        if isinstance(wanted, types.Float):
+            return float(value.real) if value.imag == 0 else NotImplemented
+        is_time = isinstance(value, np.datetime64 | np.timedelta64)
+        converted = np.array(value if is_time else int(value.real), wanted)[()]
     except (OverflowError, ValueError):
         return NotImplemented
     return converted if converted == value else NotImplemented
