@@ -9,7 +9,7 @@ from support import assert_same, check, check_raises, function_from
 
 from ferrule import njit, prange, types
 from ferrule.errors import TypingError
-from ferrule.typed import Dict
+from ferrule.typed import Dict, List
 
 VECTOR = types.float64[:]
 Point = collections.namedtuple("Point", "x y")
@@ -352,3 +352,20 @@ def test_a_generator_keeps_its_place_in_a_dict():
     d = Dict({i: i * i for i in range(20)})
     del d[3]
     assert list(pairs(d)) == list(pairs.py_func(d))
+
+
+def test_typed_lists_and_dicts_hold_each_other():
+    @njit
+    def extend(dicts):
+        for d in dicts:
+            for key, items in d.items():
+                items.append(key)
+        taken = dicts[0][1]
+        dicts[0].clear()
+        return taken, [key for key in dicts[1]]
+
+    inner = List([5])
+    dicts = List([Dict({1: inner}), Dict({2: inner})])
+    taken, keys = extend(dicts)
+    assert (list(taken), keys, len(dicts[0])) == ([5, 1, 2], [2], 0)
+    assert list(dicts[1][2]) == list(inner) == [5, 1, 2]
