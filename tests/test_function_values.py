@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import assert_same, check, check_raises, isolated
 
-from ferrule import TypingError, cfunc, njit, prange, types
+from ferrule import TypingError, cfunc, njit, prange, typed, types
 
 REAL = types.FunctionType(types.float64(types.float64))
 
@@ -158,9 +158,6 @@ def test_the_types_pickle_and_have_names():
 
 
 def test_typed_lists_hold_functions():
-    typed = pytest.importorskip("ferrule.typed")
-    if not hasattr(typed, "List"):
-        pytest.skip("there is no typed.List")
     functions = typed.List.empty_list(REAL)
     for g in (double, negate, Negation(), njit(lambda x: x + 3)):
         functions.append(g)
@@ -169,6 +166,8 @@ def test_typed_lists_hold_functions():
     assert njit(lambda items: [g(4) for g in items])(functions) == [8, -4, -4, 7, 2]
     assert (functions[0], functions[-1]) == (double, root)
     assert njit(lambda items: items[1](2))(typed.List([negate, successor])) == 3
+    for items in ([double, halve], [double, successor]):
+        check(njit(lambda items: [g(2.0) for g in items]), items)
 
 
 @njit
