@@ -8,7 +8,7 @@
 #include "python/specialization.h"
 #include "python/ufunc_flags.h"
 
-enum { CHUNKS_PER_THREAD = 8, FEWEST_VECTORISED = 2 };
+enum { CHUNKS_PER_THREAD = 8 };
 /* Less work than this does not repay waking threads. */
 static const double LEAST_SHARED_SECONDS = 20e-6;
 
@@ -259,7 +259,8 @@ int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *da
     Form *form = form_for(&call);
     if (!form)
         return -1;
-    bool may_speculate = loop->settings.maps_items && dimensions[0] >= FEWEST_VECTORISED;
+    int nin = loop->settings.ufunc->nin;
+    bool may_speculate = loop->settings.maps_items && dimensions[0] > 1 && strides[nin] != 0;
     int before = may_speculate ? fr_reported_flags() : 0;
     FrFault *fault = run(&call, form);
     fr_rt_trim_spares();
@@ -270,8 +271,8 @@ int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *da
         return -1;
     }
     if (may_speculate)
-        fr_clear_unfounded_flags(before, &(FrItemwise){loop->settings.ufunc->nin, dimensions[0],
-                                                       loop->items, data, strides});
+        fr_clear_unfounded_flags(before,
+                                 &(FrItemwise){nin, dimensions[0], loop->items, data, strides});
     return 0;
 }
 

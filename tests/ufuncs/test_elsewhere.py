@@ -41,6 +41,12 @@ def test_closures_pickle_and_compile_once_in_a_worker(tmp_path):
     assert printed.splitlines() == ["[4. 4.] 0 [9. 9.] [3 6 7]", "True ['CSC']"]
 
 
+def test_cache_serves_a_second_ufunc():
+    first, second = (vectorize(cache=True)(lambda a: a * 3.25) for _ in range(2))
+    assert_same(first(A), second(A))
+    assert second._loops[0]._forms["CC"].stats.cache_hits.total() == 1
+
+
 def test_dask_keeps_calls_lazy():
     scaled, total, _ = closures(2)
     result = total(scaled(da.from_array(A, (1, 4)), 1.0))

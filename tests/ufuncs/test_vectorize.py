@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import assert_same, function_from, isolated
 
-from ferrule import float32, float64, get_thread_id, int32, types, vectorize
+from ferrule import float32, float64, get_thread_id, int32, njit, types, vectorize
 from ferrule.errors import TypingError, UnsupportedError
 
 
@@ -125,6 +125,21 @@ def test_order_of_signatures_decides_unless_a_dtype_is_asked_for():
         f(np.ones(2, complex))
 
 
+def test_partial_signature_does_not_change_later_calls():
+    f, single = vectorize(["f4(f4, f4)", "f8(f8, f8)"])(blend), A.astype(np.float32)
+    assert f(A, A, signature=(np.float32, None, None)).dtype == np.float32
+    assert f.reduce(A, dtype=np.float32).dtype == np.float32
+    assert f(single, A).dtype == np.float64
+
+
+def test_loops_may_be_added_one_by_one():
+    f = vectorize(blend)
+    f.add("f4(i1, i1)")
+    f._compile_for_argtys((float64, float64))
+    f.disable_compile()
+    assert [f(np.int8(1), np.int8(2)).dtype, f(1, 2).dtype] == [np.float32, np.float64]
+
+
 def test_lazy_result_does_not_depend_on_earlier_calls():
     f = vectorize(lambda a, b: a + b)
     assert f.types == []
@@ -205,11 +220,13 @@ def test_floating_point_errors_are_numpys(target):
         assert inverse(items)[-1] == np.inf
     with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
         inverse(items)
+    with np.errstate(invalid="raise"), pytest.raises(FloatingPointError):
+        vectorize(["f4(f4)"], target=target)(lambda x: x / x)(np.roll(items, 7001).astype("f4"))
 
 
 def test_branch_that_is_not_taken_gives_no_warning():
     f = vectorize(lambda x: math.log(x) + 1 / x if x > 0 else 0.0)
-    items = np.resize([2.0, 0.0, -1.0, np.nan], 100)
+    items = np.resize([2.0, 0.0, -1.0, np.nan], 1000)
     with warnings.catch_warnings(action="error"):
         assert_same(f(items), np.array(list(map(f.py_func, items))), rtol=1e-15)
 
@@ -239,9 +256,18 @@ def test_threads_may_make_the_first_call_together():
     assert f.types == ["dl->d"]
 
 
+def test_recursion_is_refused():
+    @vectorize
+    def factorial(n):
+        return 1 if n < 2 else n * factorial(n - 1)
+
+    with pytest.raises(TypingError, match="cannot call itself"):
+        factorial(3)
+
+
 def test_ufunc_is_freed():
     f = vectorize(lambda a: a + 1)
-    f(A)
+    f(A), njit(lambda g, a: g(a))(f, A)
     alive = weakref.ref(f)
     del f
     gc.collect()

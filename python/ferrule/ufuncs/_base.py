@@ -11,7 +11,7 @@ from ferrule import _core, types
 from ferrule._options import compiler_options
 from ferrule._overloads import Overload, check_function
 from ferrule._portable import Portable
-from ferrule._template import Params, compiling
+from ferrule._template import Params, advised, compiling
 from ferrule.dispatcher import _read_signature
 from ferrule.errors import TypingError
 from ferrule.ufuncs._choice import (
@@ -93,7 +93,7 @@ class Vectorized(Portable):
         )
         self._loops: list[Loop] = []
         self._declared: list[Loop] = []
-        self._frozen = False
+        self._frozen = self._is_typing = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError
@@ -121,7 +121,14 @@ class Vectorized(Portable):
         """Make no more loops, and convert operands to suit the ones that exist."""
         if not self._loops:
             raise RuntimeError(f"{self.__name__}() has not been compiled for any types")
-        self._frozen, self._declared = True, self._loops
+        self._frozen = True
+
+    def build_ufunc(self) -> "Vectorized":
+        return self
+
+    def _compile_for_argtys(self, argtys: Any, return_type: Any = None) -> None:
+        """Packages call this of Numba's ufuncs, and set `_frozen` afterwards."""
+        self.add(types.Signature(return_type, argtys))
 
     # Loops
 
@@ -148,10 +155,16 @@ class Vectorized(Portable):
         return Loop(self.py_func, options, self._layout, self._written, params, result)
 
     def _add(self, params: Params, result: _core.NativeType | None) -> Loop:
-        loop = self._new_loop(params, result)
-        if not self._maps_items and loop.result.kind != "none":
-            raise TypeError(f"gufunc kernel must have void return type, not {loop.result.name}")
-        loop.infer()
+        if self._is_typing:
+            advice = "put the recursion in an @njit function, and call that"
+            raise advised(f"the ufunc {self.__name__}() cannot call itself", advice)
+        loop, self._is_typing = self._new_loop(params, result), True
+        try:
+            if not self._maps_items and loop.result.kind != "none":
+                raise TypeError(f"gufunc kernel must have void return type, not {loop.result.name}")
+            loop.infer()
+        finally:
+            self._is_typing = False
         return self._keep(loop)
 
     def _keep(self, loop: Loop) -> Loop:
@@ -234,7 +247,8 @@ class Vectorized(Portable):
         return _remake, (type(self), self.py_func, self.signature, self.targetoptions)
 
     def _state(self) -> tuple[bool, list[Any]]:
-        return self._frozen, [loop.signature for loop in self._declared]
+        loops = self._loops if self._frozen else self._declared
+        return self._frozen, [loop.signature for loop in loops]
 
     def _restore(self, state: tuple[bool, list[Any]]) -> None:
         functools.update_wrapper(self, self.py_func, updated=())

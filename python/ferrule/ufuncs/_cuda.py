@@ -150,7 +150,8 @@ class CUDAUFunc(Vectorized):
         key = loop, "".join(pattern), len(shape)
         with compiling:
             if key not in self._kernels:
-                self._kernels[key] = cuda.jit(loop.function(_kernel_lines(*key), cuda=cuda))
+                function = loop.function(_kernel_lines(*key), cuda=cuda)
+                self._kernels[key] = cuda.jit(function, cache=self.targetoptions.get("cache"))
         blocks = min(-(-math.prod(shape) // _THREADS), _MOST_BLOCKS)
         self._kernels[key].configure(blocks, _THREADS, stream)(*arguments)
 

@@ -106,7 +106,9 @@ class HostUfunc(Vectorized):
         if loop not in self._loops:
             # In a reduction the first operand is the result so far.
             inputs = [cls or given[1] for cls in given[: self.nin]]
-            loop = self._select(list(map(_operand_of_class, inputs)), fixed)
+            # NumPy remembers the answer by `given` alone, where a fixed input looks like any other.
+            asked = fixed if any(fixed[self.nin :]) else ()
+            loop = self._select(list(map(_operand_of_class, inputs)), asked)
         if self._register(loop) and loop.classes == given:
             raise _NeedsOperands  # NumPy looks again only if a class has changed.
         return loop.classes
@@ -128,9 +130,10 @@ class HostUfunc(Vectorized):
         signature = kwargs.get("signature", kwargs.get("sig"))
         if signature is None:
             return [None] * self.nin + [_class_of(kwargs.get("dtype"))] * self.nout
-        return list(
-            map(_class_of, signature.replace("->", "") if isinstance(signature, str) else signature)
-        )
+        letters = signature.replace("->", "") if isinstance(signature, str) else signature
+        if not isinstance(letters, (str, tuple)) or len(letters) != self.nargs or "dtype" in kwargs:
+            raise TypeError(f"a signature has {self.nargs} dtypes or Nones, and excludes 'dtype'")
+        return list(map(_class_of, letters))
 
     def _run(self, method: str, inputs: Sequence[Any], args: Sequence[Any], kwargs: Any) -> Any:
         try:
@@ -144,27 +147,33 @@ class HostUfunc(Vectorized):
         result = overridden(self, method, args, kwargs)
         if result is not NOT_OVERRIDDEN:
             return result
-        if method == "__call__" and not self._frozen and not self._maps_items:
-            return self._call_for_outputs(args, kwargs)
+        if method != "at" and not self._is_left_to_numpy(kwargs):
+            return self._call_one_loop(method, args, kwargs)
         inputs = (args[0], *args[2:]) if method == "at" else args[: self.nin]
         return self._run(method, inputs, args, kwargs)
 
-    def _call_for_outputs(self, args: Sequence[Any], kwargs: Any) -> Any:
-        """NumPy does not look at outputs when it chooses a loop."""
+    def _is_left_to_numpy(self, kwargs: dict[str, Any]) -> bool:
+        """NumPy's choice of a loop ignores the outputs, and would remember a partial signature."""
+        has_signature = "signature" in kwargs or "sig" in kwargs
+        return (self._frozen or self._maps_items) and not has_signature
+
+    def _call_one_loop(self, method: str, args: Sequence[Any], kwargs: Any) -> Any:
         out = kwargs.get("out", ())
         operands = [
             x for x in (*args, *(out if isinstance(out, tuple) else (out,))) if x is not None
         ]
         if not self.nin <= len(operands) <= self.nargs:
-            return self.ufunc(*args, **kwargs)  # for its message
+            return getattr(self.ufunc, method)(*args, **kwargs)  # for its message
+        operands = operands[: self.nin] if self._maps_items else operands
         loop = self._select(list(map(operand_of, operands)), self._fixed_by(kwargs))
         kwargs = {name: value for name, value in kwargs.items() if name not in ("dtype", "sig")}
-        return self._run_with(loop, "__call__", args, kwargs | {"signature": loop.classes})
+        return self._run_with(loop, method, args, kwargs | {"signature": loop.classes})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if not kwargs and (self._frozen or self._maps_items) and PLAIN.issuperset(map(type, args)):
+        values = (*args, *kwargs.values()) if kwargs else args
+        if PLAIN.issuperset(map(type, values)) and self._is_left_to_numpy(kwargs):
             try:
-                return self.ufunc(*args)
+                return self.ufunc(*args, **kwargs)
             except _NeedsOperands:
                 pass
         return self._dispatch("__call__", args, kwargs)

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-PLAIN = frozenset({np.ndarray, bool, int, float, complex, list, tuple, *np.sctypeDict.values()})
+PLAIN = frozenset(
+    {np.ndarray, bool, int, float, complex, list, type(None), *np.sctypeDict.values()}
+)
 NOT_OVERRIDDEN = object()
 
 _DEFAULT = np.ndarray.__array_ufunc__
