@@ -55,7 +55,7 @@ static int founded(const FrItemwise *loop, int flags)
     int out = loop->ninputs, kind = loop->items[out].type_number, found = 0;
     if (!PyTypeNum_ISFLOAT(kind) && !PyTypeNum_ISCOMPLEX(kind))
         return 0;
-    npy_intp size = loop->items[out].size, block = BLOCK_WORDS * 8 / size;
+    npy_intp size = loop->items[out].size, block = BLOCK_WORDS * (npy_intp)sizeof(uint64_t) / size;
     for (npy_intp start = 0; flags && start < loop->count; start += block) {
         npy_intp stop = start + block < loop->count ? start + block : loop->count;
         if (stop - start == block && loop->steps[out] == size &&

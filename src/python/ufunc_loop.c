@@ -126,10 +126,9 @@ static Form *form_for(const Call *call)
 {
     Loop *loop = call->loop;
     int count = loop->settings.ufunc->nargs;
-    char pattern[NPY_MAXARGS + 1];
+    char pattern[NPY_MAXARGS + 1] = {0};
     for (int i = 0; i < count; i++)
         pattern[i] = is_dense(call, i) ? 'C' : 'A';
-    pattern[count] = '\0';
     if (loop->settings.maps_items && call->dimensions[0] > 1)
         refine_for_items(call, pattern);
     Form *form = find_form(loop, pattern);

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import assert_same, check, check_raises
 
-from ferrule import guvectorize, njit, vectorize
+from ferrule import guvectorize, njit, types, vectorize
 from ferrule.errors import TypingError
 
 A = np.arange(24.0).reshape(2, 3, 4)
@@ -55,6 +55,22 @@ def test_scalars_arrays_and_outputs():
     check_raises(ValueError, njit(lambda a: within(a, 5.0, a).sum()), A, match="empty interval")
 
 
+def test_times_are_converted_to_the_loops_unit():
+    milliseconds = types.NPTimedelta("ms")
+    twice = vectorize([milliseconds(milliseconds)])(lambda span: span + span)
+    check(njit(lambda spans: twice(spans)), np.array([1, 2], "m8[s]"))
+
+
+def test_fixed_sizes():
+    @guvectorize(["f8[:], f8[:]"], "(4)->(2)")
+    def ends(x, out):
+        out[0], out[1] = x[0], x[3]
+
+    f = njit(lambda a: ends(a))
+    check(f, A)
+    check_raises(ValueError, f, np.ones((1, 2, 3)), match="core dimension")
+
+
 def test_one_ufunc_calls_another():
     assert_same(vectorize(lambda a: lazy(a, 1) + 1)(A), A * 2)
 
@@ -88,7 +104,7 @@ def test_methods(call):
 
 
 def test_generalised_call_broadcasts_and_makes_missing_outputs():
-    check(njit(lambda a: (shifted(a[0, 0], 1), shifted(a, a[0, :, 0]))), A)
+    check(njit(lambda a: (shifted(a[0, 0], 1), shifted(a[0], a[:, :, 0]))), A)
     outputs = np.empty((3, 4), np.float32), np.empty(3)
     check(njit(lambda a, x, y: shifted(a, 2.0, x, y)), np.arange(12).reshape(4, 3).T, *outputs)
     check(njit(lambda a, out: product(a, A[0, 0], out=out)), A, np.empty((2, 3)))

@@ -52,11 +52,14 @@ def _check_output(ufunc: Vectorized, out: Any, result: np.dtype) -> None:
         raise TypingError(f"cannot cast the result of {ufunc.__name__}() from {result} to {out}")
 
 
+def _items(loop: Loop, k: int, operand: Any) -> str:
+    """Give an expression for an input in the loop's dtype, which fuses."""
+    given = f"x{k}" if are_operands(operand) else f"np.asarray(x{k})"
+    return given if nested_dtype(operand) == loop.dtypes[k] else f"elementwise(to{k}, {given})"
+
+
 def _mapping_lines(ufunc: Vectorized, operands: tuple[Any, ...], loop: Loop) -> list[str]:
-    inputs = listed(
-        f"x{k}" if are_operands(operand) else f"np.asarray(x{k})"
-        for k, operand in enumerate(operands[: ufunc.nin])
-    )
+    inputs = listed(_items(loop, k, operand) for k, operand in enumerate(operands[: ufunc.nin]))
     if len(operands) == ufunc.nin:
         return [f"return elementwise(body, {inputs})"]
     _check_output(ufunc, operands[-1], loop.dtypes[-1])
@@ -71,7 +74,7 @@ def _preparation(ufunc: Vectorized, loop: Loop, k: int, operand: Any) -> tuple[s
         raise TypingError(f"operand {k + 1} of {ufunc.__name__}() lacks core axes: it is {operand}")
     if not is_array(operand):
         is_whole = are_operands(operand) and loop.params[k].kind != "array"
-        return (f"x{k}", "W") if is_whole else (f"np.asarray(x{k}, dtypes[{k}])", "C")
+        return (_items(loop, k, operand), "W") if is_whole else (f"np.asarray(x{k}, dtypes[{k}])", "C")
     if dtype_of(operand) == loop.dtypes[k] and operand.mutable and operand.aligned:
         return f"x{k}", "C" if operand.layout == "C" else "A"
     return f"np.ascontiguousarray(x{k}.astype(dtypes[{k}])).reshape(x{k}.shape)", "C"
@@ -80,11 +83,11 @@ def _preparation(ufunc: Vectorized, loop: Loop, k: int, operand: Any) -> tuple[s
 def _measuring_lines(loop: Loop, ranks: dict[int, int]) -> tuple[list[str], dict[str, str]]:
     """Give lines that check the arrays' shapes and set `outer`, and each dimension's size."""
     lines: list[str] = []
-    sizes: dict[str, str] = {}
+    sizes = {name: str(size) for name, size in loop.layout.fixed_sizes.items()}
     for k, rank in ranks.items():
         for axis, name in enumerate(loop.layout.cores[k], rank):
             extent = f"a{k}.shape[{axis}]"
-            size = sizes.setdefault(name, str(int(name)) if name.isdigit() else extent)
+            size = sizes.setdefault(name, extent)
             if size != extent:
                 lines.append(
                     f"require({extent} == {size}, ValueError, MISMATCH, {k + 1}, {extent}, {size})"
@@ -107,13 +110,13 @@ def _general_lines(ufunc: Vectorized, operands: tuple[Any, ...], loop: Loop) -> 
     rank = max(ranks.values(), default=0)
     checks, sizes = _measuring_lines(loop, ranks)
     lines = [f"a{k} = b{k} = {text}" for k, (text, _) in enumerate(prepared)] + checks
-    if rank:
-        lines += [f"a{k} = spread(outer + a{k}.shape[{own}:], a{k})" for k, own in ranks.items()]
     results = [f"x{k}" for k in range(ufunc.nin, len(operands))]
     for k in range(len(operands), len(cores)):
-        core = listed(sizes.get(name) or str(int(name)) for name in cores[k])
+        core = listed(sizes[name] for name in cores[k])
         lines.append(f"a{k} = allocate(outer + ({core}), dtypes[{k}], 'C', False)")
         results.append(f"a{k}" if rank or core else f"a{k}[()]")
+    if rank:
+        lines += [f"a{k} = spread(outer + a{k}.shape[{own}:], a{k})" for k, own in ranks.items()]
     nest = loop.step(pattern, rank)
     for axis in reversed(range(rank)):
         nest = [f"for i{axis} in range(outer[{axis}]):", *indented(nest)]
@@ -123,11 +126,13 @@ def _general_lines(ufunc: Vectorized, operands: tuple[Any, ...], loop: Loop) -> 
 
 
 def _helpers(loop: Loop, operands: tuple[Any, ...]) -> dict[str, Any]:
+    names = {f"to{k}": caster(dtype) for k, dtype in enumerate(loop.dtypes)}
     if loop.maps_items:
-        return {"elementwise": elementwise}
+        return {"elementwise": elementwise, **names}
     from ferrule.prelude.strided import joint_shape, product, spread
 
     return {
+        **names,
         "dtypes": loop.dtypes,
         "casters": tuple(caster(nested_dtype(operand)) for operand in operands),
         "MISMATCH": _MISMATCH,

@@ -89,7 +89,7 @@ class CUDAUFunc(Vectorized):
         outer, sizes = self._measure(given)
         operands = [self._staged(loop, k, operand, stream) for k, operand in enumerate(given)]
         for dtype, core in list(zip(loop.dtypes, self._layout.cores, strict=True))[len(given) :]:
-            shape = outer + tuple(sizes.get(name) or int(name.isdigit() and name) for name in core)
+            shape = outer + tuple(sizes[name] for name in core)
             operands.append(cuda.device_array(shape, dtype, stream=stream))
         if math.prod(outer):
             self._launch(loop, operands, outer, stream)
@@ -100,12 +100,12 @@ class CUDAUFunc(Vectorized):
         """Give the outer shape and the size of each core dimension."""
         parts = list(map(_split, given, self._layout.cores))
         outer = np.broadcast_shapes(*(own for own, _ in parts))
-        sizes: dict[str, int] = {}
+        sizes = self._layout.fixed_sizes
         for k, ((own, extents), core) in enumerate(zip(parts, self._layout.cores, strict=False)):
             if k in self._written and math.prod(own) != math.prod(outer):
                 raise ValueError(f"operand {k + 1} is written, so {own} cannot become {outer}")
             for name, extent in zip(core, extents, strict=True):
-                size = sizes.setdefault(name, int(name) if name.isdigit() else extent)
+                size = sizes.setdefault(name, extent)
                 if size != extent:
                     raise ValueError(
                         f"operand {k + 1} has a mismatch in its core dimension {name}: "

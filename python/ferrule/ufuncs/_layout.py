@@ -14,6 +14,10 @@ class Layout(NamedTuple):
     def cores(self) -> tuple[Core, ...]:
         return self.inputs + self.outputs
 
+    @property
+    def fixed_sizes(self) -> dict[str, int]:
+        return {name: int(name) for core in self.cores for name in core if name.isdigit()}
+
     def __str__(self) -> str:
         sides = (",".join(f"({','.join(core)})" for core in side) for side in self if side)
         return "->".join(sides)
