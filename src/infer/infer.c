@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_CALL = 400, MOST_SWEEPS = 1000 };
+enum { DEEPEST_CALL = 400, MOST_SWEEPS = 1000, MOST_RETRIES = 8 };
 
 static void run(FrTypingSession *session, FrTyped *typed);
 
@@ -147,7 +147,8 @@ static const FrType *type_control(FrInference *in, FrRef ref)
         if (condition->kind != FR_BOOL)
             return fr_refuse(&in->l, "a condition must be a bool, not %s", condition->name).type;
         for (uint32_t i = 0; i < 2; i++)
-            if (!condition->is_literal || condition->value == (i == 0))
+            if (inst->imm.i ? inst->imm.i >> i & 1
+                            : !condition->is_literal || condition->value == (i == 0))
                 follow_edge(in, inst->block, i);
         break;
     }
@@ -400,11 +401,23 @@ static bool is_inside_recursion(const FrInference *in)
     return false;
 }
 
+static FrInference *find_types(FrTypingSession *session, FrTyped *typed)
+{
+    for (int retries = 0;; retries++) {
+        begin(session, typed);
+        FrInference *in = typed->inference;
+        typed->error = propagate(in);
+        if (!fr_part_first_pass(in, retries < MOST_RETRIES))
+            return in;
+        session->innermost = in->caller;
+        typed->live_blocks = NULL;
+        forget(typed);
+    }
+}
+
 static void run(FrTypingSession *session, FrTyped *typed)
 {
-    begin(session, typed);
-    FrInference *in = typed->inference;
-    typed->error = propagate(in);
+    FrInference *in = find_types(session, typed);
     uint64_t size = 0;
     for (FrRef ref = 0; ref < typed->fn->insts.n; ref++)
         size += in->sizes[ref];

@@ -66,6 +66,9 @@ bool fr_is_probe(const FrTyped *typed);
 /* A function that passes an empty container of its own to itself would be probed for ever. */
 bool fr_is_probed_too_deep(const FrInference *in, const FrTyped *callee);
 
+/* After a failure: true if the function has been changed so that another try may succeed. */
+bool fr_part_first_pass(FrInference *in, bool may_retry);
+
 /* Puts l.error at the instruction, with the types of the user's variables that it involves. */
 void fr_place_error(FrInference *in, FrRef ref);
 

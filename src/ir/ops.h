@@ -27,7 +27,9 @@ enum { FR_VARIADIC = -1 };
     X(PARAM,        "param",       0,           FR_FLOATS | FR_UNIQUE) /* imm.i: position */ \
     X(PHI,          "phi",         FR_VARIADIC, FR_UNIQUE) \
     X(JUMP,         "jump",        0,           FR_JUMPS) \
-    X(BRANCH,       "branch",      1,           FR_JUMPS) /* bool; the true successor is first */ \
+    /* bool; the true successor is first. Among Python's operations, imm.i is 0, or has the bit of \
+     * the one successor that inference assumes to be taken. */ \
+    X(BRANCH,       "branch",      1,           FR_JUMPS) \
     X(RETURN,       "return",      FR_VARIADIC, FR_JUMPS) \
     X(UNREACHABLE,  "unreachable", 0,           FR_JUMPS) \
     \

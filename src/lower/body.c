@@ -59,6 +59,10 @@ static void lower_branch(FrBody *body, FrBlockId id, FrRef condition)
     FrBuilder *b = &body->l->b;
     const FrBlockId *succs = fr_block(body->typed->fn, id)->succs;
     uint8_t live = body->typed->live_edges[id];
+    if (fr_terminator(body->typed->fn, id)->imm.i && !fr_equals_int(b->fn, condition, live == 1)) {
+        body->l->error = fr_copy(&body->l->typed->arena, body->typed->conflict, sizeof(FrDiag));
+        return;
+    }
     if (live != 3) {
         fr_take_edge(body, id, succs[live == 2]);
         return;

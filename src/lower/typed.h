@@ -93,7 +93,7 @@ struct FrTyped {
     FrArena arena;
     const FrHost *host;
     void *handle;     /* the host's */
-    const FrFunc *fn; /* untyped SSA, which is never changed */
+    const FrFunc *fn; /* untyped SSA; inference may peel its loops */
     FrOptions options;
     const FrType *const *params;
     const FrType *declared_result;       /* or NULL */
@@ -112,6 +112,7 @@ struct FrTyped {
     const FrTyped **callees; /* by ref; the function that a call reaches, if any */
     uint8_t *live_edges;     /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
+    const FrDiag *conflict; /* the error that peeling a loop avoided, if any */
     bool is_recursive;
     bool has_open_displays; /* later stores widen `[0]` as they do `[]` */
     uint32_t size;          /* operations, with those of callees that are inlined */
