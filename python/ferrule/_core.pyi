@@ -245,6 +245,7 @@ def new_ufunc(
     layout: str | None,
     writable: int,
     is_parallel: bool,
+    has_branches: bool,
     /,
 ) -> np.ufunc: ...
 def add_ufunc_loop(ufunc: np.ufunc, classes: tuple[type, ...], /) -> None: ...

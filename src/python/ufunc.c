@@ -3,7 +3,7 @@
 #include "python/ufunc_loop.h"
 
 /* The items of the tuple that a ufunc keeps in its `obj`. */
-enum { HOST, NAME, DOC, LOOPS, MAPS_ITEMS, IS_PARALLEL };
+enum { HOST, NAME, DOC, LOOPS, MAPS_ITEMS, IS_PARALLEL, HAS_BRANCHES };
 
 static PyObject *kept_by(PyObject *ufunc, int index)
 {
@@ -75,6 +75,7 @@ static PyObject *add_capsule(PyObject *ufunc, PyObject *key, PyArray_Descr *cons
         .compile = compile,
         .maps_items = kept_by(ufunc, MAPS_ITEMS) == Py_True,
         .is_parallel = kept_by(ufunc, IS_PARALLEL) == Py_True,
+        .has_branches = kept_by(ufunc, HAS_BRANCHES) == Py_True,
     };
     PyObject *entry = Py_BuildValue("NN", fr_new_ufunc_loop(settings, dtypes), compile);
     PyObject *kept = entry ? PyDict_SetDefault(kept_by(ufunc, LOOPS), key, entry) : NULL;
@@ -125,16 +126,17 @@ static bool add_promoter(PyObject *ufunc)
     return is_added;
 }
 
-/* new_ufunc(host, name, doc, nin, nout, identity, layout, writable, is_parallel), where `writable`
- * has a bit for each input. Without a layout, the function maps items to an item. */
+/* new_ufunc(host, name, doc, nin, nout, identity, layout, writable, is_parallel, has_branches),
+ * where `writable` has a bit for each input. Without a layout, the function maps items to an item.
+ */
 static PyObject *new_ufunc(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *host, *name, *doc, *is_parallel;
+    PyObject *host, *name, *doc, *is_parallel, *has_branches;
     int nin, nout, identity;
     const char *layout;
     unsigned long long writable;
-    if (!PyArg_ParseTuple(args, "OUUiiizKO!", &host, &name, &doc, &nin, &nout, &identity, &layout,
-                          &writable, &PyBool_Type, &is_parallel) ||
+    if (!PyArg_ParseTuple(args, "OUUiiizKO!O!", &host, &name, &doc, &nin, &nout, &identity, &layout,
+                          &writable, &PyBool_Type, &is_parallel, &PyBool_Type, &has_branches) ||
         PyUFunc_ImportUFuncAPI() < 0)
         return NULL;
     const char *name_text = PyUnicode_AsUTF8(name);
@@ -149,8 +151,8 @@ static PyObject *new_ufunc(PyObject *Py_UNUSED(module), PyObject *args)
     for (int i = 0; i < nin; i++)
         if (writable >> i & 1)
             ufunc->op_flags[i] = NPY_ITER_READWRITE | NPY_ITER_UPDATEIFCOPY;
-    ufunc->obj =
-        Py_BuildValue("OOO{}OO", host, name, doc, layout ? Py_False : Py_True, is_parallel);
+    ufunc->obj = Py_BuildValue("OOO{}OOO", host, name, doc, layout ? Py_False : Py_True,
+                               is_parallel, has_branches);
     if (!PyObject_GC_IsTracked(made))
         PyObject_GC_Track(made);
     if (!ufunc->obj || !add_promoter(made))

@@ -79,7 +79,7 @@ static int founded(const FrItemwise *loop, int flags)
 void fr_clear_unfounded_flags(int before, const FrItemwise *loop)
 {
     int raised = fr_reported_flags() & ~before;
-    int unfounded = raised ? raised & ~founded(loop, raised) : 0;
+    int unfounded = raised && loop ? raised & ~founded(loop, raised) : raised;
     if (unfounded)
         feclearexcept(unfounded);
 }

@@ -22,5 +22,5 @@ typedef struct {
 } FrItemwise;
 
 int fr_reported_flags(void);
-/* Of the flags that were not set `before` the loop ran. */
+/* Of the flags that were not set `before` the loop ran. With NULL, no result can vouch for one. */
 void fr_clear_unfounded_flags(int before, const FrItemwise *loop);

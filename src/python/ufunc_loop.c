@@ -248,6 +248,15 @@ static FrFault *run(const Call *call, Form *form)
     return fault;
 }
 
+/* Single items and reductions run as scalar code, and are too short to pay for the check. */
+static bool are_flags_doubted(const Call *call)
+{
+    const FrLoopSettings *settings = &call->loop->settings;
+    if (!settings->maps_items)
+        return settings->has_branches;
+    return call->dimensions[0] > 1 && call->steps[settings->ufunc->nin] != 0;
+}
+
 int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *data,
                       const npy_intp *dimensions, const npy_intp *strides, NpyAuxData *auxiliary)
 {
@@ -258,9 +267,8 @@ int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *da
     Form *form = form_for(&call);
     if (!form)
         return -1;
-    int nin = loop->settings.ufunc->nin;
-    bool may_speculate = loop->settings.maps_items && dimensions[0] > 1 && strides[nin] != 0;
-    int before = may_speculate ? fr_reported_flags() : 0;
+    bool is_doubted = are_flags_doubted(&call);
+    int before = is_doubted ? fr_reported_flags() : 0;
     FrFault *fault = run(&call, form);
     fr_rt_trim_spares();
     if (fault) {
@@ -269,9 +277,9 @@ int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *da
         PyGILState_Release(gil);
         return -1;
     }
-    if (may_speculate)
-        fr_clear_unfounded_flags(before,
-                                 &(FrItemwise){nin, dimensions[0], loop->items, data, strides});
+    FrItemwise items = {loop->settings.ufunc->nin, dimensions[0], loop->items, data, strides};
+    if (is_doubted)
+        fr_clear_unfounded_flags(before, loop->settings.has_branches ? NULL : &items);
     return 0;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     const PyUFuncObject *ufunc;
     /* Borrowed. `compile(pattern)` gives a compiled specialisation, and keeps it alive. */
     PyObject *compile;
-    bool maps_items, is_parallel;
+    bool maps_items, is_parallel, has_branches;
 } FrLoopSettings;
 
 /* A capsule of the NpyAuxData that fr_run_ufunc_loop takes, with no name. */

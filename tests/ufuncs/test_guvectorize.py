@@ -103,6 +103,16 @@ def test_writable_input_is_copied_back_after_a_cast(writable):
         drain(np.broadcast_to(1.0, 3))
 
 
+def test_branch_that_is_not_taken_gives_no_warning():
+    @guvectorize(["f8[:], i8[:], f8[:]"], "(n),(n)->(n)")
+    def means(totals, counts, out):
+        for i in range(len(out)):
+            out[i] = totals[i] / counts[i] if counts[i] else np.nan
+
+    with np.errstate(all="raise"):
+        assert np.isnan(means(np.zeros(100), np.zeros(100, int))).all()
+
+
 def test_layout_may_have_no_outputs():
     f = guvectorize(["f8[:], f8, f8[:]"], "(n),(),(n)", target="parallel")(running)
     out = np.empty_like(A)

@@ -224,8 +224,12 @@ def test_floating_point_errors_are_numpys(target):
         vectorize(["f4(f4)"], target=target)(lambda x: x / x)(np.roll(items, 7001).astype("f4"))
 
 
-def test_branch_that_is_not_taken_gives_no_warning():
-    f = vectorize(lambda x: math.log(x) + 1 / x if x > 0 else 0.0)
+guarded = njit(lambda x: math.log(x) + 1 / x if x > 0 else 0.0, error_model="numpy")
+
+
+@pytest.mark.parametrize("function", [lambda x: guarded(x), lambda x: x / x if x else np.nan])
+def test_branch_that_is_not_taken_gives_no_warning(function):
+    f = vectorize(function)
     items = np.resize([2.0, 0.0, -1.0, np.nan], 1000)
     with warnings.catch_warnings(action="error"):
         assert_same(f(items), np.array(list(map(f.py_func, items))), rtol=1e-15)

@@ -1,7 +1,9 @@
 """Ufuncs that NumPy runs. It asks the methods here for their types and their loops."""
 
+import dis
 from _thread import _local
 from collections.abc import Callable, Sequence
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,13 @@ def _operand_of_class(cls: Any) -> Operand:
     raise _NeedsOperands
 
 
+def _has_branches(code: CodeType) -> bool:
+    """In `x / n if n else nan`, a NaN result does not show that the division was wanted."""
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    is_conditional = ("_IF_" in dis.opname[opcode] for opcode in code.co_code[::2])
+    return any(is_conditional) or any(map(_has_branches, inner))
+
+
 def _class_of(spelling: Any) -> type | None:
     is_class = spelling is None or isinstance(spelling, type) and issubclass(spelling, np.dtype)
     return spelling if is_class else type(np.dtype(spelling))
@@ -66,6 +75,7 @@ class HostUfunc(Vectorized):
             self.signature,
             sum(1 << position for position in self._writable),
             options.get("target") == "parallel",
+            _has_branches(self.py_func.__code__),
         )
         self.signature = self.ufunc.signature
 
