@@ -222,7 +222,7 @@ def test_raising_again_keeps_the_arguments():
             except Famine:
                 pass
             if kind:
-                raise e
+                raise e  # noqa: TRY201
             raise
 
     with pytest.raises(ValueError) as caught:

@@ -65,7 +65,7 @@ def in_order(low, high):
 @nb.njit
 def nested(log, n):
     yield from count(2)
-    for i, x in zip(count(n), guarded(log, n + 1)):  # noqa: B905
+    for i, x in zip(count(n), guarded(log, n + 1)):
         for row in rows(i):
             yield int(row[0]) + x
 
@@ -282,6 +282,18 @@ def test_threads_make_their_own_and_never_share():
         check(shared, 100)
     with pytest.warns(Warning, match="it yields"):
         assert list(sums(np.ones(100_000))) == [0, 100_000]
+
+
+def test_kernel_takes_expressions_and_refuses_generators():
+    from ferrule import cuda
+
+    def compiled(body):
+        kernel = function_from(f"def f(a): a[0] = {body}", count=count)
+        return cuda.compile_ptx(kernel, (nb.float32[:],), cc=(7, 5))[0]
+
+    assert "mul" in compiled("sum(x * x for x in a)")
+    with pytest.raises(TypingError, match="generators are not supported in kernels"):
+        compiled("sum(count(3))")
 
 
 def test_signature_names_only_the_arguments():
