@@ -359,3 +359,20 @@ def test_kernel_refuses_try():
 
     with pytest.raises((TypingError, UnsupportedError), match="'try' is not supported in a kernel"):
         cuda.compile_ptx(kernel, (nb.float32[:],), cc=(7, 5))
+
+
+def test_handler_sees_a_list_as_it_was_left():
+    @nb.njit
+    def f(kind):
+        items, total = [np.ones(200)], 0.0
+        for item in items:
+            try:
+                if len(items) < 3:
+                    items[0] = np.zeros(200)
+                    items.append(np.full(200, 7.0))
+                fail(kind)
+            except ValueError:
+                total += item[0] + len(items)
+        return total
+
+    check(f, 1)

@@ -331,3 +331,36 @@ def test_generator_expression_makes_no_list_and_keeps_the_first_nan():
     assert f(np.array([1.0, 0.0])) == math.inf
     check_raises(ValueError, f, np.zeros(0), match="empty")
     assert "list" not in f._listing("scalar")
+
+
+def test_list_may_change_between_items():
+    @nb.njit
+    def watch(items):
+        for item in items:
+            yield 0.0
+            yield item[0]
+
+    @nb.njit
+    def grow(items):
+        while True:
+            items[0] = np.full(200, -1.0)
+            items.append(np.full(200, 1.0 * len(items)))
+            yield
+
+    @nb.njit
+    def f():
+        items, seen = [np.ones(200)], []
+        for x in watch(items):
+            seen.append(x)
+            if len(items) < 3:
+                items[0] = np.zeros(200)
+                items.append(np.full(200, 7.0))
+        items = [np.full(200, 5.0)]
+        grower = grow(items)
+        for item in items:
+            if len(items) < 3:
+                next(grower)
+            seen.append(item[0])
+        return seen
+
+    assert f() == [0, 1, 0, 7, 0, 7, 5, 1, 2]
