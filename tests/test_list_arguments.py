@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import assert_same, check, function_from
 
-from ferrule import njit, types
+from ferrule import cuda, dpjit, njit, to_device, types
 from ferrule.errors import TypingError
 
 CASES = {
@@ -91,6 +91,23 @@ def test_declared_types():
         assert (size([np.int32(1)]), size([])) == (1, 0)
         with pytest.raises(TypeError, match="No matching definition"):
             size([0.5])
+
+
+def test_beside_an_array_on_a_device():
+    @dpjit
+    def f(log, a):
+        log.append(a.sum())
+
+    log, a = [], to_device(np.ones(2), "cpu")
+    f(log, a)
+    f(log, a)
+    assert log == [2.0, 2.0]
+
+
+def test_a_kernel_refuses_them():
+    for argument in ([], [1.0]):
+        with pytest.raises(TypingError, match="which a kernel cannot take"):
+            cuda.jit(lambda x: None)[256, 1](argument)
 
 
 def containing_itself():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import check, check_raises, isolated, plain
+from support import assert_same, check, check_raises, isolated, plain
 
 from ferrule import njit
 
@@ -66,3 +66,19 @@ def test_float_index_error_is_short_and_names_the_line():
     with pytest.raises(Exception, match="float") as caught:
         middle(np.arange(4.0))
     assert_readable(caught.value, middle, 3)
+
+
+def test_empty_list_takes_its_type_from_a_callee():
+    @njit
+    def note_if_peak(peaks, a, i):
+        if a[i - 1] < a[i] > a[i + 1]:
+            peaks.append(i)
+
+    @njit
+    def find_peaks(a):
+        peaks = []
+        for i in range(1, a.size - 1):
+            note_if_peak(peaks, a, i)
+        return np.array(peaks)
+
+    assert_same(find_peaks(np.array([0.0, 2.0, 1.0, 3.0, 5.0, 4.0])), np.array([1, 4]))

@@ -90,6 +90,16 @@ def test_constructors_in_compiled_code():
     assert typeof(nested) == types.ListType(types.ListType(types.int64))
 
 
+def test_types_of_results():
+    @njit
+    def f(x):
+        return x + x, 2 * x, list(x), List.empty_list(types.ListType(types.int8))
+
+    *lists, nested = f(List([1]))
+    assert list(map(type, lists)) == [List, List, list]
+    assert typeof(nested) == types.ListType(types.ListType(types.int8))
+
+
 def test_both_sides_see_one_list():
     inner = List([1])
     outer = List([inner, inner])

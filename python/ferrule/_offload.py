@@ -204,7 +204,7 @@ class OffloadDispatcher(Dispatcher):
         with compiling:
             if key in self._offloaded:
                 return
-            on_host = self._template.select(given.items)
+            on_host = self._template.select(self._template.closed(given.items))
             on_host.infer()
             params = next(
                 p for p, made in self._template.specializations.items() if made is on_host

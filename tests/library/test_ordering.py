@@ -114,6 +114,7 @@ PAIRS = [(3, "c"), (1, "bb"), (3, "a"), (1, "dddd"), (2, "bb")]
         "return min(x[0], x[1], x[3], key=lambda p: p[0]), max(-3, 2, key=abs)",
         "return min(x[:0], default=None), max(x, default=(0, ''), key=lambda p: p[1])",
         "return max(zip(range(3), range(3, 0, -1))), min(np.array([-2, 1]), key=abs)",
+        "return max(x[:1], x[1:]), min((x[0][1], x[1][1]))",
         "return x < x, x <= x, x[:2] < x, x[1:] > x, [x] >= [x[1:]]",
     ],
 )

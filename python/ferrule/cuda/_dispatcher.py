@@ -132,7 +132,7 @@ class CUDADispatcher(GpuInspectable):
 
     def _compile_for(self, args: Params) -> _core.Specialization:
         with compiling:
-            made = self._template.select(args)
+            made = self._template.select(self._template.closed(args))
             made.infer()
             if not self._is_device_function and made not in self._kernels:
                 known = self._template.specializations

@@ -17,14 +17,14 @@ def _iter(iterable: Any, /) -> Impl:
 
 
 @overload(min)
-def _min(items: Any, /) -> Impl:
-    if isinstance(items, types.Generator):
+def _min(items: Any, /, *more: Any, **keywords: Any) -> Impl:
+    if isinstance(items, types.Generator) and not more and not keywords:
         return lambda items, /: min(item for item in items)
     return None
 
 
 @overload(max)
-def _max(items: Any, /) -> Impl:
-    if isinstance(items, types.Generator):
+def _max(items: Any, /, *more: Any, **keywords: Any) -> Impl:
+    if isinstance(items, types.Generator) and not more and not keywords:
         return lambda items, /: max(item for item in items)
     return None

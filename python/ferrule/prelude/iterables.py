@@ -105,11 +105,10 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
     @overload(builtin)
     def general(first: Any, /, *more: Any, key: Any = None, default: Any = None) -> Impl:
         if more:
-            if key is None or default is not None:
+            if default is not None or (key is None and not is_list(first)):
                 return None
-            return lambda *items, key: best_of([item for item in items], key)
-        has_own_form = isinstance(first, types.BaseTuple | types.Generator)
-        if has_own_form and key is None and default is None:
+            return lambda *items, key=None: best_of([item for item in items], key)
+        if isinstance(first, types.Generator) and key is None and default is None:
             return None
 
         def or_default(iterable: Any, /, *, key: Any = None, default: Any) -> Any:

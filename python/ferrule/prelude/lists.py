@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import types
-from ferrule._intrinsics import cast, gather, require, splice
+from ferrule._intrinsics import cast, gather, require, share, splice
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_list, is_scalar
 
@@ -139,6 +139,7 @@ def _extended(items: Any, more: Any) -> Any:
     return items
 
 
+@register_jitable
 def _joined(first: Any, second: Any) -> Any:
     split = len(first)
     return [first[i] if i < split else second[i - split] for i in range(split + len(second))]
@@ -174,7 +175,11 @@ def _iadd(items: Any, more: Any) -> Impl:
 
 @overload(operator.add)
 def _add(first: Any, second: Any) -> Impl:
-    return _joined if is_list(first) and is_list(second) else None
+    if not is_list(first) or not is_list(second):
+        return None
+    if isinstance(first, types.ListType):
+        return lambda first, second: share(_joined(first, second))
+    return _joined
 
 
 @overload(operator.imul)

@@ -142,7 +142,7 @@ class List(_core.SharedList, MutableSequence[Any]):
         """Give an item. In compiled code nothing checks that `0 <= index < len(self)`."""
         return self[index]
 
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)  # type: ignore[assignment]
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
     __hash__ = None  # type: ignore[assignment]
@@ -183,6 +183,14 @@ def _empty_list(item_type: Any, allocated: Any = None) -> Callable[..., Any]:
     if not isinstance(item_type, types.DTypeSpec | types.TypeRef):
         raise TypingError(f"empty_list() takes a type such as ferrule.float64, not {item_type}")
     return (lambda item_type: _empty(item_type)) if allocated is None else _with_room
+
+
+@overload(ListType)
+def _list_type(itemty: Any) -> Callable[..., Any] | None:
+    if not isinstance(itemty, types.DTypeSpec | types.TypeRef):
+        return None
+    made = ListType(types._wrap(itemty._native.item))
+    return lambda itemty: made
 
 
 @overload(List)
