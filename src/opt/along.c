@@ -179,7 +179,10 @@ static FrRef sums_the_fastest_axis(const FrNest *n)
     const FrAccess *source = n->accesses.at + n->noutputs;
     if (n->accesses.n == n->noutputs || !source->array || source->array->layout != FR_LAYOUT_ANY)
         return has_no_rows;
-    return fr_binary(b, FR_OP_OR, has_no_rows, works_along_fastest(n, source));
+    /* Rows along which the source is broadcast are as fast as any. */
+    FrRef row_step = magnitude(b, source->strides[n->rank - 1]);
+    FrRef is_faster = fr_binary(b, FR_OP_LT, least_step(n, source, true), row_step);
+    return fr_binary(b, FR_OP_OR, has_no_rows, is_faster);
 }
 
 typedef struct {
