@@ -22,12 +22,17 @@ class Defined(types.Type):
 
     @classmethod
     def _define(cls, name: str, fields: Iterable[types.Type], *parameters: Hashable) -> Self:
-        known = _known.get((cls, parameters))
+        return object.__new__(cls)._interned(name, fields, parameters)
+
+    def _interned(
+        self, name: str, fields: Iterable[types.Type], parameters: tuple[Hashable, ...]
+    ) -> Self:
+        """Give the one type of this class with these parameters, which is `self` if it is new."""
+        known = _known.get((type(self), parameters))
         if known is None:
-            made = object.__new__(cls)
-            made._parameters = parameters
-            made._native = _core.defined_type(made, name, types.Tuple(fields)._native, cls._decays)
-            known = _known.setdefault((cls, parameters), made)
+            self._parameters = parameters
+            self._native = _core.defined_type(self, name, types.Tuple(fields)._native, self._decays)
+            known = _known.setdefault((type(self), parameters), self)
         return known
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,4 +1,4 @@
-"""The types of instances of compiled classes.
+"""The types of instances of compiled classes and structs.
 
 An instance is a counted record. Its type does not spell out the fields, so they may refer to it.
 """
@@ -6,7 +6,7 @@ An instance is a counted record. Its type does not spell out the fields, so they
 from functools import cached_property
 from typing import Any
 
-from ferrule import _core, types
+from ferrule import types
 from ferrule._defined import Defined
 from ferrule.errors import TypingError
 
@@ -45,9 +45,36 @@ def _resolved(typ: Any) -> Any:
     return typ
 
 
-class ClassInstanceType(Defined):
+class InstanceType(Defined):
+    """What compiled classes and structs share: named fields in a record."""
+
     _python_class: Any
 
+    @property
+    def struct(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _marks_if_set(self, name: str) -> bool:
+        """A record starts as zeros, which are no value of a type that holds a list."""
+        return not isinstance(self.struct[name], _ZERO_IS_A_VALUE)
+
+    @cached_property
+    def _layout(self) -> Any:
+        return types.Tuple(
+            types.Tuple((types.boolean, typ)) if self._marks_if_set(name) else typ
+            for name, typ in self.struct.items()
+        )
+
+    def _to_python(self, fields: tuple[Any, ...]) -> object:
+        instance = object.__new__(self._python_class)
+        instance._record = fields
+        return instance
+
+    def _from_python(self, value: Any) -> tuple[Any, ...]:
+        return value._record
+
+
+class ClassInstanceType(InstanceType):
     def __new__(cls, compiled_class: type) -> Any:
         made = cls._define(f"instance.jitclass.{compiled_class.__name__}", _RECORD, compiled_class)
         made._python_class = compiled_class
@@ -61,26 +88,7 @@ class ClassInstanceType(Defined):
     def struct(self) -> dict[str, Any]:
         return {name: _resolved(typ) for name, typ in self._python_class._spec.items()}
 
-    def _marks_if_set(self, name: str) -> bool:
-        """A record starts as zeros, which are no value of a type that holds a list."""
-        return not isinstance(self.struct[name], _ZERO_IS_A_VALUE)
-
-    @cached_property
-    def _layout(self) -> Any:
-        return types.Tuple(
-            types.Tuple((types.boolean, typ)) if self._marks_if_set(name) else typ
-            for name, typ in self.struct.items()
-        )
-
     def _member(self, name: str, is_method: bool) -> Any:
         from ferrule.prelude.instances import member
 
         return member(self, name, is_method)
-
-    def _to_python(self, fields: tuple[_core.SharedList]) -> object:
-        instance = object.__new__(self._python_class)
-        instance._record = fields
-        return instance
-
-    def _from_python(self, value: Any) -> tuple[Any, ...]:
-        return value._record

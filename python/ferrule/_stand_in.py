@@ -40,6 +40,7 @@ _TARGETS = {
     "numba.cuda.random": "ferrule.cuda.random",
     "numba.errors": "ferrule.errors",
     "numba.experimental": "ferrule.experimental",
+    "numba.experimental.structref": "ferrule.experimental.structref",
     "numba.extending": "ferrule.extending",
     "numba.misc": None,
     "numba.misc.special": "ferrule",

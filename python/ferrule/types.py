@@ -663,6 +663,7 @@ number_domain = integer_domain | real_domain | complex_domain
 _LAZY_NAMES: dict[str, str] = {
     "ClassInstanceType": "_instances",
     "DeferredType": "_instances",
+    "StructRef": "experimental.structref",
     "DictType": "_table_types",
     "Set": "_table_types",
     "LiteralStrKeyDict": "_mixed_dicts",

@@ -4,7 +4,7 @@ import inspect
 import operator
 from typing import Any
 
-from ferrule._instances import ClassInstanceType
+from ferrule._instances import ClassInstanceType, InstanceType
 from ferrule._intrinsics import (
     fields_of,
     load_field,
@@ -21,10 +21,15 @@ from ferrule.prelude.common import Function, Impl, constant
 _ABSENT = object()
 
 
+def _name_of(instance: Any) -> str:
+    has_class = instance._python_class is not object
+    return (instance._python_class if has_class else type(instance)).__name__
+
+
 def accessors(instance: Any, field: str) -> tuple[Function, Function]:
     """Give what `getattr` and `setattr` do with a field."""
     layout, index = instance._layout, list(instance.struct).index(field)
-    message = f"this {instance._python_class.__name__} has no value for '{field}' yet"
+    message = f"this {_name_of(instance)} has no value for '{field}' yet"
 
     def load(self: Any) -> Any:
         return load_field(fields_of(self)[0], layout, index)
@@ -76,21 +81,21 @@ def _new_instance(cls: Any) -> Impl:
 
 @overload(setattr, prefer_literal=True)
 def _setattr(self: Any, name: Any, value: Any) -> Impl:
-    if not isinstance(self, ClassInstanceType):
+    if not isinstance(self, InstanceType):
         return None
     field = constant(name, "name")
     if field in self.struct:
         return accessors(self, field)[1]
     setter = getattr(_declared(self, field), "fset", None)
     if setter is None:
-        raise TypingError(f"{self._python_class.__name__} has no field '{field}' to set")
+        raise TypingError(f"{_name_of(self)} has no field '{field}' to set")
     return lambda self, name, value: setter(self, value)
 
 
 def _define_sameness(function: Function, answer: bool) -> None:
     @overload(function)
     def typer(a: Any, b: Any) -> Impl:
-        if not isinstance(a, ClassInstanceType) or not isinstance(b, ClassInstanceType):
+        if not isinstance(a, InstanceType) or not isinstance(b, InstanceType):
             return None
         return lambda a, b: (fields_of(a)[0] is fields_of(b)[0]) == answer
 

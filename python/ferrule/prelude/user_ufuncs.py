@@ -74,7 +74,9 @@ def _preparation(ufunc: Vectorized, loop: Loop, k: int, operand: Any) -> tuple[s
         raise TypingError(f"operand {k + 1} of {ufunc.__name__}() lacks core axes: it is {operand}")
     if not is_array(operand):
         is_whole = are_operands(operand) and loop.params[k].kind != "array"
-        return (_items(loop, k, operand), "W") if is_whole else (f"np.asarray(x{k}, dtypes[{k}])", "C")
+        return (
+            (_items(loop, k, operand), "W") if is_whole else (f"np.asarray(x{k}, dtypes[{k}])", "C")
+        )
     if dtype_of(operand) == loop.dtypes[k] and operand.mutable and operand.aligned:
         return f"x{k}", "C" if operand.layout == "C" else "A"
     return f"np.ascontiguousarray(x{k}.astype(dtypes[{k}])).reshape(x{k}.shape)", "C"
