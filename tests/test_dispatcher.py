@@ -374,3 +374,22 @@ if os.fork() == 0:
 print(os.waitstatus_to_exitcode(os.wait()[1]))
 """
     assert run_python("-c", program) == "7"
+
+
+def test_a_signature_freezes_globals_though_code_is_made_later():
+    settings = type(sys)("settings")
+    settings.scale, settings.table, offsets = 2, np.arange(3), np.zeros(1)
+    f = njit("float64(int64)")(lambda i: settings.table[i] * settings.scale + offsets[0])
+    settings.table[:] = offsets[:] = 7
+    settings.scale = "changed"
+    assert f(2) == 4.0
+    assert njit(lambda: f(1))() == 2.0
+
+
+def test_overloads_give_each_signature_and_its_entry_point():
+    f = njit(lambda x: x + 1)
+    assert f.overloads == {}
+    f(1), f(1.0)
+    assert list(f.overloads) == [(int64,), (float64,)]
+    assert f.overloads[(int64,)].signature == int64(int64)
+    assert repr(f.overloads[(float64,)].entry_point(1)) == "2.0"

@@ -18,6 +18,18 @@ if TYPE_CHECKING:
 __all__ = ["CPUDispatcher", "Dispatcher"]
 
 
+class CompileResult:
+    """One specialisation, as `Dispatcher.overloads` gives it."""
+
+    def __init__(self, dispatcher: "Dispatcher", signature: types.Signature) -> None:
+        self._dispatcher, self.signature = dispatcher, signature
+
+    @property
+    def entry_point(self) -> "Dispatcher":
+        """A function that has only this specialisation."""
+        return self._dispatcher.compile(self.signature)
+
+
 class Dispatcher(_core.Dispatcher, Inspectable, Portable):
     """A function that is compiled for each list of argument types that it is called with."""
 
@@ -49,12 +61,19 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
         return [signature.args for signature in self.nopython_signatures]
 
     @property
+    def overloads(self) -> dict[tuple[types.Type, ...], Any]:
+        """Each specialisation, by its argument types."""
+        return {each.args: CompileResult(self, each) for each in self.nopython_signatures}
+
+    @property
     def stats(self) -> "Stats":
         """The cache's folder, and its hits and misses by argument types."""
         from ferrule._disk_cache import Stats
 
         if self._template.cache is None:
             return Stats(None, Counter(), Counter(self.signatures))
+        for params in self._declared_results:
+            self._compile_for(params)
         return self._template.cache.stats()
 
     def enable_caching(self) -> None:
@@ -146,6 +165,14 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
                 self._declared_results[params] = result
             return self._compile_for(params)
 
+    def _declare(self, params: Params) -> None:
+        """Type a decorator's signature. Many are never called, so their code waits for a call."""
+        # What is wrong with a parallel loop is found after typing.
+        if self._template.options["parallel"] or config.EXPLAIN:
+            self._compile_for(params)
+        else:
+            self._template.specializations[params].infer()
+
     def _compile_for(self, args: Params) -> _core.Specialization:
         """Called by the extension for argument types that it has not met."""
         with compiling:
@@ -182,9 +209,6 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
 
 
 CPUDispatcher: type[Dispatcher] = Dispatcher
-
-
-CPUDispatcher = Dispatcher
 
 
 def _read_signature(sig: Any) -> tuple[Params, _core.NativeType | None]:
@@ -241,7 +265,7 @@ def _with_signatures(dispatcher: Dispatcher, signatures: list[Any] | None) -> Di
             for params, result in declared.items():
                 template.specialize(params, result)
             for params in declared:
-                dispatcher._compile_for(params)
+                dispatcher._declare(params)
             template.function = dispatcher.py_func
             dispatcher.disable_compile()
     return dispatcher

@@ -95,10 +95,24 @@ static bool constant(FrTyped *asker, void *object, const char *name, FrConstant 
     return freeze(asker, object, answer) || fail(asker, name, error);
 }
 
+/* Each is read once: lowering may come long after inference, and must see the same value. */
+static PyObject *read_attribute(FrTyped *asker, PyObject *object, const char *name)
+{
+    size_t size = sizeof(uintptr_t) + strlen(name) + 1;
+    char key[size];
+    memcpy(key, &(uintptr_t){(uintptr_t)object}, sizeof(uintptr_t));
+    memcpy(key + sizeof(uintptr_t), name, size - sizeof(uintptr_t));
+    FrMap *known = &owner_of(asker)->constants;
+    PyObject *value = (PyObject *)fr_map_get(known, key, size).constant;
+    if (!value && (value = keep(asker, FR_ASK_HOST("attribute", "Os", object, name))))
+        fr_map_slot(&asker->arena, known, key, size)->constant = value;
+    return value;
+}
+
 static bool attribute(FrTyped *asker, const FrType *object, const char *name, FrConstant *answer,
                       FrDiag **error)
 {
-    PyObject *value = keep(asker, FR_ASK_HOST("attribute", "Os", object->object, name));
+    PyObject *value = read_attribute(asker, object->object, name);
     return value ? constant(asker, value, name, answer, error) : fail(asker, NULL, error);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     bool releases_gil;
     FrStopwatch front_end;
     PyObject *keep;  /* a list of what the IR refers to, callees included */
-    FrMap constants; /* FrConstant * by object, so that each is frozen once */
+    FrMap constants; /* FrConstant * by object, and PyObject * by object and attribute */
 } FrSpecialization;
 
 extern PyTypeObject fr_specialization_class;

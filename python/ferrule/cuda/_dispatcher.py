@@ -130,6 +130,9 @@ class CUDADispatcher(GpuInspectable):
             except TypingError as error:
                 blame_argument(self.__name__, name, error)
 
+    def _declare(self, params: Params) -> None:
+        self._compile_for(params)
+
     def _compile_for(self, args: Params) -> _core.Specialization:
         with compiling:
             made = self._template.select(self._template.closed(args))
