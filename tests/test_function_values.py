@@ -2,8 +2,8 @@
 
 import ctypes
 import gc
-import time
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -248,3 +248,10 @@ def test_threads_behind_an_address_can_take_the_gil():
         return total
 
     assert njit(types.float64(REAL))(lambda g: g(40))(count) == 40
+
+
+def test_function_stored_by_compiled_code_outlives_its_last_name():
+    stored = typed.List.empty_list(types.FunctionType(types.int64(types.int64)))
+    njit(lambda stored, f: stored.append(f))(stored, njit(lambda x: x + 1))
+    gc.collect()
+    assert njit(lambda stored: stored[0](2))(stored) == 3

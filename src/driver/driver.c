@@ -228,6 +228,7 @@ static void share_callees(Job *job)
         } else if (!typed->program) {
             typed->symbol = callee->fn->name;
             typed->uses_threads = job->unit.uses_threads;
+            typed->escapes = job->unit.escapes;
             typed->program = program;
             program->references++;
         }
@@ -259,6 +260,7 @@ static void compile_job(void *context)
     *job->compiled = (FrCompiled){
         .entry = fr_codegen_entry(job->program->code, job->unit.funcs.at[0]->name),
         .uses_threads = job->unit.uses_threads,
+        .escapes = job->unit.escapes,
         .warnings = job->unit.warnings.at,
         .nwarnings = job->unit.warnings.n,
         .program = job->program,

@@ -16,6 +16,7 @@ typedef struct FrPlacement {
 typedef struct {
     FrEntry *entry;
     bool uses_threads; /* the caller must let go of the GIL, since a task may print */
+    unsigned escapes;
     FrDiag *const *warnings;
     uint32_t nwarnings;
     FrProgram *program;

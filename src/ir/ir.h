@@ -98,6 +98,12 @@ typedef struct {
     const char *symbol, *text;
 } FrSnippet;
 
+/* How what a call only borrows might come to outlive it. */
+enum {
+    FR_SHOWS_CONTAINER = 1 << 0, /* Python sees a shared container that is no argument or result */
+    FR_HOLDS_FROZEN = 1 << 1,    /* an array without an owner, which lasts as long as the code */
+};
+
 /* What becomes one object file. Each function returns an FrFault *, null for success. */
 typedef struct {
     FrArena *arena;   /* the IR; freed once code is made */
@@ -109,6 +115,7 @@ typedef struct {
     FrMap generators;          /* each one's FrResume, by its typed function */
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
+    unsigned escapes;
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */
     FrNotes *notes;         /* NULL unless it is compiled for a report */
     FrStopwatch *watch;     /* may be NULL */

@@ -32,6 +32,8 @@ FrFault *fr_new_site(FrLowering *l, const FrType *arguments)
 {
     FrFault *site = FR_NEW(l->unit->lasting, FrFault, 1);
     *site = (FrFault){.arguments = arguments, .span = l->b.span};
+    if (arguments && arguments->holds_shared)
+        l->unit->escapes |= FR_SHOWS_CONTAINER;
     return site;
 }
 

@@ -37,6 +37,7 @@ static FrFunc *function_of(FrLowering *l, FrTyped *callee)
             for (uint32_t j = 0; j < callee->params[i]->nparts; j++)
                 fr_add_param(fn, callee->params[i]->parts[j]);
         l->unit->uses_threads |= callee->uses_threads;
+        l->unit->escapes |= callee->escapes;
     }
     FR_PUSH(l->unit->arena, *l->callees, (FrCallee){callee, fn});
     return fn;

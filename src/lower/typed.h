@@ -123,4 +123,5 @@ struct FrTyped {
     const char *symbol;
     struct FrProgram *program;
     bool uses_threads;
+    unsigned escapes;
 };

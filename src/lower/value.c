@@ -66,6 +66,8 @@ static FrRef constant_part(FrLowering *l, FrConstant constant, uint32_t part)
     FrSlot slot = constant.slots[part];
     if (type->kind == FR_FLOAT)
         return fr_float(fn, type, type->bits == 32 ? slot.f32 : slot.f64);
+    if (type->kind == FR_OWNER)
+        l->unit->escapes |= FR_HOLDS_FROZEN;
     if (type->kind == FR_POINTER && slot.pointer)
         return fr_link_data(l->unit, fn, slot.pointer,
                             (size_t)bytes_behind(constant.type, constant.slots, part));

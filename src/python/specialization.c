@@ -218,29 +218,34 @@ static PyObject *infer(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     return status == FR_OK ? Py_NewRef(Py_None) : fr_raise_status(self, status);
 }
 
-static bool mentions_readonly(const FrType *type)
+/* Frozen arrays are read-only. An instance's type does not tell what its fields are. */
+static bool may_be_the_codes(const FrType *type, bool holds_frozen)
 {
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (mentions_readonly(type->items[i]))
+        if (may_be_the_codes(type->items[i], holds_frozen))
             return true;
-    return type->is_readonly || (type->item && mentions_readonly(type->item));
+    return type->kind == FR_FUNCTION ||
+           (holds_frozen && (type->is_readonly || type->kind == FR_DEFINED)) ||
+           (type->item && may_be_the_codes(type->item, holds_frozen));
 }
 
-/* Frozen arrays are read-only, and have no owner: they last as long as the code. */
-static bool may_keep_frozen(const FrType *type)
+static bool may_outlive_code(const FrType *type, bool holds_frozen)
 {
     for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (may_keep_frozen(type->items[i]))
+        if (may_outlive_code(type->items[i], holds_frozen))
             return true;
-    return type->kind != FR_TUPLE && type->holds_shared && mentions_readonly(type);
+    return type->kind != FR_TUPLE && type->holds_shared && may_be_the_codes(type, holds_frozen);
 }
 
-/* Nothing tells when a container lets go of a frozen array, so such code is never freed. */
+/* Frozen arrays and functions have no owner, and last as long as the code. Nothing tells when a
+ * container lets go of one, so code that may store one is never freed. */
 static void keep_if_outlived(FrSpecialization *self)
 {
-    bool may_be_outlived = may_keep_frozen(self->typed.result);
+    bool holds_frozen = self->compiled.escapes & FR_HOLDS_FROZEN;
+    bool may_be_outlived = may_outlive_code(self->typed.result, holds_frozen) ||
+                           (holds_frozen && (self->compiled.escapes & FR_SHOWS_CONTAINER));
     for (uint32_t i = 0; i < self->nparams; i++)
-        may_be_outlived |= may_keep_frozen(self->typed.params[i]);
+        may_be_outlived |= may_outlive_code(self->typed.params[i], holds_frozen);
     if (may_be_outlived)
         Py_INCREF(self);
 }
@@ -258,7 +263,8 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     compiled.watch.seconds[FR_PHASE_TYPING] += self->front_end.seconds[FR_PHASE_TYPING];
     self->compiled = compiled;
     self->releases_gil |= compiled.uses_threads;
-    self->may_store_arguments |= self->typed.result->holds_shared;
+    self->may_store_arguments |=
+        self->typed.result->holds_shared || (compiled.escapes & FR_SHOWS_CONTAINER);
     keep_if_outlived(self);
 
     PyObject *warnings = PyTuple_New(compiled.nwarnings);

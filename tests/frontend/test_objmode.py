@@ -9,6 +9,7 @@ from support import check, check_raises, function_from
 import ferrule
 from ferrule import njit, objmode, types
 from ferrule.errors import TypingError, UnsupportedError
+from ferrule.typed import List
 
 VECTOR = types.float64[:]
 
@@ -106,3 +107,18 @@ def test_what_would_go_wrong_silently_is_refused(body, message):
     f = njit(function_from(f"def f(n):\n {body}\n return n", objmode=objmode))
     with pytest.raises((TypingError, UnsupportedError, UnboundLocalError), match=message):
         f(1)
+
+
+def test_argument_lives_on_in_a_typed_list_that_the_block_keeps():
+    kept = []
+
+    @njit
+    def f(a):
+        rows = List([a])
+        with objmode():
+            kept.append(rows)
+
+    f(np.arange(3.0))
+    f(np.ones(2))
+    assert [rows[0].tolist() for rows in kept] == [[0, 1, 2], [1, 1]]
+    kept.clear()
