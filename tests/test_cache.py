@@ -70,7 +70,7 @@ def holds_callee(x):
     return apart(x)
 
 @njit(cache=True)
-def links_to_callee(x):
+def shares_callee(x):
     return apart(x) * 2
 
 @njit(cache=True)
@@ -100,9 +100,9 @@ exec("def größe(x): return [x] * 3", made)
 closure, from_text = adder(5), njit(made["größe"], cache=True)
 
 assert (closure(1), from_text(1), factorial(5)) == (8.0, [1, 1, 1], 120)
-assert (holds_callee(1), links_to_callee(1), njit(lambda x: apart(x))(3)) == (2, 4, 4)
+assert (holds_callee(1), shares_callee(1), njit(lambda x: apart(x))(3)) == (2, 4, 4)
 try:
-    print(links_to_callee(-3))
+    print(shares_callee(-3))
 except ValueError as error:
     assert error.args == ("negative", -3)
 assert np.isclose(waves(a), np.sin(a).sum())
@@ -111,7 +111,7 @@ reverse[1, 64](a)
 assert a.tolist() == list(range(64, 0, -1))
 assert ".visible .entry" in reverse.inspect_asm(reverse.signatures[0])
 
-functions = closure, from_text, factorial, holds_callee, links_to_callee, waves, offloaded, reverse
+functions = closure, from_text, factorial, holds_callee, shares_callee, waves, offloaded, reverse
 print(*(f"{len(f.stats.cache_hits)}/{len(f.stats.cache_misses)}" for f in functions))
 """
 
@@ -205,10 +205,11 @@ def test_a_changed_callee_misses(inline):
         assert run(function_from("def f(x): return g(x)", g=callee), 0) == (step, MISS)
 
 
-def test_a_hit_links_to_the_callee_that_this_process_has():
-    for step, expected in ((1, MISS), (2, HIT)):
+def test_what_was_compiled_before_plays_no_part():
+    for step, is_compiled, expected in ((1, False, MISS), (1, True, HIT), (2, True, MISS)):
         callee = njit(function_from(f"def f(x): return x + {step}"), inline="never")
-        njit(function_from("def f(x): return g(x)", g=callee))(0)
+        if is_compiled:
+            njit(function_from("def f(x): return g(x)", g=callee))(0)
         assert run(function_from("def f(x): return -g(x)", g=callee), 0) == (-step, expected)
 
 

@@ -178,7 +178,8 @@ static void begin_unit(Job *job, FrArena *lasting)
 {
     static _Atomic uint64_t units_made;
     job->unit = (FrUnit){.arena = &job->arena, .lasting = lasting};
-    job->unit.is_self_contained = !job->compiled;
+    /* Code that is kept must not depend on what this process happened to compile before it. */
+    job->unit.is_self_contained = !job->compiled || job->typed->cache;
     job->unit.notes = job->notes;
     job->unit.watch = &job->watch;
     job->unit.cache = job->typed->cache;
