@@ -6,6 +6,9 @@ from typing import Any
 from ferrule import types
 from ferrule._defined import Defined
 
+# The compiler holds a member, and trusts its type to last as long. Nothing else would keep it.
+_made: set["EnumMember"] = set()
+
 
 def _is_int64(value: object) -> bool:
     return type(value) is int and types.int64.minval <= value <= types.int64.maxval
@@ -27,6 +30,7 @@ class EnumMember(Defined):
         )
         made.instance_class = made._python_class = instance_class
         made._members = None if holds_value else members
+        _made.add(made)
         return made
 
     @property

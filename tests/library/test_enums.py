@@ -1,12 +1,14 @@
 """Enums against CPython."""
 
 import enum
+import gc
 
 import numpy as np
 import pytest
 from support import check, check_raises
 
 from ferrule import njit
+from ferrule.extending import overload
 
 Colour = enum.Enum("Colour", "RED GREEN BLUE")
 Level = enum.IntEnum("Level", {"LOW": 0, "HIGH": 2})
@@ -53,3 +55,24 @@ def test_flags_combine():
     check(
         njit(lambda a: (a | Access.READ, bool(a & Access.READ), Access.READ in a, ~a)), Access.WRITE
     )
+
+
+def test_members_have_one_type_across_a_collection():
+    Status = enum.Enum("Status", "GOOD BAD")
+
+    def collect(): ...
+
+    @overload(collect)
+    def _collect():
+        gc.collect()
+        return lambda: None
+
+    @njit
+    def status(x):
+        found = Status.GOOD
+        collect()
+        if x:
+            found = Status.BAD
+        return found
+
+    assert (status(0), status(1)) == (Status.GOOD, Status.BAD)
