@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 from ferrule import njit, types
 from ferrule._instances import _RECORD, InstanceType, _resolved
-from ferrule._intrinsics import new_record, wrap
+from ferrule._intrinsics import new_instance
 from ferrule.errors import TypingError
 from ferrule.extending import overload
 from ferrule.prelude.common import Impl
@@ -39,10 +39,7 @@ class StructRef(InstanceType):
     def _set_fields(self, fields: _Fields) -> None:
         self._fields = fields
         name = f"{type(self).__name__}({', '.join(f'{name}: {typ}' for name, typ in fields)})"
-        # This part is empty. It shows the compiler what the record may keep alive.
-        self._contents = types.Tuple(typ for _, typ in fields)
-        parts = (*_RECORD, types.typeof(self._contents))
-        self._native = self._interned(name, parts, fields)._native
+        self._native = self._interned(name, _RECORD, fields)._native
 
     def __reduce__(self) -> tuple[Any, ...]:
         own = {k: v for k, v in vars(self).items() if k not in ("_native", "_layout", "struct")}
@@ -168,8 +165,6 @@ def new(struct_type: StructRef) -> Any:
 
 @overload(new)
 def _new(struct_type: Any) -> Impl:
-    struct = getattr(struct_type, "instance_type", None)
-    if not isinstance(struct, StructRef):
+    if not isinstance(getattr(struct_type, "instance_type", None), StructRef):
         raise TypingError(f"structref.new() takes the type of a struct, not {struct_type}")
-    layout, contents = struct._layout, struct._contents
-    return lambda struct_type: wrap(struct, (new_record(layout), contents))
+    return lambda struct_type: new_instance(struct_type)
