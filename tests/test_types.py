@@ -127,7 +127,7 @@ def test_array_properties_and_copy():
         (lambda: types.UniTuple(int64, -1), ValueError, "-1 items"),
         (lambda: types.NamedTuple([int64], Point), TypeError, "1 fields"),
         (lambda: types.IntegerLiteral("a"), TypeError, "IntegerLiteral"),
-        (lambda: types.CharSeq(3), TypeError, "CharSeq"),
+        (lambda: types.CharSeq(0), ValueError, "CharSeq"),
         (lambda: float64(int64, 3), TypeError, "expected a type"),
     ],
 )

@@ -113,7 +113,7 @@ def nested(depth):
         (np.ones(1, "f2"), "float16"),
         (np.float16(1), "float16"),
         (np.ones(1, ">M8[s]"), "byte-swapped"),
-        (np.array(["a"]), "string dtype"),
+        (np.array(["a"], "T"), "string dtype"),
         (np.ones(1, "i4,O"), "record dtype"),
         (np.array([None]), "dtype object"),
         (np.ones((1,) * 33), "32 dimensions"),

@@ -1,4 +1,4 @@
-"""The types of datetime64, timedelta64 and structured values."""
+"""The types of datetime64, timedelta64, structured values and the items of string arrays."""
 
 from functools import cache
 from importlib import import_module
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core
+from ferrule.errors import TypingError
 
 _LARGEST_ALIGNMENT = 8
 
@@ -31,6 +32,13 @@ def _record(dtype: np.dtype[Any], alignment: int) -> tuple[np.dtype[Any], str, i
     return dtype, f"Record({listed};{dtype.itemsize};{alignment > 1})", alignment
 
 
+@cache  # As for `_record`.
+def _fixed_text(dtype: np.dtype[Any]) -> tuple[np.dtype[Any], str, int]:
+    import_module("ferrule.prelude.fixed_text")
+    character = "unichr" if dtype.kind == "U" else "char"
+    return dtype, f"[{character} x {dtype.itemsize // dtype.alignment}]", dtype.alignment
+
+
 def _item_type(
     dtype: np.dtype[Any], is_readonly: bool = False, is_unaligned: bool = False
 ) -> _core.NativeType | None:
@@ -39,6 +47,8 @@ def _item_type(
         return record and _core.record_type(*record, is_readonly, is_unaligned)
     if not dtype.isnative:
         return None
+    if dtype.kind in "SU":
+        return _core.record_type(*_fixed_text(dtype), False, False) if dtype.itemsize else None
     import_module("ferrule.prelude.time_operations")
     return _core.time_type(dtype.kind == "M", dtype.str.partition("[")[2].rstrip("]"))
 
@@ -47,6 +57,10 @@ def type_of_value(value: Any, dtype: np.dtype[Any]) -> _core.NativeType | None:
     """Give the type of a scalar or of a dtype; None if it is not supported."""
     if isinstance(value, np.void):
         return _item_type(dtype, not value.flags.writeable, not np.asarray(value).flags.aligned)
+    if isinstance(value, bytes):
+        if value.endswith(b"\0"):
+            raise TypingError("bytes that end in NUL are not supported; use a uint8 array")
+        return _item_type(np.dtype(f"S{len(value) or 1}"))
     item = _item_type(dtype)
     return item and (_core.dtype_type(item) if value is dtype else item)
 

@@ -66,7 +66,7 @@ def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
         refuse(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
     if _core.typeof(array.dtype).kind != "dtype":
         _refuse_dtype(array.dtype)
-    if array.dtype.kind in "mMV":
+    if array.dtype.kind in "mMVSU":
         from ferrule._dtypes import type_of_array
 
         return type_of_array(array)
@@ -76,13 +76,17 @@ def _classify_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
 _NEAREST_DTYPES = {"e": "float32", "g": "float64", "G": "complex128", "O": "a numeric dtype"}
 
 
+class _UnsupportedDtype(TypingError, NotImplementedError):
+    """Numba raises the first for some dtypes and the second for others."""
+
+
 def _refuse_dtype(dtype: np.dtype[Any]) -> NoReturn:
     if not dtype.isnative and dtype.fields is None:
         refuse(f"the byte-swapped dtype {dtype} is not supported; convert it to native byte order")
     family = "record " if dtype.fields else "string " if dtype.kind in "SUT" else ""
     nearest = _NEAREST_DTYPES.get(dtype.char)
     hint = f"; convert it to {nearest}" if nearest else ""
-    refuse(f"the {family}dtype {dtype} is not supported{hint}")
+    raise _UnsupportedDtype(f"the {family}dtype {dtype} is not supported{hint}")
 
 
 @cache
@@ -128,12 +132,12 @@ def classify(value: Any) -> _core.NativeType:
         return _core.typeof(value.__numpy_dtype__.type)
     if isinstance(value, np.ndarray):
         return _classify_array(value)
-    if isinstance(value, (types.NPDatetime, types.NPTimedelta, types.Record)):
+    if isinstance(value, types.Type) and hasattr(value, "__numpy_dtype__"):
         return _core.dtype_type(value._native)
     if isinstance(value, types.Type):
         return _core.type_reference(value, value._native)
     dtype = value.dtype if isinstance(value, np.generic) else value
-    if isinstance(dtype, np.dtype) and dtype.kind in "mMV":
+    if isinstance(dtype, np.dtype) and dtype.kind in "mMVSU":
         from ferrule._dtypes import type_of_value
 
         if (found := type_of_value(value, dtype)) is not None:
@@ -301,7 +305,6 @@ _CLASS_BY_KIND = {
     "set": set,
     "datetime": np.datetime64,
     "timedelta": np.timedelta64,
-    "record": np.void,
     "number class": type,
 }
 _PYTHON_NUMBERS = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
@@ -324,6 +327,8 @@ def _classes_of(value: _core.NativeType) -> list[type]:
         return [value.object._python_class]
     if value.kind == "dict":
         return [dict, dict_class()]
+    if value.kind == "record":
+        return [np.void if value.item is None else value.object.type]
     if value.kind == "rng":
         return [np.random.Generator]
     if value.kind == "dtype":
@@ -360,7 +365,8 @@ def check_result(value: object, expected: _core.NativeType) -> None:
 
 def blame_argument(function: str, parameter: str, error: BaseException) -> NoReturn:
     if isinstance(error, TypingError):
-        refuse(f"argument '{parameter}' of {function}(): {error}")
+        cls = _UnsupportedDtype if isinstance(error, _UnsupportedDtype) else TypingError
+        raise cls(f"argument '{parameter}' of {function}(): {error}")
     raise error
 
 

@@ -198,9 +198,10 @@ class OffloadDispatcher(Dispatcher):
 
         given, device = key[:2]
         for place, array in found.items():
-            if array.dtype.fields:
+            if array.dtype.kind in "VSU":
                 where = f"argument '{self._name_at(place)}' of {self.__name__}()"
-                raise TypingError(f"{where}: records on a device are not supported")
+                items = "records" if array.dtype.fields else "strings"
+                raise TypingError(f"{where}: {items} on a device are not supported")
         with compiling:
             if key in self._offloaded:
                 return

@@ -522,13 +522,6 @@ class Record(Type):
         return not self._native.is_readonly
 
 
-# Overloads test for these, but no value has such a type.
-class CharSeq(Type): ...
-
-
-class UnicodeCharSeq(Type): ...
-
-
 _CLASSES: dict[str, type[Type]] = {
     "bool": Boolean,
     "int": Integer,
@@ -567,6 +560,8 @@ def _class_of(native: _core.NativeType) -> type[Type]:
         return NamedUniTuple if is_uniform else NamedTuple
     if native.kind in ("dict", "set"):
         return __getattr__("DictType" if native.kind == "dict" else "Set")
+    if native.kind == "record" and native.item is not None:
+        return __getattr__("CharSeq" if native.object.kind == "S" else "UnicodeCharSeq")
     if native.is_shared:
         return ListType
     if native.kind == "object":
@@ -667,6 +662,8 @@ _LAZY_NAMES: dict[str, str] = {
     "DictType": "_table_types",
     "Set": "_table_types",
     "LiteralStrKeyDict": "_mixed_dicts",
+    "CharSeq": "_fixed_text",
+    "UnicodeCharSeq": "_fixed_text",
     "EnumMember": "_enums",
     "IntEnumMember": "_enums",
     "ArrayCTypes": "_foreign_types",

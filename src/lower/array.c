@@ -2,6 +2,7 @@
 #include "lower/array.h"
 
 #include "lower/call.h"
+#include "lower/fixed_text.h"
 
 FrArray fr_array(FrLowering *l, FrValue value)
 {
@@ -67,7 +68,9 @@ FrValue fr_load_array_item(FrLowering *l, const FrArray *array)
     FrRef parts[2];
     fr_load_item(&l->b, item, array->owner, array->data,
                  array->type->is_unaligned ? FR_UNALIGNED : 0, parts);
-    return fr_value(l, fr_item_of(array->type), parts);
+    FrValue value = fr_value(l, fr_item_of(array->type), parts);
+    /* Unlike a record, it must not change when the array does. */
+    return fr_is_fixed_text(item) ? fr_fit_text(l, value, item) : value;
 }
 
 FrValue fr_only_item(FrLowering *l, FrValue rank_zero)

@@ -81,7 +81,7 @@ static bool decay(FrLowering *l, FrCall *call)
     bool has_changed = false;
     for (uint32_t i = 0; i < call->nargs; i++) {
         has_changed |= call->args[i].type->decays;
-        args[i] = (FrValue){fr_decayed(call->args[i].type), call->args[i].parts};
+        args[i] = fr_decay(l, call->args[i]);
     }
     call->args = args;
     return has_changed;
@@ -256,5 +256,7 @@ FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name)
         return (FrValue){fr_method_type(type, name), receiver.parts};
     FrRequest request = {.kind = FR_CALL_ATTRIBUTE, .name = name};
     result = fr_call_host(l, request, &call);
+    if (!is_settled(l, result) && type->decays && has_method(l, fr_decayed(type), name))
+        return fr_attribute(l, fr_decay(l, receiver), name);
     return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
 }

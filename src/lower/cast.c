@@ -1,6 +1,7 @@
 /* Converting a value to another type. */
 #include "lower/array.h"
 #include "lower/call.h"
+#include "lower/fixed_text.h"
 #include "lower/foreign.h"
 #include "lower/open.h"
 #include "types/unify.h"
@@ -25,6 +26,13 @@ FrValue fr_unwrap(FrLowering *l, FrValue value)
     FrValue expected = fr_partless(fr_string_literal(name, strlen(name)));
     fr_require_with(l, value.parts[0], "TypeError", "expected {}, got None", &expected, 1);
     return fr_payload(value);
+}
+
+FrValue fr_decay(FrLowering *l, FrValue value)
+{
+    if (value.type->decays && fr_is_fixed_text(value.type))
+        return fr_string_in(l, value);
+    return (FrValue){fr_decayed(value.type), value.parts};
 }
 
 const FrType *fr_named_number(const FrType *type)
@@ -109,8 +117,10 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return make_optional(l, value, type);
     if (from->kind == FR_OPTIONAL)
         return convert(l, fr_unwrap(l, value), type);
+    if (fr_fits_as_text(from, type))
+        return fr_fit_text(l, value, type);
     if (from->decays)
-        return convert(l, (FrValue){fr_decayed(from), value.parts}, type);
+        return convert(l, fr_decay(l, value), type);
     if (type->is_literal)
         return FR_NO_VALUE;
     if (type->is_weak) {

@@ -98,7 +98,7 @@ static FrRef least_length(FrLowering *l, FrValue iterable, bool of_lists)
 /* Pairs the iterable with its length, as far as that cannot change during the loop. */
 FrValue fr_iterate(FrLowering *l, FrValue iterable)
 {
-    iterable = fr_begin_walk(l, fr_unwrap(l, iterable), false);
+    iterable = fr_begin_walk(l, fr_decay(l, fr_unwrap(l, iterable)), false);
     if (!is_iterable(iterable.type))
         return refuse_iteration(l, iterable.type);
     FrRef length = least_length(l, iterable, false);

@@ -102,6 +102,7 @@ FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type);
 FrRef fr_as(FrLowering *l, FrValue real, const FrType *type);
 FrValue fr_payload(FrValue optional);
 FrValue fr_unwrap(FrLowering *l, FrValue value); /* raises TypeError for an optional's None */
+FrValue fr_decay(FrLowering *l, FrValue value);
 /* The number type that a dtype or a class names, or NULL. */
 const FrType *fr_named_number(const FrType *type);
 /* Can the host make an object of it? */

@@ -116,7 +116,7 @@ static const char *kind_code(const FrType *number)
     case FR_TIMEDELTA:
         return "m";
     case FR_RECORD:
-        return "V";
+        return !fr_is_fixed_text(number) ? "V" : number->decays ? "U" : "S";
     case FR_INT:
         return number->is_signed ? "i" : "u";
     default:

@@ -139,8 +139,11 @@ static PyObject *box_structure(const FrType *type, const FrSlot *parts)
 {
     FrType rank_zero = {.kind = FR_ARRAY, .item = type, .is_readonly = type->is_readonly};
     PyArrayObject *array = (PyArrayObject *)box_array(&rank_zero, parts);
-    PyObject *scalar = array ? PyArray_ToScalar(PyArray_DATA(array), array) : NULL;
-    Py_XDECREF(array);
+    if (!array)
+        return NULL;
+    PyObject *scalar = fr_is_fixed_text(type) ? PyArray_GETITEM(array, PyArray_DATA(array))
+                                              : PyArray_ToScalar(PyArray_DATA(array), array);
+    Py_DECREF(array);
     return scalar;
 }
 

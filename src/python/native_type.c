@@ -349,6 +349,9 @@ static PyObject *build_record_type(Construction *c)
     if (!PyArg_ParseTuple(c->args, "O!sIpp", &PyArrayDescr_Type, &dtype, &name, &alignment,
                           &is_readonly, &is_unaligned))
         return NULL;
+    if (PyDataType_ISSTRING(dtype))
+        return fr_wrap_type(fr_fixed_text_type(dtype, name, PyDataType_ELSIZE(dtype),
+                                               dtype->type_num == NPY_UNICODE));
     const FrType *record = fr_record_type(dtype, name, PyDataType_ELSIZE(dtype), alignment);
     return fr_wrap_type(fr_record_with(record, is_readonly, is_unaligned));
 }

@@ -245,6 +245,15 @@ static const FrType *type_of_slice(PySliceObject *slice)
     return fr_slice_type(slice->step != Py_None);
 }
 
+/* A constant serves as an item of an array of bytes. */
+static const FrType *type_of_bytes(PyObject *bytes)
+{
+    PyObject *item = PyObject_CallOneArg((PyObject *)&PyStringArrType_Type, bytes);
+    const FrType *type = item ? ask_host(item) : NULL;
+    Py_XDECREF(item);
+    return type;
+}
+
 static const FrType *type_of_class(PyTypeObject *class)
 {
     const FrType *type = type_of_scalar_class(class);
@@ -268,6 +277,8 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
         return type_of_shared_list((FrSharedList *)value);
     if (PyList_CheckExact(value) && !typer->is_constant)
         return type_of_list(typer, value);
+    if (PyBytes_CheckExact(value) && typer->is_constant)
+        return type_of_bytes(value);
     if (PyObject_TypeCheck(value, &fr_shared_dict_class))
         return fr_type_of_dict(value);
     if (PySet_CheckExact(value))

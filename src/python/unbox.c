@@ -184,6 +184,13 @@ static bool unbox_defined(FrUnboxer *unboxer, const FrType *type, PyObject *valu
     return fields && fr_unbox(unboxer, type->item, fields);
 }
 
+static bool unbox_fixed_text(FrUnboxer *unboxer, const FrType *type, PyObject *text)
+{
+    PyArray_Descr *dtype = (PyArray_Descr *)Py_NewRef(type->object);
+    PyObject *array = keep(unboxer, PyArray_FromAny(text, dtype, 0, 0, NPY_ARRAY_FORCECAST, NULL));
+    return array && unbox_array(unboxer, (PyArrayObject *)array);
+}
+
 /* Bounds beyond int64 are clipped, as they are when Python slices. */
 static bool unbox_slice(FrUnboxer *unboxer, PySliceObject *slice)
 {
@@ -253,6 +260,8 @@ bool fr_unbox(FrUnboxer *unboxer, const FrType *type, PyObject *value)
         put_int(unboxer, PyArrayScalar_VAL(value, Datetime));
         return true;
     case FR_RECORD:
+        if (fr_is_fixed_text(type))
+            return unbox_fixed_text(unboxer, type, value);
         if (!put_owner(unboxer, value))
             return false;
         put_pointer(unboxer, PyArrayScalar_VAL(value, Void));

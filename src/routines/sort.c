@@ -1,16 +1,32 @@
 #include "routines/lanes.h"
 #include "routines/routines.h"
 #include "routines/select.h"
+#include "routines/text_order.h"
 
 /* So few positions are sorted sooner than one is selected. */
 enum { RANKED_SOONER = 32 };
 
 typedef struct {
-    const FrLoops *loops;
+    const FrLoops *loops; /* NULL for strings and bytes */
+    FrTextItem item;
     NPY_SORTKIND kind;
     const int64_t *ranks;
     int64_t nranks;
 } Request;
+
+/* For strings and bytes, `dtype` has the size of an item above its low eight bits. */
+static Request request_for(int64_t dtype, bool is_stable, const int64_t *ranks, int64_t nranks)
+{
+    Request request = {.item = {dtype / 256, dtype % 256 == NPY_UNICODE},
+                       .kind = is_stable ? NPY_STABLESORT : NPY_QUICKSORT,
+                       .ranks = ranks,
+                       .nranks = nranks};
+    if (!request.item.size) {
+        request.loops = fr_loops_for(dtype);
+        request.item.size = request.loops->size;
+    }
+    return request;
+}
 
 /* Arranges `order` if there is one, and otherwise the items. */
 static bool arrange(const Request *request, char *items, int64_t *order, int64_t count)
@@ -18,6 +34,11 @@ static bool arrange(const Request *request, char *items, int64_t *order, int64_t
     const FrLoops *loops = request->loops;
     if (count < 2)
         return true;
+    if (!loops) {
+        if (!order)
+            fr_sort_text(request->item, items, count);
+        return !order || fr_argsort_text(request->item, items, order, count);
+    }
     if (order && (request->nranks == 0 || count <= RANKED_SOONER))
         return loops->functions->argsort[request->kind](items, order, count, NULL) == 0;
     if (request->nranks == 0 || (!order && count <= FR_SORTED_SOONER))
@@ -51,12 +72,11 @@ static char *adjacent(const FrLanes *lanes, char *buffer, bool is_needed)
 int64_t fr_host_sort(char *data, const int64_t *layout, int64_t ndim, int64_t axis, int64_t dtype,
                      int64_t is_stable, const int64_t *ranks, int64_t nranks)
 {
-    Request request = {fr_loops_for(dtype), is_stable ? NPY_STABLESORT : NPY_QUICKSORT, ranks,
-                       nranks};
-    if (nranks == 1 && layout[axis] > FR_SORTED_SOONER)
+    Request request = request_for(dtype, is_stable, ranks, nranks);
+    if (request.loops && nranks == 1 && layout[axis] > FR_SORTED_SOONER)
         return fr_select_along(request.loops, data, layout, ndim, axis, *ranks);
     FrLanes lanes;
-    fr_find_lanes(&lanes, data, layout, ndim, INT64_C(1) << axis, request.loops->size);
+    fr_find_lanes(&lanes, data, layout, ndim, INT64_C(1) << axis, request.item.size);
     char *buffer;
     bool is_done = make_buffer(&lanes, &buffer);
     for (int64_t i = 0; is_done && lanes.length && i < lanes.count; i++, fr_next_lane(&lanes)) {
@@ -83,10 +103,9 @@ int64_t fr_host_argsort(char *data, const int64_t *layout, int64_t ndim, int64_t
                         int64_t dtype, int64_t is_stable, const int64_t *ranks, int64_t nranks,
                         int64_t *order, int64_t refines)
 {
-    Request request = {fr_loops_for(dtype), is_stable ? NPY_STABLESORT : NPY_QUICKSORT, ranks,
-                       nranks};
+    Request request = request_for(dtype, is_stable, ranks, nranks);
     FrLanes keys, orders;
-    fr_find_lanes(&keys, data, layout, ndim, INT64_C(1) << axis, request.loops->size);
+    fr_find_lanes(&keys, data, layout, ndim, INT64_C(1) << axis, request.item.size);
     find_order_lanes(&orders, order, layout, ndim, axis);
     char *key_buffer, *order_buffer = NULL;
     bool is_done = make_buffer(&keys, &key_buffer) && make_buffer(&orders, &order_buffer);

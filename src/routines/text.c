@@ -13,6 +13,24 @@ static int64_t fr_text_compare(const wchar_t *a, int64_t n, const wchar_t *b, in
     return order ? order : n - m;
 }
 
+static int64_t fr_text_compare_bytes(const char *a, int64_t n, const char *b, int64_t m)
+{
+    int order = memcmp(a, b, (size_t)(n < m ? n : m));
+    return order ? order : n - m;
+}
+
+/* How many characters of `width` bytes an array's item has before the NULs that fill it. */
+static int64_t fr_text_unpadded(const char *item, int64_t size, int64_t width)
+{
+    while (size >= 4 && memcmp(item + size - 4, &(uint32_t){0}, 4) == 0)
+        size -= 4;
+    if (width > 1)
+        return size / 4;
+    while (size > 0 && !item[size - 1])
+        size--;
+    return size;
+}
+
 static void fr_text_copy(wchar_t *to, int64_t at, const wchar_t *from, int64_t count)
 {
     wmemcpy(to + at, from, (size_t)count);
@@ -89,11 +107,7 @@ static int64_t fr_text_set_ascii_case(Py_UCS4 *to, const Py_UCS4 *from, int64_t 
 }
 
 const FrSymbol fr_text_symbols[] = {
-    FR_SYMBOL(fr_text_compare),
-    FR_SYMBOL(fr_text_copy),
-    FR_SYMBOL(fr_text_find),
-    FR_SYMBOL(fr_text_run),
-    FR_SYMBOL(fr_text_is_in_case),
-    FR_SYMBOL(fr_text_set_ascii_case),
-    {0},
+    FR_SYMBOL(fr_text_compare),    FR_SYMBOL(fr_text_compare_bytes),  FR_SYMBOL(fr_text_unpadded),
+    FR_SYMBOL(fr_text_copy),       FR_SYMBOL(fr_text_find),           FR_SYMBOL(fr_text_run),
+    FR_SYMBOL(fr_text_is_in_case), FR_SYMBOL(fr_text_set_ascii_case), {0},
 };

@@ -249,8 +249,18 @@ const FrType *fr_record_type(void *dtype, const char *name, int64_t size, unsign
     return intern_with_text(&type, name, strlen(name));
 }
 
+const FrType *fr_fixed_text_type(void *dtype, const char *name, int64_t size, bool is_unicode)
+{
+    FrType type = {.kind = FR_RECORD, .object = dtype, .value = size, .decays = is_unicode};
+    type.item = is_unicode ? fr_uint32 : fr_uint8;
+    type.bits = type.item->bits;
+    return intern_with_text(&type, name, strlen(name));
+}
+
 const FrType *fr_record_with(const FrType *record, bool is_readonly, bool is_unaligned)
 {
+    if (fr_is_fixed_text(record))
+        return record;
     FrType type = *record;
     type.is_readonly = is_readonly;
     type.is_unaligned = is_unaligned;

@@ -35,7 +35,8 @@ typedef enum {
     FR_DATETIME,     /* int64 ticks; `text` is the unit, as "ns" or "5s", or "" for none */
     FR_TIMEDELTA,
     /* Owner, pointer: it refers to its bytes. `object` is the dtype, `value` its size, and `bits`
-     * its alignment. */
+     * its alignment. An item of an array of strings or of bytes is one too, and its `item` is the
+     * type of a character. */
     FR_RECORD,
     FR_RNG, /* an np.random.Generator: owner, pointer to its bitgen_t */
     /* Defined in Python by `object` and named `text`: the parts of the tuple `item`. */
@@ -82,7 +83,7 @@ struct FrType {
     bool is_weak;    /* see weak.h */
     bool has_step;   /* slices */
     bool is_prange;
-    bool decays;    /* a defined type that is taken for its only field where it does not fit */
+    bool decays;    /* it is taken for its fr_decayed type where it does not fit */
     bool is_shared; /* a list that Python gets by reference, not as a copy */
     bool is_readonly, is_unaligned;
     uint8_t ndim;
@@ -136,6 +137,7 @@ const FrType *fr_array_type(const FrType *item, unsigned ndim, FrLayout layout, 
                             bool is_unaligned);
 const FrType *fr_time_type(FrKind kind, const char *unit);
 const FrType *fr_record_type(void *dtype, const char *name, int64_t size, unsigned alignment);
+const FrType *fr_fixed_text_type(void *dtype, const char *name, int64_t size, bool is_unicode);
 /* What indexing the array gives: a record is read-only or unaligned if its array is. */
 const FrType *fr_item_of(const FrType *array);
 const FrType *fr_record_with(const FrType *record, bool is_readonly, bool is_unaligned);
@@ -190,9 +192,15 @@ static inline bool fr_is_time(const FrType *type)
     return type->kind == FR_DATETIME || type->kind == FR_TIMEDELTA;
 }
 
+static inline bool fr_is_fixed_text(const FrType *type)
+{
+    return type->kind == FR_RECORD && type->item;
+}
+
+/* A defined type's only field, or the string that an array's item holds. */
 static inline const FrType *fr_decayed(const FrType *type)
 {
-    return type->decays ? type->item->items[0] : type;
+    return !type->decays ? type : fr_is_fixed_text(type) ? fr_string : type->item->items[0];
 }
 
 /* Can an array hold it? */

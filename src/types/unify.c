@@ -180,6 +180,8 @@ const FrType *fr_unify(const FrType *a, const FrType *b)
     case FR_TIMEDELTA:
         return !*a->text ? b : !*b->text ? a : NULL;
     case FR_RECORD:
+        if (fr_is_fixed_text(a) && fr_is_fixed_text(b))
+            return fr_size_of(a) > fr_size_of(b) ? a : b;
         if (a->object != b->object)
             return NULL;
         return fr_record_with(a, a->is_readonly || b->is_readonly,
@@ -262,6 +264,8 @@ FrConversion fr_conversion(const FrType *from, const FrType *to)
         return worse(FR_PROMOTES, fr_conversion(from->plain, to));
     if (fr_is_number(from) && fr_is_number(to))
         return number_conversion(from, to);
+    if (from == fr_string && fr_is_fixed_text(to) && to->decays)
+        return FR_UNSAFE;
     if (to->kind == FR_ADDRESS)
         return address_conversion(from, to);
     if (fr_is_known_function(from))

@@ -311,7 +311,6 @@ def test_operands_may_take_over_the_call():
         (TypeError, "from 1 to 63", lambda: vectorize(lambda: 1)),
         (TypeError, "Python function", lambda: vectorize(math.sin)),
         (TypingError, "an array cannot hold", lambda: vectorize(lambda a: (a, a))(1)),
-        (TypingError, "string dtype", lambda: vectorize(blend)(np.array(["a"]), 1)),
         (TypeError, "positional arguments", lambda: BLENDS["lazy"](1)),
     ],
 )

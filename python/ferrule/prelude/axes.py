@@ -9,6 +9,7 @@ from ferrule._intrinsics import elementwise, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
+    IN_MEMORY,
     Impl,
     absent,
     are_operands,
@@ -28,7 +29,7 @@ _BAD_OUT = "the output has the shape {} instead of {}"
 
 def item_dtype(a: Any) -> np.dtype:
     dtype = nested_dtype(a)
-    if dtype is None or dtype.kind == "V":
+    if dtype is None or dtype.kind in IN_MEMORY:
         raise TypingError(f"expected an array of numbers, not {a}")
     return dtype
 

@@ -8,7 +8,7 @@ from typing import Any
 from ferrule._intrinsics import are_apart, each, fold, lend, lent_item, loan_reads
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.columns import load, safe_from
-from ferrule.prelude.common import Impl, dtype_of, is_array
+from ferrule.prelude.common import IN_MEMORY, Impl, dtype_of, is_array
 from ferrule.prelude.strided import copied, move
 
 inlined = register_jitable(inline="always")
@@ -22,7 +22,8 @@ def _reads(target: Any, loan: Any) -> Any: ...
 
 @overload(borrowed, _INLINED)
 def _borrowed(column: Any) -> Impl:
-    return (lambda column: column) if dtype_of(column).kind == "V" else lambda column: lend(column)
+    is_in_memory = dtype_of(column).kind in IN_MEMORY
+    return (lambda column: column) if is_in_memory else lambda column: lend(column)
 
 
 @overload(item_of, _INLINED)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ferrule import types
+from ferrule import _core, types
 from ferrule._intrinsics import cast
 from ferrule._table_types import yielded_type
 from ferrule.errors import TypingError
@@ -22,7 +22,8 @@ BOOL, INT8, INT32, INT64, UINT8, UINT32, UINT64 = map(
 )
 FLOAT32, FLOAT64, COMPLEX64, COMPLEX128 = map(np.dtype, ["f4", "f8", "c8", "c16"])
 INTEGRAL, REAL, NUMERIC = "biu", "biuf", "biufc"
-ANY_ITEM = "biufcmMV"
+IN_MEMORY = "VSU"  # the items that are copied from memory, not held in registers
+ANY_ITEM = f"biufcmM{IN_MEMORY}"
 
 absent = is_nonelike
 
@@ -161,7 +162,7 @@ def chosen_dtype(argument: Any, default: Any = None) -> np.dtype:
         dtype = np.dtype(spelling) if isinstance(spelling, str | type) else None
     except (TypeError, ValueError, SyntaxError):
         dtype = None
-    if dtype is None or dtype.char not in "?bhilqBHILQfdFDmM" or not dtype.isnative:
+    if dtype is None or _core.typeof(dtype).kind != "dtype":
         raise TypingError(f"{spelling} is not a supported dtype")
     return dtype
 

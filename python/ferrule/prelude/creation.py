@@ -21,6 +21,7 @@ from ferrule.prelude.common import (
     jitable,
     nested_dtype,
 )
+from ferrule.prelude.text import are_strings
 
 
 def _define_blank(function: Function, function_like: Function, zeroed: bool) -> None:
@@ -60,7 +61,10 @@ def _filled(out: Any, value: Any) -> Any:
 
 @overload(np.full, prefer_literal=True)
 def _full(shape: Any, fill_value: Any, dtype: Any = None, order: Any = "C") -> Impl:
-    if (own := nested_dtype(fill_value)) is None:
+    own = nested_dtype(fill_value)
+    if isinstance(fill_value, types.StringLiteral):
+        own = np.array(fill_value.literal_value).dtype
+    if own is None and (absent(dtype) or not are_strings(fill_value)):
         return None
     item, layout = chosen_dtype(dtype, own), chosen_layout(order)
     return lambda shape, fill_value, dtype=None, order="C": _filled(
@@ -94,7 +98,7 @@ def _fill(a: Any, value: Any) -> Impl:
     def fill(a: Any, value: Any) -> None:
         a[...] = value
 
-    return fill if is_scalar(value, ANY_ITEM) else None
+    return fill if is_scalar(value, ANY_ITEM) or are_strings(value) else None
 
 
 def _eye_of(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: Any = "C") -> Any:

@@ -18,7 +18,7 @@ from ferrule.prelude.common import (
     nested_rank,
 )
 from ferrule.prelude.searching import BLOCK, common_dtype
-from ferrule.prelude.sorting import checked_dtype
+from ferrule.prelude.sorting import SORTABLE, checked_dtype
 from ferrule.prelude.strided import checked_axis, product, removed, restrided
 
 _MOST_COMPARED = 16
@@ -85,7 +85,7 @@ def _unique(
     *,
     equal_nan: Any = True,
 ) -> Impl:
-    checked_dtype(ar)
+    checked_dtype(ar, SORTABLE)
     has_index = bool(constant(return_index, "return_index"))
     has_inverse = bool(constant(return_inverse, "return_inverse"))
     has_counts = bool(constant(return_counts, "return_counts"))

@@ -22,6 +22,7 @@ from ferrule.prelude.common import (
 from ferrule.prelude.strided import checked_axis
 
 ORDERED = NUMERIC + "mM"
+SORTABLE = ORDERED + "SU"
 _IS_STABLE = {None: 0, "quicksort": 0, "heapsort": 0, "mergesort": 1, "stable": 1}
 _FAILED = "out of memory while sorting"
 
@@ -46,9 +47,20 @@ def _dtype_number(a: Any) -> Impl:
     return lambda a: number
 
 
+def _item_code(a: Any) -> Any:
+    """Give the dtype of an array as `routines/sort.c` takes it."""
+
+
+@overload(_item_code)
+def _item_code_by_type(a: Any) -> Impl:
+    dtype = checked_dtype(a, SORTABLE)
+    code = dtype.num + (256 * dtype.itemsize if dtype.kind in "SU" else 0)
+    return lambda a: code
+
+
 @register_jitable
 def _lanes(a: Any, axis: Any) -> Any:
-    return a, a.shape + a.strides, a.ndim, checked_axis(axis, a.ndim), dtype_number(a)
+    return a, a.shape + a.strides, a.ndim, checked_axis(axis, a.ndim), _item_code(a)
 
 
 @register_jitable
@@ -86,7 +98,7 @@ def _check_in_place(a: Any) -> None:
 
 
 def _stability(a: Any, kind: Any, stable: Any) -> int:
-    checked_dtype(a)
+    checked_dtype(a, SORTABLE)
     if (name := constant(kind, "kind")) not in _IS_STABLE:
         raise TypingError(f"{name!r} is not a kind of sort")
     if name is not None and not absent(stable):
@@ -149,7 +161,7 @@ def _ranks_by_type(kth: Any, a: Any, axis: Any) -> Impl:
 
 
 def _check_selection(a: Any, kind: Any) -> None:
-    checked_dtype(a)
+    checked_dtype(a, SORTABLE)
     if constant(kind, "kind") != "introselect":
         raise TypingError("the only kind of partition is 'introselect'")
 

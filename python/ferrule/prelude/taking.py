@@ -23,6 +23,7 @@ from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.axes import delivered
 from ferrule.prelude.common import (
     BOOL,
+    IN_MEMORY,
     INT64,
     Function,
     Impl,
@@ -253,7 +254,7 @@ def _copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -
         mask = spread(dst.shape, np.asarray(where, BOOL))
         if np.ndim(src) == 0:
             dst[mask] = src
-        elif item.kind != "V" and is_alone():
+        elif item.kind not in IN_MEMORY and is_alone():
             blend(dst, mask, spread(dst.shape, np.asarray(src)))
         else:
             dst[mask] = spread(dst.shape, np.asarray(src))[mask]

@@ -22,6 +22,7 @@ from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, register_jitable
 from ferrule.prelude.arranging import flipped
 from ferrule.prelude.common import (
+    IN_MEMORY,
     Impl,
     as_shape,
     constant,
@@ -194,7 +195,7 @@ def _store_attribute(a: Any, name: Any, value: Any) -> Impl:
     def imag(a: Any, name: str, value: Any) -> None:
         a.imag[...] = value
 
-    if not is_array(a) or dtype_of(a).kind == "V":
+    if not is_array(a) or dtype_of(a).kind in IN_MEMORY:
         return None
     setters = {"flat": flat, "real": real} | ({"imag": imag} if dtype_of(a).kind == "c" else {})
     return setters.get(constant(name, "name"))

@@ -13,6 +13,7 @@ from ferrule.prelude.common import (
     FLOAT32,
     INT8,
     INTEGRAL,
+    NUMERIC,
     UINT64,
     Function,
     Impl,
@@ -114,7 +115,7 @@ def implement(
     name: str, kernels: Kernels, loop: Loop, result: Result, operands: tuple[Any, ...], out: Any
 ) -> Impl:
     """Give the implementation of one call of a ufunc."""
-    if not are_operands(*operands) or any(dtype_of(x).kind in "mMV" for x in operands):
+    if not are_operands(*operands) or any(dtype_of(x).kind not in NUMERIC for x in operands):
         return None
     chosen = loop(*operands)
     dtypes = chosen if isinstance(chosen, tuple) else (chosen,) * len(operands)

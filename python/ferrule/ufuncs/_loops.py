@@ -19,7 +19,10 @@ _MAKE_DENSE = {"C": "np.ascontiguousarray", "F": "np.asfortranarray"}
 
 
 def _dtype_of(native: _core.NativeType) -> np.dtype[Any]:
-    return as_dtype(types._wrap(native.item if native.kind == "array" else native))
+    dtype = as_dtype(types._wrap(native.item if native.kind == "array" else native))
+    if dtype.kind in "SU":
+        raise TypingError(f"a ufunc cannot have the string dtype {dtype}")
+    return dtype
 
 
 class Loop:
