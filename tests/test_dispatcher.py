@@ -160,6 +160,31 @@ def test_recompile_reads_globals_again():
     assert (f(1), caller(1)) == (6, 2)
 
 
+def test_recompile_reads_the_options_again():
+    f = njit(lambda a, b: a / b)
+    assert f(1.0, 2.0) == 0.5
+    f.targetoptions["error_model"] = "numpy"
+    f.recompile()
+    assert f(1.0, 0.0) == f(1, 0) == np.inf
+    f.targetoptions = {"fastmath": {"arcp"}}
+    f.recompile()
+    assert "arcp" in f.inspect_llvm(f.signatures[0])
+    with pytest.raises(ZeroDivisionError):
+        f(1.0, 0.0)
+
+
+@pytest.mark.parametrize(
+    ("edit", "error"), [({"fastmat": True}, TypeError), ({"promotion": "numpy"}, ValueError)]
+)
+def test_recompile_refuses_a_bad_option_and_keeps_the_code(edit, error):
+    f = njit(lambda x: x + 1)
+    f(1)
+    f.targetoptions.update(edit)
+    with pytest.raises(error, match=next(iter(edit))):
+        f.recompile()
+    assert f(1) == 2
+
+
 def test_failure_is_not_remembered():
     callee = njit(function_from("def f(x): return x + LATER"))
     caller = njit(lambda x: callee(x))

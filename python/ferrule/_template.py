@@ -99,16 +99,23 @@ class Template:
     def __init__(
         self, function: FunctionType, options: Mapping[str, Any], keeps_literals: bool = False
     ) -> None:
-        self.function, self._given_options = function, options
-        self.options = compiler_options(options, is_library(function))
+        self.function = function
         self.keeps_literals = keeps_literals
         self.needs_literals = False  # `literally` has failed without them
         self.can_specialize = True
         self.specializations: dict[Params, _core.Specialization] = {}
         self.adapters: dict[object, Any] = {}
         self.cache: FunctionCache | None = None
+        self.set_options(options)
+
+    def set_options(self, options: Mapping[str, Any]) -> None:
+        """They hold for the specialisations that are made from now on."""
+        self.options = compiler_options(options, is_library(self.function))
+        self._given_options = options
         if options.get("cache"):
             self.enable_caching()
+        else:
+            self.cache = None
 
     def enable_caching(self) -> None:
         if self.cache is None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ferrule import _core, config, types
 from ferrule._inspection import Inspectable
+from ferrule._options import compiler_options
 from ferrule._portable import Portable
 from ferrule._template import Params, Template, compiling
 
@@ -92,8 +93,9 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
         return single
 
     def recompile(self) -> None:
-        """Compile every specialisation again, with the values that globals have now."""
+        """Compile every specialisation again, with globals and `targetoptions` as they are now."""
         with compiling:
+            self._read_options()
             template = self._template
             old, could_specialize = template.specializations, template.can_specialize
             template.specializations, template.can_specialize = {}, True
@@ -130,6 +132,15 @@ class Dispatcher(_core.Dispatcher, Inspectable, Portable):
                     f"call {self.__name__}() before explaining it, or give a signature"
                 )
             return Report(explain(self.py_func, *each) for each in chosen.items())
+
+    def _read_options(self) -> None:
+        options = self._template_options()
+        if compiler_options(options)["weak_scalars"] != self._has_weak_scalars:
+            raise ValueError("promotion cannot be changed: it decides the types of the arguments")
+        self._template.set_options(options)
+
+    def _template_options(self) -> Mapping[str, Any]:
+        return self.targetoptions
 
     def _recipe(self) -> tuple[Any, ...]:
         return type(self), (self.py_func, self.targetoptions)

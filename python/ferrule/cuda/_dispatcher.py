@@ -102,6 +102,11 @@ class CUDADispatcher(GpuInspectable):
         single.disable_compile()
         return single
 
+    def _template_options(self) -> Mapping[str, Any]:
+        for_typing, self._settings = split_options(self.targetoptions)
+        self._is_device_function = bool(self.targetoptions.get("device"))
+        return for_typing
+
     def _require_kernel(self) -> None:
         if self._is_device_function:
             raise TypeError(f"{self.__name__}() is a device function: only a kernel can call it")
