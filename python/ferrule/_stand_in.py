@@ -24,6 +24,7 @@ _TARGETS = {
     "numba.core.extending": "ferrule.extending",
     "numba.core.imputils": "ferrule._llvm.results",
     "numba.core.registry": "ferrule.dispatcher",
+    "numba.core.serialize": "ferrule._serialize",
     "numba.core.types": "ferrule.types",
     "numba.core.typing": "ferrule._typing",
     "numba.core.typing.cffi_utils": "ferrule._typing",
