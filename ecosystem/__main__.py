@@ -18,6 +18,7 @@ from ecosystem.suites import EXCEPTIONS, SUITES
 ROOT = Path(__file__).parents[1]
 PYTEST = ["-m", "pytest", "-q", "--tb=short", "--rootdir=.", "--continue-on-collection-errors"]
 PLUGINS = ["-p", "ecosystem.outcomes", "-p", "no:cacheprovider", "--benchmark-skip"]
+NO_TESTS = 5  # pytest's status when every module was skipped
 
 
 def source_release(package: str) -> Path:
@@ -31,21 +32,25 @@ def source_release(package: str) -> Path:
     return next(home.glob("*/"))
 
 
-def run_tests(jit: str, folder: Path, tests: Iterable[str]) -> dict[str, str]:
-    """Give each test's outcome. Every run starts with an empty code cache."""
+def run_tests(
+    jit: str, folder: Path, tests: Iterable[str], only: list[str] | None = None
+) -> dict[str, str]:
+    """Give the outcome of each test, or of those in `only`. Each run has an empty code cache."""
     launcher = ["-m", "ferrule", "run"] if jit == "ferrule" else []
     with tempfile.TemporaryDirectory() as scratch:
-        outcomes, listed = Path(scratch, "outcomes"), Path(scratch, "tests")
-        listed.write_text("\n".join(tests))
+        outcomes, listed = Path(scratch, "outcomes"), Path(scratch, "only")
+        listed.write_text(json.dumps(only))
         env = os.environ | {
+            "ECOSYSTEM_ONLY": str(listed),
             "ECOSYSTEM_OUTCOMES": str(outcomes),
             "HYPOTHESIS_STORAGE_DIRECTORY": scratch,
             "NUMBA_CACHE_DIR": scratch,
             "PYTHONPATH": os.pathsep.join(map(str, (ROOT / "python", ROOT))),
         }
-        command = [sys.executable, *launcher, *PYTEST, *PLUGINS, "-c", os.devnull, f"@{listed}"]
+        command = [sys.executable, *launcher, *PYTEST, *PLUGINS, "-c", os.devnull, *tests]
+        outcomes.touch()
         status = subprocess.run(command, cwd=folder, env=env, check=False).returncode
-        if status not in (0, 1):
+        if status not in (0, 1) and not (only and status == NO_TESTS):
             raise SystemExit(f"pytest ended with status {status} on {jit}")
         return dict(map(json.loads, outcomes.read_text().splitlines()))
 
@@ -56,9 +61,10 @@ def check(package: str, is_quick: bool) -> tuple[str, bool]:
     folder = (
         source_release(package) if suite.in_source_release else Path(sysconfig.get_path("purelib"))
     )
-    ours = run_tests("ferrule", folder, suite.quick if is_quick else suite.tests)
+    tests = suite.quick if is_quick else suite.tests
+    ours = run_tests("ferrule", folder, tests)
     doubtful = [test for test, outcome in ours.items() if outcome != "passed"]
-    theirs = run_tests("numba", folder, doubtful) if doubtful else {}
+    theirs = run_tests("numba", folder, tests, doubtful) if doubtful else {}
     lost = [test for test, outcome in theirs.items() if outcome == "passed"]
     causes = Counter(
         next((cause for start, cause in EXCEPTIONS.items() if test.startswith(start)), test)
