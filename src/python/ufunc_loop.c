@@ -248,13 +248,13 @@ static FrFault *run(const Call *call, Form *form)
     return fault;
 }
 
-/* Single items and reductions run as scalar code, and are too short to pay for the check. */
+/* A reduction runs as scalar code, and its result need not show what happened on the way. */
 static bool are_flags_doubted(const Call *call)
 {
     const FrLoopSettings *settings = &call->loop->settings;
     if (!settings->maps_items)
         return settings->has_branches;
-    return call->dimensions[0] > 1 && call->steps[settings->ufunc->nin] != 0;
+    return call->dimensions[0] == 1 || call->steps[settings->ufunc->nin] != 0;
 }
 
 int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *data,
@@ -278,8 +278,10 @@ int fr_run_ufunc_loop(PyArrayMethod_Context *Py_UNUSED(context), char *const *da
         return -1;
     }
     FrItemwise items = {loop->settings.ufunc->nin, dimensions[0], loop->items, data, strides};
+    bool takes_one_branch = loop->settings.maps_items && dimensions[0] == 1;
+    bool can_vouch = takes_one_branch || !loop->settings.has_branches;
     if (is_doubted)
-        fr_clear_unfounded_flags(before, loop->settings.has_branches ? NULL : &items);
+        fr_clear_unfounded_flags(before, can_vouch ? &items : NULL);
     return 0;
 }
 

@@ -224,6 +224,15 @@ def test_floating_point_errors_are_numpys(target):
         vectorize(["f4(f4)"], target=target)(lambda x: x / x)(np.roll(items, 7001).astype("f4"))
 
 
+@pytest.mark.parametrize("shape", [(), (1,), (40,)])
+def test_math_functions_warn_only_outside_their_domain(shape):
+    angle = vectorize(lambda x: np.arccos(x))
+    with warnings.catch_warnings(action="error"):
+        assert not np.any(angle(np.ones(shape)))
+    with pytest.warns(RuntimeWarning, match="invalid value"):
+        angle(np.full(shape, 2.0))
+
+
 guarded = njit(lambda x: math.log(x) + 1 / x if x > 0 else 0.0, error_model="numpy")
 
 
