@@ -361,3 +361,10 @@ def test_set_num_threads():
         for change in (set_num_threads, use):
             with pytest.raises(ValueError):
                 change(count)
+
+
+@pytest.mark.parametrize(
+    ("start", "body"), [("0", "r += a[i] if a.ndim == 2 else 0"), ("3", "r *= 1"), ("-2", "r |= 0")]
+)
+def test_a_reduction_that_is_known_to_stay_as_it_is(start, body):
+    check(loop_over(start, body), np.arange(5))

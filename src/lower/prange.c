@@ -24,6 +24,9 @@ static const struct {
 
 static FrValue identity_of(FrLowering *l, FrFolding folding, FrValue initial)
 {
+    /* Inference has found that no iteration changes it. */
+    if (initial.type->is_literal)
+        return initial;
     if (initial.type->kind == FR_ARRAY)
         return fr_cast(l, FR_BUILTIN(l, foldings[folding].array_identity, initial), initial.type);
     switch (folding) {
@@ -41,6 +44,8 @@ static FrValue identity_of(FrLowering *l, FrFolding folding, FrValue initial)
 
 static FrValue combine(FrLowering *l, const FrReduction *reduction, FrValue total, FrValue part)
 {
+    if (total.type->is_literal)
+        return total;
     const char *name = reduction->is_in_place ? foldings[reduction->folding].combine_in_place
                                               : foldings[reduction->folding].combine;
     return fr_cast(l, FR_BUILTIN(l, name, total, part), total.type);
