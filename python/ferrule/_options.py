@@ -18,7 +18,7 @@ _FASTMATH = {
 }
 _HONOURED = (
     *("boundscheck", "cache", "error_model", "fastmath", "forceinline", "forceobj", "inline"),
-    *("locals", "nogil", "nopython", "parallel", "promotion"),
+    *("locals", "nogil", "nopython", "parallel", "promotion", "_unfused"),
 )
 # No value of these can change a result.
 _WITHOUT_EFFECT = (
@@ -105,4 +105,5 @@ def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> di
         "numpy_errors": error_model == "numpy",
         "nogil": _flag(options, "nogil"),
         "weak_scalars": promotion == "numpy",
+        "unfused": _flag(options, "_unfused"),
     }

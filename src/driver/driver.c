@@ -77,11 +77,18 @@ static const Pass scalar_passes[] = {
     {"remove_dead", fr_remove_dead},
 };
 
+static bool is_switched_off(const Job *job, const Pass *pass)
+{
+    return job->typed->options.unfused && (pass->run == fr_fuse || pass->run == fr_reuse_buffers ||
+                                           pass->run == fr_merge_siblings);
+}
+
 static void run_passes(Job *job, const Pass *passes, size_t count)
 {
     FR_EACH (fn, job->unit.funcs) {
         for (size_t i = 0; i < count && !job->error; i++) {
-            passes[i].run(*fn, &job->scratch);
+            if (!is_switched_off(job, &passes[i]))
+                passes[i].run(*fn, &job->scratch);
             verify(job, *fn, passes[i].name);
             fr_arena_free(&job->scratch);
         }

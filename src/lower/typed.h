@@ -20,6 +20,7 @@ typedef struct {
     bool boundscheck;
     bool numpy_errors; /* error_model="numpy": dividing by zero does not raise */
     bool weak_scalars; /* promotion="numpy" */
+    bool unfused;      /* for tests: each array operation keeps its own loop and memory */
     FrInlining inlining;
     const FrLocal *locals;
     uint32_t nlocals;

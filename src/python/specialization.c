@@ -124,14 +124,14 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
 {
     static char *names[] = {"function", "params",       "result",   "locals",      "is_library",
                             "fastmath", "inlining",     "parallel", "boundscheck", "numpy_errors",
-                            "nogil",    "weak_scalars", NULL};
+                            "nogil",    "weak_scalars", "unfused",  NULL};
     Recipe recipe;
-    int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil, weak_scalars;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piippppp", names, &PyFunction_Type,
+    int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil, weak_scalars, unfused;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piipppppp", names, &PyFunction_Type,
                                      &recipe.function, &PyTuple_Type, &recipe.params,
                                      &recipe.result, &PyDict_Type, &recipe.locals,
                                      &recipe.is_library, &fastmath, &inlining, &parallel,
-                                     &boundscheck, &numpy_errors, &nogil, &weak_scalars))
+                                     &boundscheck, &numpy_errors, &nogil, &weak_scalars, &unfused))
         return NULL;
     Py_ssize_t nparams = fr_parameters(recipe.function).count;
     if (PyTuple_GET_SIZE(recipe.params) != nparams)
@@ -151,7 +151,8 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
                                       .nogil = nogil,
                                       .boundscheck = boundscheck,
                                       .numpy_errors = numpy_errors,
-                                      .weak_scalars = weak_scalars};
+                                      .weak_scalars = weak_scalars,
+                                      .unfused = unfused};
     self->releases_gil = nogil;
     self->keep = Py_BuildValue("[OOO]", recipe.params, recipe.result, recipe.locals);
     if (!self->keep || !fr_run_guarded(follow_recipe, &recipe))
