@@ -79,8 +79,9 @@ static const Pass scalar_passes[] = {
 
 static bool is_switched_off(const Job *job, const Pass *pass)
 {
-    return job->typed->options.unfused && (pass->run == fr_fuse || pass->run == fr_reuse_buffers ||
-                                           pass->run == fr_merge_siblings);
+    return job->typed->options.unfused &&
+           (pass->run == fr_fuse || pass->run == fr_fuse_on_host || pass->run == fr_reuse_buffers ||
+            pass->run == fr_merge_siblings);
 }
 
 static void run_passes(Job *job, const Pass *passes, size_t count)
