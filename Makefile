@@ -2,7 +2,7 @@
 
 # The targets share one built module, so they run one at a time.
 .NOTPARALLEL:
-.PHONY: help demo test test-gpu ecosystem bench lint clean
+.PHONY: help demo test test-gpu ecosystem bench fuzz lint clean
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
@@ -15,6 +15,7 @@ help:
 	@echo "make test-gpu  the same for the tests of kernels, on a real GPU"
 	@echo "make ecosystem  run the suites of five packages written for Numba (ARGS=--quick: a part)"
 	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
+	@echo "make fuzz    compare random programs with CPython and NumPy (ARGS=FIRST:STOP: the seeds)"
 	@echo "make lint    check formatting, and run clang-tidy, ruff and mypy"
 	@echo "make clean   remove what was built"
 
@@ -45,6 +46,11 @@ bench:
 	RELEASE=1 $(BUILD)
 	$(PRECOMPILE)
 	PYTHONDONTWRITEBYTECODE= $(RUN) -m bench $(ARGS)
+
+fuzz:
+	scripts/set-up test
+	RELEASE=1 $(BUILD)
+	$(RUN) -m fuzz $(ARGS)
 
 lint:
 	scripts/set-up lint

@@ -1,0 +1,1 @@
+"""Differential testing: random programs, with CPython and NumPy as the oracle."""
