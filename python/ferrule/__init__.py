@@ -1,6 +1,13 @@
 """Ferrule compiles numerical Python to machine code."""
 
+import sys as _sys
 from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _sys.implementation.name != "cpython" or not (3, 11) <= _sys.version_info[:2] <= (3, 15):
+    raise ImportError(
+        "Ferrule reads the bytecode of CPython 3.11 to 3.15, and this is "
+        f"{_sys.implementation.name} {_sys.version_info[0]}.{_sys.version_info[1]}"
+    )
 
 from ferrule import config, errors, extending, types
 from ferrule._pointers import carray, farray

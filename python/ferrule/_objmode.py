@@ -20,6 +20,7 @@ from ferrule.extending import overload, register_jitable
 
 _NEVER_GO_ON = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_VALUE", "RETURN_CONST", "RAISE", "RERAISE")
 _SET_UP = ("MAKE_CELL", "COPY_FREE_VARS", "EXTENDED_ARG")
+_RESUME_CACHES = 1 if sys.version_info >= (3, 15) else 0
 _CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_GENERATOR
 
 
@@ -93,7 +94,8 @@ class _Block:
         code, number = self.code, len(self.code.co_consts)
         units = [(inst.opname, inst.arg or 0) for inst in self.at.values()]
         prologue = [unit for unit in units[: units.index(("RESUME", 0))] if unit[0] in _SET_UP]
-        prologue += [("RESUME", 0), ("EXTENDED_ARG", number >> 8), ("LOAD_CONST", number)]
+        prologue += [("RESUME", 0), *[("CACHE", 0)] * _RESUME_CACHES]
+        prologue += [("EXTENDED_ARG", number >> 8), ("LOAD_CONST", number)]
         prologue += [("COPY", 1)] * self.own.depth
         prologue += [("NOP", 0)] * (self.own.start // 2 - len(prologue))
         head = b"".join(bytes((dis.opmap[name], arg & 255)) for name, arg in prologue)

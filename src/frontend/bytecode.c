@@ -94,7 +94,7 @@ static bool decode_control(Decoder *d, int opcode, uint32_t arg)
         add(d, FR_STEP_JUMP, 0)->target = d->next - arg;
         return true;
     case FOR_ITER:
-        add(d, FR_STEP_BEGIN_LOOP, 0);
+        add(d, FR_STEP_BEGIN_LOOP, SINCE(15) ? 1 : 0);
         add(d, FR_STEP_NEXT, SINCE(12) ? 0 : 1)->target = d->next + arg;
         return true;
 #ifdef RETURN_CONST
@@ -175,7 +175,9 @@ static bool decode_generator(Decoder *d, int opcode, uint32_t arg)
     case SEND:
         yield_from(d, d->next + arg);
         return true;
+#if !SINCE(15)
     case GET_YIELD_FROM_ITER:
+#endif
 #if SINCE(12)
     case END_SEND:
 #endif

@@ -40,7 +40,7 @@ typedef enum {
     FR_STEP_FUNCTION,      /* from a constant code object */
     FR_STEP_FUNCTION_PART, /* a value, then the function that gets it; arg: an FrFunctionPart */
 
-    FR_STEP_BEGIN_LOOP, /* the iterable becomes an iterator */
+    FR_STEP_BEGIN_LOOP, /* the iterable beneath `arg` unused slots becomes an iterator above them */
     FR_STEP_NEXT,       /* pushes an item, or jumps after popping `arg` values */
     FR_STEP_JUMP,
     FR_STEP_JUMP_IF, /* the popped value's truth equals `arg` */

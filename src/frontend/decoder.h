@@ -5,8 +5,9 @@
 
 #include <opcode.h>
 
-#if PY_MAJOR_VERSION != 3 || PY_MINOR_VERSION < 11 || PY_MINOR_VERSION > 14
-#error "Ferrule reads the bytecode of CPython 3.11 to 3.14"
+#if PY_MAJOR_VERSION != 3 || PY_MINOR_VERSION < 11 || PY_MINOR_VERSION > 15 || \
+    defined(Py_GIL_DISABLED)
+#error "Ferrule reads the bytecode of CPython 3.11 to 3.15, built with the GIL"
 #endif
 
 #define SINCE(minor) (PY_MINOR_VERSION >= (minor))

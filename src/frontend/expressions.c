@@ -87,6 +87,23 @@ static void listed_constant(Decoder *d, uint32_t index)
     constant(d, PyTuple_GET_ITEM(d->code->co_consts, index));
 }
 
+#if SINCE(14)
+static void common_constant(Decoder *d, uint32_t index)
+{
+    enum { ASSERTION_ERROR = 0, EMPTY_STRING = 8, TRUE = 9, FALSE = 10, MINUS_ONE = 11 };
+    if (index == ASSERTION_ERROR)
+        constant(d, PyExc_AssertionError);
+    else if (index == EMPTY_STRING)
+        singleton(d, PyUnicode_New(0, 0));
+    else if (index == TRUE || index == FALSE)
+        constant(d, index == TRUE ? Py_True : Py_False);
+    else if (index == MINUS_ONE)
+        singleton(d, PyLong_FromLong(-1));
+    else /* None itself, or the guard of a shortcut for all() or the like, which None turns down. */
+        constant(d, Py_None);
+}
+#endif
+
 static bool decode_load(Decoder *d, int opcode, uint32_t arg)
 {
     switch (opcode) {
@@ -98,8 +115,7 @@ static bool decode_load(Decoder *d, int opcode, uint32_t arg)
         singleton(d, PyLong_FromLong(arg));
         return true;
     case LOAD_COMMON_CONSTANT:
-        /* The others guard shortcuts for all(), any() and tuple(), which None turns down. */
-        constant(d, arg == 0 ? PyExc_AssertionError : Py_None);
+        common_constant(d, arg);
         return true;
 #else
     case LOAD_ASSERTION_ERROR:
@@ -369,7 +385,6 @@ static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
         DROP(RESUME),
         DROP(MAKE_CELL),
         DROP(COPY_FREE_VARS),
-        DROP(GET_ITER),
         SAME(PUSH_NULL, NULL),
         SAME(POP_TOP, POP),
         SAME(COPY, COPY),
@@ -377,7 +392,6 @@ static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
         SAME(UNPACK_SEQUENCE, UNPACK),
         SAME(BUILD_TUPLE, TUPLE),
         SAME(BUILD_LIST, LIST),
-        SAME(LIST_EXTEND, SPREAD),
 #if !SINCE(12)
         DROP(PRECALL),
 #elif !SINCE(13)
@@ -389,7 +403,6 @@ static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
 #endif
 #if SINCE(14)
         DROP(NOT_TAKEN),
-        SAME(POP_ITER, POP),
 #else
         SAME(BUILD_CONST_KEY_MAP, KEYED_DICT),
 #endif
@@ -399,6 +412,27 @@ static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
     if (table[opcode].is_known && !table[opcode].is_dropped)
         add(d, table[opcode].op, arg);
     return table[opcode].is_known;
+}
+
+/* Since 3.15 a loop keeps an index beside its iterator. `yield from`, which gives GET_ITER an
+ * argument, is decoded without one. */
+static bool decode_iterator(Decoder *d, int opcode, uint32_t arg)
+{
+    switch (opcode) {
+    case GET_ITER:
+        if (SINCE(15) && arg == 0)
+            add(d, FR_STEP_NULL, 0);
+        return true;
+#if SINCE(14)
+    case POP_ITER:
+        add(d, FR_STEP_POP, 0);
+        if (SINCE(15))
+            add(d, FR_STEP_POP, 0);
+        return true;
+#endif
+    default:
+        return false;
+    }
 }
 
 /* Since 3.13 only its place tells the load of a cell from the load of a value: the loads, a TUPLE
@@ -458,6 +492,25 @@ static void change_beneath(Decoder *d, const char *name, uint32_t depth, uint32_
     add(d, FR_STEP_POP, 0);
 }
 
+/* Calls a method of the list or dict at `depth` with the operand above all else. */
+static void call_beneath(Decoder *d, const char *method, uint32_t depth)
+{
+    PyObject *name = PyUnicode_InternFromString(method);
+    if (!name) {
+        PyErr_Clear();
+        refuse(d, "out of memory");
+        return;
+    }
+    Py_DECREF(name); /* The built-in class keeps it. */
+    add(d, FR_STEP_COPY, depth + 1);
+    add(d, FR_STEP_GETATTR, 0)->object = name;
+    add(d, FR_STEP_SWAP, 2);
+    add(d, FR_STEP_NULL, 0);
+    add(d, FR_STEP_SWAP, 2);
+    add(d, FR_STEP_CALL, 1);
+    add(d, FR_STEP_POP, 0);
+}
+
 /* A display of constants is an empty set that a frozenset updates. */
 static bool make_constant_set(Decoder *d)
 {
@@ -483,8 +536,17 @@ static bool decode_table(Decoder *d, int opcode, uint32_t arg)
         else
             change_beneath(d, "operator.setitem", arg, 2);
         return true;
+    case LIST_EXTEND:
+        if (arg == 1)
+            add(d, FR_STEP_SPREAD, 1);
+        else
+            call_beneath(d, "extend", arg);
+        return true;
     case DICT_UPDATE:
-        add(d, FR_STEP_MERGE, 0);
+        if (arg == 1)
+            add(d, FR_STEP_MERGE, 0);
+        else
+            call_beneath(d, "update", arg);
         return true;
     case BUILD_SET:
         builtin(d, "set.display", arg);
@@ -507,5 +569,5 @@ bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg)
            decode_load(d, opcode, arg) || decode_operator(d, opcode, arg) ||
            decode_subscript(d, opcode, arg) || decode_call(d, opcode, arg) ||
            decode_table(d, opcode, arg) || decode_string(d, opcode, arg) ||
-           decode_with(d, opcode, arg);
+           decode_with(d, opcode, arg) || decode_iterator(d, opcode, arg);
 }

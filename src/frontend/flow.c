@@ -180,14 +180,22 @@ static bool is_prange(FrMachine *m, FrRef ref)
     return fr_call_of_ours(m, ref, "prange") || fr_call_of_ours(m, ref, "pndindex");
 }
 
-static void begin_loop(FrMachine *m)
+static void swap(FrMachine *m, uint32_t depth)
 {
+    const FrOperand **slots = fr_peek(m, depth), *deepest = slots[0];
+    slots[0] = slots[depth - 1];
+    slots[depth - 1] = deepest;
+}
+
+static void begin_loop(FrMachine *m, uint32_t nunused)
+{
+    swap(m, nunused + 1);
     const FrOperand *iterable = fr_pop(m);
     m->span = iterable->span;
     FrRef value = fr_force(m, iterable);
     /* A comprehension's result lies just beneath. */
-    if (m->frame->stack.n)
-        fr_settle(m, 1);
+    if (m->frame->stack.n > nunused)
+        fr_settle(m, nunused + 1);
     FrOperand iterator = {.kind = FR_OPERAND_VALUE, .cursor = FR_NEW(&m->scratch, FrVariable, 1)};
     iterator.never_fails = m->catcher.paths && is_prange(m, value);
     iterator.unrolled = fr_call_of_ours(m, value, "literal_unroll") ? value : 0;
@@ -274,13 +282,6 @@ static void append(FrMachine *m, uint32_t depth)
     apply(m, FR_OP_PY_BUILTIN, 2, (FrImm){.text = "list.append"});
 }
 
-static void swap(FrMachine *m, uint32_t depth)
-{
-    const FrOperand **slots = fr_peek(m, depth), *deepest = slots[0];
-    slots[0] = slots[depth - 1];
-    slots[depth - 1] = deepest;
-}
-
 static void run_step(Flow *f, const FrStep *step)
 {
     FrMachine *m = f->m;
@@ -346,7 +347,7 @@ static void run_step(Flow *f, const FrStep *step)
         fr_run_definition(m, step);
         break;
     case FR_STEP_BEGIN_LOOP:
-        begin_loop(m);
+        begin_loop(m, step->arg);
         break;
     case FR_STEP_NEXT:
         next_item(f, step);
