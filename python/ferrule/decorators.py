@@ -1,7 +1,7 @@
 """The decorators that compile a function."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from ferrule import config, types
 from ferrule._options import compiler_options
@@ -9,7 +9,25 @@ from ferrule.dispatcher import Dispatcher, _make
 
 __all__ = ["cfunc", "dpjit", "guvectorize", "jit", "njit", "stencil", "vectorize"]
 
+if TYPE_CHECKING:
+    _P = ParamSpec("_P")
+    _R = TypeVar("_R")
 
+    class _Compiled(Dispatcher, Generic[_P, _R]):
+        """To a type checker, a dispatcher has its function's parameters and result."""
+
+        def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R: ...
+
+    class _Decorator(Protocol):
+        def __call__(self, function: Callable[_P, _R], /) -> _Compiled[_P, _R]: ...
+
+    _Signatures = str | types.Signature | tuple[Any, ...] | list[Any] | None
+
+
+@overload
+def njit(signature_or_function: "_Signatures" = None, **options: Any) -> "_Decorator": ...
+@overload
+def njit(signature_or_function: "Callable[_P, _R]", **options: Any) -> "_Compiled[_P, _R]": ...
 def njit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compile a function to machine code. Use it as `@njit` or `@njit(signatures, **options)`.
 
@@ -30,11 +48,19 @@ def njit(signature_or_function: Any = None, **options: Any) -> Any:
     return _decorator(_make, signature_or_function, options)
 
 
+@overload
+def jit(signature_or_function: "_Signatures" = None, **options: Any) -> "_Decorator": ...
+@overload
+def jit(signature_or_function: "Callable[_P, _R]", **options: Any) -> "_Compiled[_P, _R]": ...
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compile a function as `njit` does. There is no object mode to fall back on."""
     return njit(signature_or_function, **options)
 
 
+@overload
+def dpjit(signature_or_function: "_Signatures" = None, **options: Any) -> "_Decorator": ...
+@overload
+def dpjit(signature_or_function: "Callable[_P, _R]", **options: Any) -> "_Compiled[_P, _R]": ...
 def dpjit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compile a function whose array work runs on the device that its arrays are on.
 
