@@ -2,7 +2,7 @@
 
 # The targets share one built module, so they run one at a time.
 .NOTPARALLEL:
-.PHONY: help demo test test-gpu ecosystem bench fuzz lint clean
+.PHONY: help demo test test-gpu ecosystem bench fuzz lint wheel test-wheel clean
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
@@ -17,6 +17,8 @@ help:
 	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
 	@echo "make fuzz    compare random programs with CPython and NumPy (ARGS=FIRST:STOP: the seeds)"
 	@echo "make lint    check formatting, and run clang-tidy, ruff and mypy"
+	@echo "make wheel   build a self-contained wheel in dist/ (ARGS=3.13: for that Python)"
+	@echo "make test-wheel  install and test each wheel, the sdist and a git URL (ARGS choose)"
 	@echo "make clean   remove what was built"
 
 demo:
@@ -57,5 +59,13 @@ lint:
 	$(BUILD)
 	scripts/lint
 
+wheel:
+	scripts/set-up wheel
+	scripts/build-wheel $(ARGS)
+
+test-wheel:
+	scripts/set-up wheel
+	scripts/test-wheel $(ARGS)
+
 clean:
-	rm -rf build python/ferrule/_core.*.so
+	rm -rf build dist python/ferrule/_core.*.so

@@ -14,9 +14,8 @@ from types import CodeType
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-import cloudpickle  # type: ignore[import-untyped]
-
 from ferrule import _overloads, _stand_in
+from ferrule._cloudpickle import Unpickler, cloudpickle
 from ferrule._overloads import Overload
 from ferrule._portable import Portable
 from ferrule._template import compiling
@@ -182,7 +181,7 @@ def find(*fields: Any) -> Portable:
 
 def class_of_main(qualname: str, copy: bytes) -> type:
     own = _member(sys.modules.get("__main__"), qualname)
-    return own if _is_class_of_main(own) else pickle.loads(copy)
+    return own if _is_class_of_main(own) else Unpickler(io.BytesIO(copy)).load()
 
 
 def load(*fields: Any) -> Portable:
@@ -207,7 +206,7 @@ def load(*fields: Any) -> Portable:
 
 
 def _unpack(content: bytes) -> Portable:
-    unpickler = pickle.Unpickler(io.BytesIO(content))
+    unpickler = Unpickler(io.BytesIO(content))
     value, batches = unpickler.load(), list(iter(unpickler.load, None))
     states = [each for batch in batches for each in batch[0]]
     with compiling:

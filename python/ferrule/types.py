@@ -4,6 +4,7 @@ import collections.abc as _abc
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 from typing import Any
+from typing import overload as _overload
 
 import numpy as np
 
@@ -64,6 +65,10 @@ class Type:
     def __deepcopy__(self, memo: object) -> "Type":
         return self
 
+    @_overload
+    def __call__(self, *args: "Type") -> "Signature": ...
+    @_overload
+    def __call__(self, *args: object) -> Any: ...
     def __call__(self, *args: Any) -> Any:
         if len(args) == 1 and not isinstance(args[0], Type):
             return self.cast_python_value(args[0])
@@ -598,7 +603,7 @@ def _native_of(typ: object) -> _core.NativeType:
     return typ._native
 
 
-def _number(name: Any) -> Any:
+def _number(name: Any) -> Number:
     return _wrap(_core.typeof(np.dtype(name)).item)
 
 
@@ -638,7 +643,8 @@ float32 = f4 = _number("float32")
 float64 = f8 = double = _number("float64")
 complex64 = c8 = _number("complex64")
 complex128 = c16 = _number("complex128")
-none = void = typeof(None)
+none: Type = typeof(None)
+void = none
 ellipsis = typeof(...)
 unicode_type = string = typeof("")
 npy_rng = _wrap(_core.parse_signature("npy_rng")[0])

@@ -50,6 +50,9 @@ void *fr_sleef_symbol(const char *name)
     static void *library;
     if (strncmp(name, "Sleef_", strlen("Sleef_")) != 0)
         return NULL;
+    /* An installed package has its own copy; a checkout uses the system's. */
+    if (!library)
+        library = dlopen("$ORIGIN/_bundled/libferrule-sleef.so", RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         library = dlopen("libsleef.so.3", RTLD_LAZY | RTLD_LOCAL);
     return library ? dlsym(library, name) : NULL;
