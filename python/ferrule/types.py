@@ -4,6 +4,7 @@ import collections.abc as _abc
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 from typing import Any
+from typing import cast as _cast
 from typing import overload as _overload
 
 import numpy as np
@@ -603,7 +604,7 @@ def _native_of(typ: object) -> _core.NativeType:
     return typ._native
 
 
-def _number(name: Any) -> Number:
+def _number(name: Any) -> Any:
     return _wrap(_core.typeof(np.dtype(name)).item)
 
 
@@ -630,19 +631,19 @@ def unliteral(typ: Type) -> Any:
 literal = Literal
 optional = Optional
 
-boolean = bool_ = b1 = _number("bool")
-int8 = i1 = char = _number("int8")
-int16 = i2 = short = _number("int16")
-int32 = i4 = intc = _number("int32")
-int64 = i8 = int_ = intp = long_ = longlong = ssize_t = _number("int64")
-uint8 = u1 = byte = uchar = _number("uint8")
-uint16 = u2 = ushort = _number("uint16")
-uint32 = u4 = uintc = _number("uint32")
-uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = _number("uint64")
-float32 = f4 = _number("float32")
-float64 = f8 = double = _number("float64")
-complex64 = c8 = _number("complex64")
-complex128 = c16 = _number("complex128")
+boolean = bool_ = b1 = _cast(Boolean, _number("bool"))
+int8 = i1 = char = _cast(Integer, _number("int8"))
+int16 = i2 = short = _cast(Integer, _number("int16"))
+int32 = i4 = intc = _cast(Integer, _number("int32"))
+int64 = i8 = int_ = intp = long_ = longlong = ssize_t = _cast(Integer, _number("int64"))
+uint8 = u1 = byte = uchar = _cast(Integer, _number("uint8"))
+uint16 = u2 = ushort = _cast(Integer, _number("uint16"))
+uint32 = u4 = uintc = _cast(Integer, _number("uint32"))
+uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = _cast(Integer, _number("uint64"))
+float32 = f4 = _cast(Float, _number("float32"))
+float64 = f8 = double = _cast(Float, _number("float64"))
+complex64 = c8 = _cast(Complex, _number("complex64"))
+complex128 = c16 = _cast(Complex, _number("complex128"))
 none: Type = typeof(None)
 void = none
 ellipsis = typeof(...)

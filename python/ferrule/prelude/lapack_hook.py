@@ -13,7 +13,12 @@ from ferrule.prelude.common import Function
 
 __all__ = ["_LAPACK"]
 
-_PREFIXES = {types.float32: "s", types.float64: "d", types.complex64: "c", types.complex128: "z"}
+_PREFIXES: dict[types.Type, str] = {
+    types.float32: "s",
+    types.float64: "d",
+    types.complex64: "c",
+    types.complex128: "z",
+}
 
 
 @cache
