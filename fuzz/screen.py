@@ -90,8 +90,26 @@ def _term(x: Any) -> Any:
 
 
 def _copied(x: Any) -> Any:
-    """For some stores that overlap their source, NumPy's result depends on its order of copying."""
     return x.copy() if isinstance(x, np.ndarray) else x
+
+
+class _Indexed:
+    def __init__(self, container: Any) -> None:
+        self._container = container
+
+    def _checked(self, index: Any) -> Any:
+        if isinstance(index, np.ndarray) and index.dtype == bool and index.size == 0:
+            _require(index.shape == self._container.shape[: index.ndim], "an empty mask misfits")
+        return index
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._container[self._checked(index)]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        """Where these copies change the outcome, NumPy's depends on its order of copying."""
+        if isinstance(self._container, np.ndarray):
+            index, value = _copied(self._checked(index)), _copied(value)
+        self._container[index] = value
 
 
 def watchers() -> dict[str, Any]:
@@ -101,7 +119,7 @@ def watchers() -> dict[str, Any]:
     def step() -> None:
         _require(next(fuel, None) is not None, "too many iterations")
 
-    return {"_value": _value, "_call": _call, "_term": _term, "_copied": _copied, "_step": step}
+    return {"_value": _value, "_call": _call, "_term": _term, "_Indexed": _Indexed, "_step": step}
 
 
 def _through(watcher: str, *args: ast.expr, keywords: Any = ()) -> ast.Call:
@@ -128,13 +146,10 @@ class _Watch(ast.NodeTransformer):
         self.generic_visit(node)
         return _through("_call", node.func, *node.args, keywords=node.keywords)
 
-    def visit_Assign(self, node: ast.Assign) -> Any:
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
         self.generic_visit(node)
-        target = node.targets[0]
-        if isinstance(target, ast.Subscript):
-            node.value = _through("_copied", node.value)
-            if not isinstance(target.slice, (ast.Slice, ast.Tuple)):
-                target.slice = _through("_copied", target.slice)
+        if not isinstance(node.ctx, ast.Del):
+            node.value = _through("_Indexed", node.value)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:

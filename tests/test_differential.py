@@ -79,6 +79,7 @@ def test_the_comparison_is_exact(got, want):
         ("return float(a.max())", "0.0, -0.0"),
         ("return a.astype(np.int64)", "np.nan"),
         ("return float(a[k + 1])", "1.0"),
+        ("return a[a[:0] > 0]", "1.0"),
         ("while k:\n    pass", "1.0"),
     ],
 )
