@@ -264,3 +264,22 @@ def test_random_programs_free_what_they_own_and_no_more(seed):
     theirs = function_from(source, callee=callee.py_func)
     for n in range(8):
         assert_same(outcome(ours, n), outcome(theirs, n))
+
+
+@pytest.mark.parametrize(
+    ("expression", "item"),
+    [
+        ("(a - a).sum()", np.inf),
+        ("(a - a).sum(axis=1)", np.nan),
+        ("(a * 3.0 - a * 2.0).sum()", 1e308),
+        ("((a + 2.0**60) - 2.0**60).sum()", 1.0),
+        ("(a / a).prod()", 0.0),
+        ("(1 / a).prod()", 2.0**-1074),
+        ("np.copysign(1.0, (a[:1] * 0.0).prod())", -1.0),
+    ],
+)
+@np.errstate(all="ignore")
+def test_reordering_a_reduction_leaves_its_terms_alone(expression, item):
+    f = jitted("a", f"return {expression}")
+    for columns in (1, 3, 101):
+        check(f, np.full((2, columns), item))

@@ -29,6 +29,16 @@ FrRef *fr_identity(const FrNest *n)
     return fr_copy(n->scratch, n->sink->args + 1, item_type(n)->nparts * sizeof(FrRef));
 }
 
+/* Given both flags, LLVM would rewrite the terms of a sum as well: t + (x - x) becomes t. */
+static uint32_t liberties_of(const FrInst *sink)
+{
+    if (sink->flags & FR_ORDERED)
+        return 0;
+    const FrFunc *combine = sink->imm.func;
+    bool is_arithmetic = fr_contains_op(combine, FR_OP_ADD) || fr_contains_op(combine, FR_OP_MUL);
+    return is_arithmetic ? FR_REASSOC : FR_REASSOC | FR_NSZ;
+}
+
 void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
 {
     (void)flags;
@@ -36,7 +46,7 @@ void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
     FrRef *args = FR_NEW(n->scratch, FrRef, 2 * nparts);
     memcpy(args, state, nparts * sizeof *args);
     memcpy(args + nparts, item, nparts * sizeof *args);
-    n->b->fastmath = n->sink->flags & FR_ORDERED ? 0 : FR_REASSOC | FR_NSZ;
+    n->b->fastmath = liberties_of(n->sink);
     fr_inline(n->b, n->sink->imm.func, args, item_type(n), state, n->scratch);
     n->b->fastmath = 0;
 }
