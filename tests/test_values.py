@@ -127,6 +127,11 @@ def test_unsupported_argument_is_refused_by_name(value, words):
         identity()(value)
 
 
+def test_unsupported_dtype_is_also_not_implemented():
+    with pytest.raises(NotImplementedError, match="float16"):
+        identity()(np.ones(1, "f2"))
+
+
 def test_unsupported_dtype_may_be_passed_but_not_used():
     assert identity()(np.dtype(object)) == np.dtype(object)
     with pytest.raises(TypingError, match="float16"):

@@ -61,6 +61,18 @@ def test_specialize_and_inspect_types():
     assert "i = cuda.grid(1)" in text.getvalue() and ":: int64" in text.getvalue()
 
 
+def test_recompile_sees_new_options():
+    @cuda.jit
+    def divide(a):
+        a[0] = 1.0 / a[0]
+
+    divide[1, 1](np.zeros(1))
+    divide.targetoptions["debug"] = True
+    divide.recompile()
+    with pytest.raises(ZeroDivisionError):
+        divide[1, 1](np.zeros(1))
+
+
 def test_recompile_sees_new_globals():
     kernel, a = cuda.jit(function_from("def f(a): a[0] = VALUE", VALUE=1)), np.zeros(1)
     launch = kernel[1, 1]
