@@ -106,6 +106,12 @@ def _enums() -> Any:
     return import_module("ferrule.prelude.enums")
 
 
+@lru_cache(maxsize=1024)
+def _member_type(enum: EnumType) -> _core.NativeType:
+    """The cache keeps the type alive while the rest of a tuple or of a call is typed."""
+    return _enums().EnumMember(enum)._native
+
+
 @cache
 def _foreign() -> Any:
     return import_module("ferrule._foreign")
@@ -149,7 +155,7 @@ def classify(value: Any) -> _core.NativeType:
     if type(value) is getattr(sys.modules.get("numpy.random"), "Generator", None):
         return types.npy_rng._native
     if isinstance(value, Enum):
-        return _enums().EnumMember(type(value))._native
+        return _member_type(type(value))
     if _is_ufunc_method(value):
         from ferrule.prelude.ufunc_methods import stand_in
 

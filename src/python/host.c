@@ -64,7 +64,9 @@ static bool freeze_anew(FrTyped *asker, PyObject *value, FrConstant *constant)
     const FrType *type = fr_typeof_constant(value);
     if (type && asker->options.weak_scalars)
         type = fr_with_weak_numbers(type, value);
-    if (!type || (type->nowners && !(value = keep(asker, frozen_copy(value)))))
+    /* A type that is defined in Python may have nothing else to keep it alive. */
+    if (!type || !keep(asker, fr_wrap_type(type)) ||
+        (type->nowners && !(value = keep(asker, frozen_copy(value)))))
         return false;
     FrSlot *slots = FR_NEW(&asker->arena, FrSlot, type->nparts);
     *constant = (FrConstant){type, slots};
