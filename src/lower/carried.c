@@ -329,16 +329,56 @@ static bool resizes_argument(FrArena *arena, const FrTyped *typed, int depth)
     return false;
 }
 
+enum { EXPRESSION_DEPTH = 4, CALL_DEPTH = 6, METHOD_DEPTH = 3 };
+
+static bool reads_field(const FrFunc *fn, FrRef value, FrRef instance, const char *field, int depth)
+{
+    const FrInst *inst = fr_inst(fn, origin_of(fn, value));
+    if (inst->op == FR_OP_PY_GETATTR && origin_of(fn, inst->args[0]) == instance)
+        return strcmp(inst->imm.text, field) == 0;
+    for (uint32_t i = 0; depth > 0 && inst->op != FR_OP_PHI && i < inst->nargs; i++)
+        if (reads_field(fn, inst->args[i], instance, field, depth - 1))
+            return true;
+    return false;
+}
+
+/* The instance with a field that this reads and replaces, itself or in a method; or 0. */
+static FrRef updated_instance(const FrTyped *typed, FrRef ref, int depth)
+{
+    const FrFunc *fn = typed->fn;
+    const FrInst *inst = fr_inst(fn, ref);
+    if (!typed->types[ref])
+        return 0;
+    if (is_builtin(inst, "builtins.setattr") && typed->types[inst->args[0]]->kind == FR_DEFINED) {
+        FrRef instance = origin_of(fn, inst->args[0]);
+        const FrType *value = typed->types[inst->args[2]];
+        const char *field = typed->types[inst->args[1]]->text;
+        bool frees = value->plain->nowners > 0;
+        return frees || reads_field(fn, inst->args[2], instance, field, EXPRESSION_DEPTH) ? instance
+                                                                                          : 0;
+    }
+    const FrTyped *method = inst->op == FR_OP_PY_CALL && depth > 0 ? typed->callees[ref] : NULL;
+    const FrInst *bound = method ? fr_inst(fn, origin_of(fn, inst->args[0])) : NULL;
+    if (!bound || bound->op != FR_OP_PY_GETATTR || method->fn->source->is_library ||
+        typed->types[inst->args[0]]->kind != FR_METHOD)
+        return 0;
+    FR_EACH (id, method->cfg.order)
+        FR_EACH (each, fr_block(method->fn, *id)->insts)
+            if (updated_instance(method, *each, depth - 1) == method->fn->params.at[0])
+                return origin_of(fn, bound->args[0]);
+    return 0;
+}
+
 static bool is_race(const Loop *loop, FrRef ref, const bool *varies)
 {
-    enum { EXPRESSION_DEPTH = 4, CALL_DEPTH = 6 };
     const FrInst *inst = fr_inst(loop->fn, ref);
     for (uint32_t i = 0; i < inst->nargs && loop->typed->callees[ref]; i++)
         if (!varies[inst->args[i]] && holds_list(loop->typed->types[inst->args[i]]) &&
             resizes_argument(loop->arena, loop->typed->callees[ref], CALL_DEPTH))
             return true;
     FrRef heap = changed_heap(loop->typed, inst);
-    if (heap && !varies[heap])
+    FrRef instance = updated_instance(loop->typed, ref, METHOD_DEPTH);
+    if ((heap && !varies[heap]) || (instance && !varies[instance]))
         return true;
     const FrType *first = inst->nargs > 0 ? loop->typed->types[inst->args[0]] : NULL;
     if (!first || varies[inst->args[0]])
