@@ -6,10 +6,10 @@ import weakref
 
 import numpy as np
 import pytest
-from support import assert_same, run_python
+from support import assert_same, function_from, run_python
 
-from ferrule import deferred_type, float32, int32, int64, njit, optional, types
-from ferrule.errors import TypingError
+from ferrule import deferred_type, float32, int32, int64, njit, optional, prange, types
+from ferrule.errors import NumbaPerformanceWarning, TypingError
 from ferrule.experimental import jitclass
 
 
@@ -185,3 +185,81 @@ def test_class_from_a_script_travels_with_cloudpickle(tmp_path):
     receive = "import sys, pickle; print(pickle.load(open(sys.argv[1], 'rb')).successor().n)"
     run_python("-c", send, tmp_path / "counter")
     assert run_python("-c", receive, tmp_path / "counter") == "5"
+
+
+LinkType = deferred_type()
+
+
+@jitclass([("value", int64), ("label", types.unicode_type), ("next", optional(LinkType))])
+class Link:
+    def __init__(self, value):
+        self.value = value
+
+    def __iter__(self):
+        link = self
+        while link is not None:
+            yield link.value
+            link = link.next
+
+    def __call__(self, factor):
+        return self.value * factor
+
+    def __lt__(self, other):
+        return self.value < other.value
+
+    def add(self, amount):
+        self.value += amount
+
+    def add_twice(self, amount):
+        self.add(amount)
+        self.add(amount)
+
+
+LinkType.define(Link.class_type.instance_type)
+
+
+def test_instances_are_iterated_called_and_compared():
+    @njit
+    def use(link):
+        first, second = link
+        pairs = list(zip(link, enumerate(link)))
+        return first - second, pairs, sum(link), 4 in link, link(2), min(link.next, link).value
+
+    link = Link(3)
+    link.next = Link(4)
+    assert_same(use(link), use.py_func(link))
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_keeps_sharing_and_cycles(clone):
+    first = Link(1)
+    first.next = Link(2)
+    first.next.next = first
+    twin = clone(first)
+    twin.value = 7
+    assert (twin.next.next.value, first.value) == (7, 1)
+    copy.copy(first.next.next).value = 9
+    assert first.value == 1
+    first.next = twin.next = None
+
+
+@pytest.mark.parametrize("update", ["link.value += 2", "link.add_twice(1)", "link.label = str(i)"])
+def test_prange_does_not_race_on_a_field(update):
+    source = f"def f(link, n):\n for i in prange(n): {update}"
+    link = Link(0)
+    with pytest.warns(NumbaPerformanceWarning, match="race"):
+        njit(parallel=True)(function_from(source, prange=prange))(link, 1000)
+    assert (link.value, link.label) in [(2000, ""), (0, "999")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_prange_updates_an_instance_in_each_iteration():
+    @njit(parallel=True)
+    def f(shared, n):
+        links = [Link(i) for i in range(n)]
+        for i in prange(n):
+            links[i].add_twice(shared(1))
+            links[i].value += shared.value
+        return [link.value for link in links]
+
+    assert f(Link(1), 4) == [3, 4, 5, 6]

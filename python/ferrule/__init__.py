@@ -20,7 +20,7 @@ from ferrule._threads import (
     set_num_threads,
     threading_layer,
 )
-from ferrule.decorators import cfunc, dpjit, guvectorize, jit, njit, stencil, vectorize
+from ferrule.decorators import cfunc, dpjit, guvectorize, jit, jit_module, njit, stencil, vectorize
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -59,6 +59,7 @@ __all__ = [
     "get_thread_id",
     "guvectorize",
     "jit",
+    "jit_module",
     "literal_unroll",
     "literally",
     "njit",

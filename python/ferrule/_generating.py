@@ -23,3 +23,15 @@ def generate(name: str, parameters: str, lines: Iterable[str], /, **names: Any) 
     function = scope.pop("function")
     function.__name__ = function.__qualname__ = name
     return function
+
+
+def generate_with_keywords(
+    name: str, parameters: str, keywords: Iterable[str], lines: Iterable[str], /, **names: Any
+) -> FunctionType:
+    """Like `generate`, with more parameters. In the lines they are `keyword0`, `keyword1`, ..."""
+    renamed = {f"keyword{i}": keyword for i, keyword in enumerate(keywords)}
+    function = generate(name, f"{parameters}, {listed(renamed)}", lines, **names)
+    # The others get names that no keyword can have.
+    variables = tuple(renamed.get(old, f".{old}") for old in function.__code__.co_varnames)
+    function.__code__ = function.__code__.replace(co_varnames=variables)
+    return function

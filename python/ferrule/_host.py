@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ferrule import _core, _overloads, types
-from ferrule._template import Params, Template, advised, compiling
+from ferrule._template import Params, Template, advised, compiling, is_library
 from ferrule.errors import TypingError
 
 _Target = tuple[Any, ...] | None
@@ -45,6 +45,8 @@ def _name_of(value: object) -> str:
         return f"cuda.{value.__qualname__}"  # type: ignore[attr-defined]
     if getattr(value, "__module__", None) == "ferrule.typed.typeddict":
         return "builtins.dict" if name == "Dict" else f"typed.Dict.{name}"
+    if getattr(value, "__self__", None) is dict:
+        return f"dict.{name}"
     if not isinstance(value, ModuleType):
         for module in _KNOWN_MODULES:
             if getattr(sys.modules.get(module), "__dict__", {}).get(name) is value:
@@ -220,6 +222,10 @@ def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, 
     function, name = callee.object, callee.text
     if "." in name:
         _load_prelude(name)
+    if name == "dict.fromkeys":  # Each read of a class method gives a new object.
+        function = import_module("ferrule.prelude.dicts").fromkeys
+    if isinstance(function, type) and issubclass(function, types.Type):
+        function = import_module("ferrule.prelude.type_expressions").constructor(function)
     overloads = _overloads.of_function(function)
     target = _overloads.choose(overloads, name, tuple(map(_core.strong_type, args)), keywords)
     if target is not None:
@@ -350,6 +356,20 @@ def is_instance(value: _core.NativeType, classes: _core.NativeType) -> bool:
     if classes.kind != "object" or not isinstance(classes.object, type):
         refuse(f"isinstance() takes a class or a tuple of classes, not {classes.name}")
     return any(issubclass(cls, classes.object) for cls in _classes_of(value.plain))
+
+
+def has_attribute(value: _core.NativeType, name: str) -> bool:
+    """Answer as the interpreter would, and count what overloads have added."""
+    if value.kind == "object":
+        return hasattr(value.object, name)
+    if value.kind == "record" and name in value.object.fields:
+        return True
+    if all(hasattr(cls, name) for cls in _classes_of(value.plain)):
+        return True
+    added = _overloads.methods.find(value, name) + _overloads.attributes.find(value, name)
+    # The library gives Python's numbers the attributes of NumPy's, which `hasattr` must not see.
+    is_added = any(value.kind == "defined" or not is_library(each.typer) for each in added)
+    return is_added or bool(_own_member(value, name, False))
 
 
 # Failures

@@ -365,3 +365,8 @@ def mixed_dict(keys: tuple[str, ...], values: tuple[Any, ...]) -> Any:
 def spread_in_set(items: Any, more: Any) -> Any:
     """Do what `*more` does in a set display. The prelude defines it."""
     raise _compiled_only()
+
+
+def unpack_starred(items: Any, before: int, after: int) -> Any:
+    """Give the values for targets of which one is starred. The prelude defines it."""
+    raise _compiled_only()

@@ -9,6 +9,8 @@ from typing import Any
 
 API_LEVEL = "0.68.0"
 
+_PARTS_OF_TYPES = ("abstract", "containers", "functions", "misc", "npytypes", "scalars")
+
 # The module behind each of Numba's; None for a package that only holds others.
 _TARGETS = {
     "numba": "ferrule",
@@ -26,6 +28,7 @@ _TARGETS = {
     "numba.core.registry": "ferrule.dispatcher",
     "numba.core.serialize": "ferrule._serialize",
     "numba.core.types": "ferrule.types",
+    **{f"numba.core.types.{part}": "ferrule.types" for part in _PARTS_OF_TYPES},
     "numba.core.typing": "ferrule._typing",
     "numba.core.typing.cffi_utils": "ferrule._typing",
     "numba.core.typing.templates": "ferrule._typing",
@@ -61,6 +64,7 @@ _TARGETS = {
     "numba.typed.typeddict": "ferrule.typed.typeddict",
     "numba.typed.typedlist": "ferrule.typed.typedlist",
     "numba.types": "ferrule.types",
+    **{f"numba.types.{part}": "ferrule.types" for part in _PARTS_OF_TYPES},
 }
 
 

@@ -1,13 +1,15 @@
 """The decorators that compile a function."""
 
+import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from ferrule import config, types
 from ferrule._options import compiler_options
 from ferrule.dispatcher import Dispatcher, _make
 
-__all__ = ["cfunc", "dpjit", "guvectorize", "jit", "njit", "stencil", "vectorize"]
+__all__ = ["cfunc", "dpjit", "guvectorize", "jit", "jit_module", "njit", "stencil", "vectorize"]
 
 if TYPE_CHECKING:
     _P = ParamSpec("_P")
@@ -55,6 +57,14 @@ def jit(signature_or_function: "Callable[_P, _R]", **options: Any) -> "_Compiled
 def jit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compile a function as `njit` does. There is no object mode to fall back on."""
     return njit(signature_or_function, **options)
+
+
+def jit_module(**options: Any) -> None:
+    """Apply `jit(**options)` to each function that the calling module has defined so far."""
+    scope = sys._getframe(1).f_globals
+    for name, value in list(scope.items()):
+        if isinstance(value, FunctionType) and value.__module__ == scope["__name__"]:
+            scope[name] = jit(value, **options)
 
 
 @overload

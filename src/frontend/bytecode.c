@@ -127,8 +127,6 @@ static const char *reason_to_refuse(int opcode)
         return "'except*' is not supported";
     case DICT_MERGE:
         return "'**' arguments are not supported";
-    case UNPACK_EX:
-        return "starred assignment targets are not supported";
     case IMPORT_NAME:
         return "'import' inside a compiled function is not supported";
     case LOAD_BUILD_CLASS:

@@ -563,11 +563,29 @@ static bool decode_table(Decoder *d, int opcode, uint32_t arg)
     }
 }
 
+/* The low byte counts the targets before the starred one, and the rest those after it. */
+static bool decode_starred(Decoder *d, int opcode, uint32_t arg)
+{
+    if (opcode != UNPACK_EX)
+        return false;
+    uint32_t before = arg & UINT8_MAX, after = arg >> 8U;
+    if (after > UINT8_MAX) {
+        refuse(d, "at most 255 targets can follow a starred one");
+        return true;
+    }
+    singleton(d, PyLong_FromLong(before));
+    singleton(d, PyLong_FromLong(after));
+    builtin(d, "ferrule._intrinsics.unpack_starred", 3);
+    add(d, FR_STEP_UNPACK, before + 1 + after);
+    return true;
+}
+
 bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg)
 {
     return decode_plain(d, opcode, arg) || decode_variable(d, opcode, arg) ||
            decode_load(d, opcode, arg) || decode_operator(d, opcode, arg) ||
            decode_subscript(d, opcode, arg) || decode_call(d, opcode, arg) ||
            decode_table(d, opcode, arg) || decode_string(d, opcode, arg) ||
-           decode_with(d, opcode, arg) || decode_iterator(d, opcode, arg);
+           decode_with(d, opcode, arg) || decode_iterator(d, opcode, arg) ||
+           decode_starred(d, opcode, arg);
 }

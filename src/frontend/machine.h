@@ -29,6 +29,7 @@ struct FrSymbol {
     PyObject *cell; /* in the closure of the function being compiled */
     FrInner *inner; /* what it always names */
     bool is_used;
+    bool is_pinned; /* an iterator has a copy of its value, which a store would leave stale */
 };
 
 /* What is on the stack. It never changes, and it becomes IR only when fr_force asks. */

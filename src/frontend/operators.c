@@ -133,12 +133,35 @@ FrRef fr_inner_as_value(FrMachine *m, const FrInner *inner)
                   .nargs = 1);
 }
 
+/* These call the function after they have returned. */
+static bool is_lazy(const FrOperand *callee)
+{
+    return callee->kind == FR_OPERAND_CONSTANT && (callee->object == (PyObject *)&PyMap_Type ||
+                                                   callee->object == (PyObject *)&PyFilter_Type);
+}
+
+static void pin_captures(const FrInner *inner)
+{
+    for (int i = 0; i < inner->code->co_nfreevars; i++) {
+        FrSymbol *symbol = inner->captures[i];
+        if (!symbol || symbol->is_pinned)
+            continue;
+        symbol->is_pinned = true;
+        if (symbol->inner)
+            pin_captures(symbol->inner);
+    }
+}
+
 static void close_each(FrMachine *m, const FrOperand *callee, FrOperands *operands)
 {
-    FR_EACH (operand, *operands)
-        if ((*operand)->kind == FR_OPERAND_INNER &&
-            (has_state((*operand)->inner) || is_primitive(m, callee)))
+    FR_EACH (operand, *operands) {
+        if ((*operand)->kind != FR_OPERAND_INNER)
+            continue;
+        if (is_lazy(callee))
+            pin_captures((*operand)->inner);
+        if (has_state((*operand)->inner) || is_primitive(m, callee))
             *operand = fr_value_operand(m, closure_of(m, (*operand)->inner, 0));
+    }
 }
 
 void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments)

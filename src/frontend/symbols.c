@@ -105,6 +105,11 @@ static bool may_change(FrMachine *m, const FrSymbol *symbol)
     if (symbol->cell)
         fr_put_refusal(m, "changing '%s', a variable of an enclosing function, is not supported",
                        symbol->variable.name);
+    if (symbol->is_pinned)
+        fr_put_refusal(m,
+                       "'%s' cannot change after a function that uses it is given to map() or "
+                       "filter(); use a comprehension",
+                       symbol->variable.name);
     return fr_is_running(m);
 }
 

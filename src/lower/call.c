@@ -211,6 +211,9 @@ static FrValue call_value(FrLowering *l, FrValue callee, FrCall call)
     case FR_NUMBER_CLASS:
         return call_number_class(l, callee.type->item, call);
     default:
+        if (l->typed->host->has_method(l->typed, callee.type, "__call__"))
+            return call_method(l, (FrValue){fr_method_type(callee.type, "__call__"), callee.parts},
+                               call);
         return fr_refuse(l, "%s cannot be called", callee.type->plain->name);
     }
 }

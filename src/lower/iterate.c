@@ -70,6 +70,19 @@ static FrValue refuse_iteration(FrLowering *l, const FrType *type)
     return fr_refuse(l, "cannot iterate over %s", type->plain->name);
 }
 
+/* What a loop over the value runs over. It calls an instance's `__iter__`, and begins a walk. */
+static FrValue source_of(FrLowering *l, FrValue value)
+{
+    if (value.type->kind == FR_DEFINED &&
+        l->typed->host->has_method(l->typed, value.type, "__iter__"))
+        value = fr_call(l, fr_attribute(l, value, "__iter__"), (FrCall){0});
+    if (!value.type)
+        return value;
+    value = fr_decay(l, value);
+    return is_iterable(value.type) ? fr_begin_walk(l, value, false)
+                                   : refuse_iteration(l, value.type);
+}
+
 static FrRef lesser(FrBuilder *b, FrRef x, FrRef y)
 {
     return x && y ? fr_binary(b, FR_OP_MIN, x, y) : x | y;
@@ -98,9 +111,9 @@ static FrRef least_length(FrLowering *l, FrValue iterable, bool of_lists)
 /* Pairs the iterable with its length, as far as that cannot change during the loop. */
 FrValue fr_iterate(FrLowering *l, FrValue iterable)
 {
-    iterable = fr_begin_walk(l, fr_decay(l, fr_unwrap(l, iterable)), false);
-    if (!is_iterable(iterable.type))
-        return refuse_iteration(l, iterable.type);
+    iterable = source_of(l, fr_unwrap(l, iterable));
+    if (!iterable.type)
+        return iterable;
     FrRef length = least_length(l, iterable, false);
     FrValue sources[] = {iterable, length ? fr_scalar(l, length) : fr_partless(fr_none)};
     return make_iterator(l, "iter", sources, 2);
@@ -195,6 +208,8 @@ FrValue fr_item_at(FrLowering *l, FrValue iterable, FrRef position)
 FrValue fr_unpack(FrLowering *l, FrValue iterable, uint32_t count)
 {
     iterable = fr_unwrap(l, iterable);
+    if (iterable.type->kind == FR_DEFINED && !(iterable = source_of(l, iterable)).type)
+        return iterable;
     if (fr_is_lazy(iterable.type))
         return fr_unpack_lazily(l, iterable, count);
     if (fr_needs_walk(iterable.type) || fr_has_walk(iterable.type)) {
@@ -234,12 +249,13 @@ static FrValue enumerate(FrLowering *l, const FrCall *call)
 {
     if (call->nkeywords > 0 && (call->nargs != 2 || strcmp(call->keywords[0], "start") != 0))
         return FR_NO_VALUE;
-    if (!is_iterable(call->args[0].type))
-        return refuse_iteration(l, call->args[0].type);
     if (call->nargs == 2 && !fr_is_integral(call->args[1].type))
         return FR_NO_VALUE;
+    FrValue source = source_of(l, call->args[0]);
+    if (!source.type)
+        return source;
     FrRef start = call->nargs == 2 ? fr_as(l, call->args[1], fr_int64) : fr_i64(&l->b, 0);
-    FrValue sources[] = {fr_begin_walk(l, call->args[0], false), fr_scalar(l, start)};
+    FrValue sources[] = {source, fr_scalar(l, start)};
     return make_iterator(l, "enumerate", sources, 2);
 }
 
@@ -247,9 +263,9 @@ static FrValue zip(FrLowering *l, const FrCall *call)
 {
     FrValue *sources = FR_NEW(l->arena, FrValue, call->nargs);
     for (uint32_t i = 0; i < call->nargs; i++) {
-        if (!is_iterable(call->args[i].type))
-            return refuse_iteration(l, call->args[i].type);
-        sources[i] = fr_begin_walk(l, call->args[i], false);
+        sources[i] = source_of(l, call->args[i]);
+        if (!sources[i].type)
+            return FR_NO_VALUE;
     }
     return make_iterator(l, "zip", sources, call->nargs);
 }

@@ -227,6 +227,11 @@ static PyObject *get_type(PyObject *self, void *Py_UNUSED(closure))
     return Py_NewRef(type ? type : Py_None);
 }
 
+static PyObject *get_address(PyObject *self, void *Py_UNUSED(closure))
+{
+    return PyLong_FromVoidPtr(((FrSharedList *)self)->list);
+}
+
 static PyObject *iterate(PyObject *self)
 {
     return PySeqIter_New(self);
@@ -240,7 +245,8 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyGetSetDef attributes[] = {{.name = "_native_type", .get = get_type}, {0}};
+static PyGetSetDef attributes[] = {
+    {.name = "_native_type", .get = get_type}, {.name = "_address", .get = get_address}, {0}};
 
 PyTypeObject fr_shared_list_class = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},

@@ -152,6 +152,45 @@ static uint32_t number_of(FrWord digits)
     return number;
 }
 
+static bool parse_function(Parser *p, const char *help, FrTypeList *types)
+{
+    const FrType *result = NULL;
+    if (!parse_type(p, &result))
+        return false;
+    FR_PUSH(p->arena, *types, result);
+    return accept(p, '(') ? parse_types(p, ')', types) : fail_expecting(p, "'('", help);
+}
+
+/* The tokens of a number such as -1.5e-3 are a sign, digits, a point, a name and so on. */
+static bool parse_number(Parser *p, const char *help, const FrType **type)
+{
+    accept(p, '-');
+    *type = accept(p, NUMBER) ? fr_int64 : NULL;
+    if (accept(p, '.') && (accept(p, NUMBER) || *type))
+        *type = fr_float64;
+    if (*type && p->token.kind == NAME && (*p->token.text.start | ' ') == 'e') {
+        *type = fr_float64;
+        if (take(p).size == 1 && (accept(p, '-') || accept(p, '+')))
+            accept(p, NUMBER);
+    }
+    return *type || fail_expecting(p, "a number, a string, True, False or None", help);
+}
+
+static bool parse_constant(Parser *p, const char *help, const FrType **type)
+{
+    FrWord text = p->token.text;
+    if (p->token.kind == STRING)
+        *type = fr_string;
+    else if (fr_word_is(text, "True") || fr_word_is(text, "False"))
+        *type = fr_bool;
+    else if (fr_word_is(text, "None"))
+        *type = fr_none;
+    else
+        return parse_number(p, help, type);
+    take(p);
+    return true;
+}
+
 static bool parse_value(Parser *p, FrArgumentKind kind, const char *help, FrArgument *argument)
 {
     FrWord text = p->token.text;
@@ -162,6 +201,10 @@ static bool parse_value(Parser *p, FrArgumentKind kind, const char *help, FrArgu
         if (accept(p, '(') || accept(p, '['))
             return parse_types(p, *text.start == '(' ? ')' : ']', &argument->types);
         return fail_expecting(p, "types in parentheses", help);
+    case FR_A_SIGNATURE:
+        return parse_function(p, help, &argument->types);
+    case FR_A_CONSTANT:
+        return parse_constant(p, help, &argument->type);
     case FR_A_NUMBER:
         if (!accept(p, NUMBER))
             return fail_expecting(p, "a non-negative integer", help);

@@ -164,6 +164,18 @@ static const FrType *build_pointer(const FrArgument *item, FrComplaint *complain
     return fr_address_type(item->type, false);
 }
 
+static const FrType *build_function(const FrArgument *signature, FrComplaint *complaint)
+{
+    const FrType *result_and_params = build_tuple(signature, complaint);
+    return result_and_params ? fr_function_type(result_and_params) : NULL;
+}
+
+static const FrType *build_omitted(const FrArgument *value, FrComplaint *complaint)
+{
+    (void)complaint;
+    return value->type;
+}
+
 static const FrConstructor constructors[] = {
     {"Array",
      "Array(float64, 2, 'C', readonly=True)",
@@ -192,6 +204,12 @@ static const FrConstructor constructors[] = {
      2,
      {{"keyty", FR_A_TYPE}, {"valty", FR_A_TYPE}}},
     {"ListType", "ListType(int64)", build_shared_list, 1, {{"itemty", FR_A_TYPE}}},
+    {"FunctionType",
+     "FunctionType(float64(float64))",
+     build_function,
+     1,
+     {{"signature", FR_A_SIGNATURE}}},
+    {"Omitted", "Omitted(None)", build_omitted, 1, {{"value", FR_A_CONSTANT}}},
     {"DType", "DType(float64)", build_dtype, 1, {{"dtype", FR_A_TYPE}}},
     {"NumberClass", "NumberClass(float64)", build_number_class, 1, {{"instance_type", FR_A_TYPE}}},
 };

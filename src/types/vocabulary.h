@@ -16,7 +16,15 @@ static inline bool fr_word_is(FrWord word, const char *text)
     return strlen(text) == word.size && memcmp(word.start, text, word.size) == 0;
 }
 
-typedef enum { FR_A_TYPE, FR_A_TYPE_LIST, FR_A_NUMBER, FR_A_TRUTH, FR_A_STRING } FrArgumentKind;
+typedef enum {
+    FR_A_TYPE,
+    FR_A_TYPE_LIST,
+    FR_A_NUMBER,
+    FR_A_TRUTH,
+    FR_A_STRING,
+    FR_A_SIGNATURE, /* gives `types`, the result first */
+    FR_A_CONSTANT,  /* gives its `type` */
+} FrArgumentKind;
 
 typedef FR_VEC(const FrType *) FrTypeList;
 

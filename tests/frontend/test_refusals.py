@@ -29,7 +29,7 @@ def compile_lines(*lines):
         ("attribute", 2, ["del x.real"]),
         ("patterns", 3, ["match x:", " case [a, b]: return a"]),
         ("'raise' without", 2, ["raise"]),
-        ("starred", 2, ["a, *b = x, x"]),
+        ("given to map", 3, ["m = map(lambda y: x * y, (1, 2))", "x += 1", "return sum(m)"]),
         ("'**'", 2, ["return abs(**x)"]),
         ("name 'missing' is not defined", 3, ["x += 1", "return missing"]),
         ("only be called", 2, ["return lambda: x"]),

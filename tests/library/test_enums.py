@@ -5,10 +5,11 @@ import gc
 
 import numpy as np
 import pytest
-from support import check, check_raises
+from support import check, check_raises, isolated
 
-from ferrule import njit
+from ferrule import njit, vectorize
 from ferrule.extending import overload
+from ferrule.typed import Dict
 
 Colour = enum.Enum("Colour", "RED GREEN BLUE")
 Level = enum.IntEnum("Level", {"LOW": 0, "HIGH": 2})
@@ -76,3 +77,28 @@ def test_members_have_one_type_across_a_collection():
         return found
 
     assert (status(0), status(1)) == (Status.GOOD, Status.BAD)
+
+
+@isolated
+def test_a_frozen_member_keeps_its_type_alive():
+    from ferrule import _host
+
+    Fresh = enum.Enum("Fresh", "A B")
+    f = njit(lambda: (Fresh.B, {1: Fresh.A}))
+    f()
+    _host._member_type.cache_clear()
+    gc.collect()
+    litter = [Exception(i) for i in range(10_000)]
+    assert f() == (Fresh.B, {1: Fresh.A}) and litter
+
+
+def test_integer_members_go_in_arrays_and_through_ufuncs():
+    check(njit(lambda: np.array([Level.LOW, Level.HIGH])))
+    grade = vectorize(lambda x, y: Level.HIGH if x > y else Level.LOW)
+    assert grade(np.arange(4), Level.HIGH).tolist() == [0, 0, 0, 2]
+    assert njit(lambda a: grade(a, Level.HIGH))(np.arange(4)).tolist() == [0, 0, 0, 2]
+
+
+def test_python_finds_an_integer_member_by_its_value():
+    names = Dict({Level.HIGH: "high"})
+    assert names[2] == "high" and 0 not in names and 7 not in names

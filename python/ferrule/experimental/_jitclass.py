@@ -4,6 +4,7 @@ import typing
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
 from typing import Any
+from weakref import WeakValueDictionary
 
 from ferrule import config, njit, types
 from ferrule._annotated import as_numba_type
@@ -53,8 +54,9 @@ class _Field:
 
 class _Instance:
     __slots__ = ("__weakref__", "_record")
+    _record: tuple[Any, ...]
     _spec: dict[str, types.Type]
-    _ferrule_type_ = class_type = _TypeOfInstances()
+    _ferrule_type_ = _numba_type_ = class_type = _TypeOfInstances()
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         return _blank(cls)
@@ -64,8 +66,28 @@ class _Instance:
             raise TypeError("a compiled class cannot be subclassed; derive from a plain class")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = {name: getattr(self, name) for name in self._spec if hasattr(self, name)}
-        return _blank, (type(self),), (None, fields)
+        first = _pickled.setdefault(self._record[0]._address, self)
+        if first is not self:
+            return _itself, (first,)
+        return _blank, (type(self),), (None, _fields_of(self))
+
+    def __copy__(self) -> Any:
+        copy = _blank(type(self))
+        for name, value in _fields_of(self).items():
+            setattr(copy, name, value)
+        return copy
+
+
+# Several objects may stand for one record. A pickle has its fields once, under the first of them.
+_pickled: WeakValueDictionary[int, _Instance] = WeakValueDictionary()
+
+
+def _itself(instance: _Instance) -> _Instance:
+    return instance
+
+
+def _fields_of(instance: _Instance) -> dict[str, Any]:
+    return {name: getattr(instance, name) for name in instance._spec if hasattr(instance, name)}
 
 
 def _blank(cls: Any) -> Any:

@@ -22,7 +22,9 @@ _DEFINITIONS = {
     "modular": {"builtins": "pow"},
     "rounding": {"builtins": "round"},
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
-    "generators": {"builtins": "iter min max"},
+    "generators": {"builtins": "iter min max map filter"},
+    "unpacking": {"ferrule._intrinsics": "unpack_starred"},
+    "reflection": {"builtins": "getattr hasattr", "": "_fields _replace"},
     "lists": {
         "operator": "add iadd mul imul eq ne lt le gt ge getitem setitem delitem",
         "builtins": "list",
@@ -45,7 +47,7 @@ _DEFINITIONS = {
         "": """capitalize casefold center expandtabs format isascii isidentifier isprintable istitle
         ljust rjust swapcase title zfill""",
     },
-    "dicts": {"builtins": "dict", "typed.Dict": "empty", "": "update"},
+    "dicts": {"builtins": "dict", "typed.Dict": "empty", "dict": "fromkeys", "": "update"},
     "mixed_dicts": {"ferrule._intrinsics": "mixed_dict"},
     "sets": {
         "builtins": "set",
@@ -148,6 +150,7 @@ _DEFINITIONS = {
         "": "take compress put choose",
     },
     "closures": {"ferrule._intrinsics": "closure inner_function call_closure call_operator"},
+    "stencils": {"ferrule": "stencil"},
     "pointers": {"ferrule": "carray farray"},
     "special": {"ferrule": "literal_unroll literally"},
     "folding": {"ferrule._intrinsics": "fold_rows"},

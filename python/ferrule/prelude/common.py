@@ -88,6 +88,8 @@ def nested_dtype(value: Any) -> np.dtype | None:
     """Give the dtype that np.array finds for a value; None if it takes no such value."""
     if are_operands(value):
         return dtype_of(value)
+    if isinstance(value, types.IntEnumMember):
+        return INT64
     items = item_types(value)
     if items is None or yielded_type(value) is not None:  # NumPy takes a set for one object.
         return None
@@ -100,7 +102,7 @@ def nested_rank(value: Any) -> int:
     """Give the rank that np.array finds for a value."""
     if is_array(value):
         return value.ndim
-    if is_scalar(value, ANY_ITEM):
+    if is_scalar(value, ANY_ITEM) or isinstance(value, types.IntEnumMember):
         return 0
     ranks = {nested_rank(item) for item in item_types(value) or ()} or {0}
     if len(ranks) > 1:

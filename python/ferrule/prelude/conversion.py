@@ -10,7 +10,6 @@ from ferrule._intrinsics import allocate, cast, elementwise, require, view
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import (
-    ANY_ITEM,
     NUMERIC,
     Function,
     Impl,
@@ -20,7 +19,6 @@ from ferrule.prelude.common import (
     constant,
     dtype_of,
     is_array,
-    is_scalar,
     nested_dtype,
     nested_rank,
     rank_of,
@@ -77,7 +75,7 @@ def _store_by_type(out: Any, index: Any, value: Any) -> Impl:
 
     if is_array(value):
         return store_array
-    return store_number if is_scalar(value, ANY_ITEM) else store_sequence
+    return store_number if nested_rank(value) == 0 else store_sequence
 
 
 def _has_layout(a: Any, layout: str) -> bool:

@@ -44,6 +44,11 @@ def _dict(items: Any, /) -> Impl:
     return lambda items, /: {key: value for key, value in items}
 
 
+@register_jitable
+def fromkeys(iterable: Any, value: Any = None, /) -> Any:
+    return {key: value for key in iterable}
+
+
 def _update_alike(target: Any, items: Any, /) -> None:
     has_room = call_c("fr_rt_table_update", INT64, target, items)
     require(has_room, MemoryError, "out of memory for a dict")

@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 from ferrule import types
+from ferrule._generating import generate_with_keywords, listed
 from ferrule._intrinsics import call_python, cast, select, string_of
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
@@ -71,6 +72,20 @@ def _define_method(name: str) -> None:
 for _name in """capitalize casefold center expandtabs format isascii isidentifier isprintable
 istitle ljust rjust swapcase title zfill""".split():
     _define_method(_name)
+
+
+@overload_method(types.UnicodeType, "format")
+def _format_by_name(text: Any, /, *args: Any, **keywords: Any) -> Impl:
+    if not keywords:
+        return None
+
+    def fill(text: str, args: tuple[Any, ...], *values: Any) -> str:
+        return text.format(*args, **dict(zip(keywords, values, strict=True)))
+
+    values = listed(f"keyword{i}" for i in range(len(keywords)))
+    lines = [f"return call_python(fill, result, text, args, {values})"]
+    names = {"call_python": call_python, "fill": fill, "result": _TEXT}
+    return generate_with_keywords("format", "text, /, *args", keywords, lines, **names)
 
 
 def _parse_integer(*args: Any) -> int:

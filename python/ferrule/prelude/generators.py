@@ -28,3 +28,29 @@ def _max(items: Any, /, *more: Any, **keywords: Any) -> Impl:
     if isinstance(items, types.Generator) and not more and not keywords:
         return lambda items, /: max(item for item in items)
     return None
+
+
+def _map_one(function: Any, iterable: Any, /) -> Any:
+    for item in iterable:
+        yield function(item)
+
+
+def _map_several(function: Any, /, *iterables: Any) -> Any:
+    for items in zip(*iterables):
+        yield function(*items)
+
+
+@overload(map)
+def _map(function: Any, iterable: Any, /, *more: Any) -> Impl:
+    return _map_several if more else _map_one
+
+
+def _kept(function: Any, iterable: Any, /) -> Any:
+    for item in iterable:
+        if item if function is None else function(item):
+            yield item
+
+
+@overload(filter)
+def _filter(function: Any, iterable: Any, /) -> Impl:
+    return _kept

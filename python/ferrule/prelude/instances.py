@@ -139,3 +139,20 @@ def _truth(self: Any) -> Impl:
         return None
     method = _method(self, "__bool__") or _method(self, "__len__")
     return (lambda self: bool(method(self))) if method else lambda self: True
+
+
+def _define_consumer(builtin: Function) -> None:
+    @overload(builtin)
+    def typer(*args: Any, **keywords: Any) -> Impl:
+        if not args or not _method(args[0], "__iter__") or keywords:
+            return None
+        return lambda self, *more: builtin(iter(self), *more)
+
+
+for _builtin in (sum, any, all):
+    _define_consumer(_builtin)
+
+
+@overload(operator.contains)
+def _contains(self: Any, item: Any) -> Impl:
+    return (lambda self, item: item in iter(self)) if _method(self, "__iter__") else None

@@ -105,7 +105,8 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
     @overload(builtin)
     def general(first: Any, /, *more: Any, key: Any = None, default: Any = None) -> Impl:
         if more:
-            if default is not None or (key is None and not is_list(first)):
+            is_defined = first._native.kind == "defined"
+            if default is not None or (key is None and not is_list(first) and not is_defined):
                 return None
             return lambda *items, key=None: best_of([item for item in items], key)
         if isinstance(first, types.Generator) and key is None and default is None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import types
+from ferrule import stencil, types
 from ferrule._defined import Defined
 from ferrule._generating import generate, indented, listed
 from ferrule._intrinsics import allocate, cast, fields_of, require, wrap
@@ -25,6 +25,9 @@ from ferrule.prelude.common import (
     is_array,
     is_scalar,
 )
+from ferrule.prelude.type_expressions import evaluating
+
+overload(stencil, prefer_literal=True)(evaluating(stencil))
 
 _TOO_SMALL = "a stencil's array of shape {} is smaller than its first, of shape {}"
 

@@ -1,13 +1,15 @@
-"""`float64[:, ::1]` in compiled code, where it names the items of a container."""
+"""`float64[:, ::1]` and `UniTuple(int64, 2)` in compiled code, as for the items of a container."""
 
 import operator
+from functools import cache
 from typing import Any
 
 from ferrule import types
+from ferrule._generating import generate_with_keywords
 from ferrule._intrinsics import fold, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
-from ferrule.prelude.common import Impl
+from ferrule.prelude.common import Function, Impl
 
 
 @register_jitable
@@ -36,3 +38,37 @@ def _array_type(item: Any, axes: Any) -> Impl:
         return named
 
     return array_type
+
+
+def known_value(argument: Any) -> Any:
+    """Give the one value that has this type."""
+    if isinstance(argument, types.Literal):
+        return argument.literal_value
+    if isinstance(argument, types.TypeRef | types.NumberClass):
+        return argument.instance_type
+    if isinstance(argument, types.BaseTuple):
+        return tuple(map(known_value, argument))
+    if isinstance(argument, types.Function | types.Dispatcher):
+        return argument._native.object
+    raise TypingError(f"expected a type or a constant int, bool or string, not {argument}")
+
+
+def evaluating(function: Function) -> Function:
+    """Give the typer that calls `function` at once, with arguments that are all known."""
+
+    def typer(*args: Any, **keywords: Any) -> Impl:
+        named = {name: known_value(typ) for name, typ in keywords.items()}
+        try:
+            made = function(*map(known_value, args), **named)
+        except (TypeError, ValueError) as error:
+            raise TypingError(str(error)) from None
+        return generate_with_keywords(function.__name__, "*args", named, ["return it"], it=made)
+
+    return typer
+
+
+@cache
+def constructor(cls: type[types.Type]) -> type[types.Type]:
+    """Let compiled code call a class of types, and give it back."""
+    overload(cls, prefer_literal=True)(evaluating(cls))
+    return cls

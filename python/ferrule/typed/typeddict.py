@@ -41,6 +41,8 @@ def _as_type(value: Any, wanted: Any) -> Any:
         return _as_scalar(value, wanted) if is_alike else NotImplemented
     if isinstance(value, Number | np.bool_) and isinstance(wanted, types.Number | types.Boolean):
         return _as_scalar(value, wanted)
+    if isinstance(wanted, types.IntEnumMember) and isinstance(value, Number):
+        value = next((each for each in wanted.instance_class if each == value), value)
     try:
         given = types.typeof(value)
     except ValueError:

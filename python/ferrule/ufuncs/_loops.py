@@ -52,6 +52,15 @@ class Loop:
     def infer(self) -> None:
         with compiling:
             self._typed.infer()
+            if self._typed.result is not None and self._typed.result.kind == "defined":
+                self._return_members_as_integers()
+
+    def _return_members_as_integers(self) -> None:
+        if isinstance(types._wrap(self._typed.result), types.IntEnumMember):
+            template = self.body._template
+            del template.specializations[self.params]
+            self._typed = template.specialize(self.params, types.int64._native)
+            self._typed.infer()
 
     @compiled_property
     def result(self) -> _core.NativeType:
