@@ -2,6 +2,7 @@
 
 import gc
 import math
+import re
 import weakref
 
 import numpy as np
@@ -253,7 +254,10 @@ def test_python_and_compiled_code_share_one():
 
 def test_local_generator_is_a_plain_loop():
     f = check_source("def f(n):\n t = 0\n for i in count(n):\n  t += i * i\n return t", (9,))
-    assert "fr_rt_" not in f._listing("llvm")
+    assert set(re.findall(r"fr_rt_\w+", f._listing("llvm"))) <= {
+        "fr_rt_signal_flag",
+        "fr_rt_attend",
+    }
     assert "alloca" not in f._listing("llvm")
 
 

@@ -11,6 +11,10 @@ from unicodedata import combining, east_asian_width
 from ferrule import errors
 
 _MOST_CALLERS = 4
+_WHAT_TO_REPORT = (
+    "this is a bug in Ferrule; please report it with this message, the function and those that it "
+    "calls, the types of the arguments, and the output of `ferrule info`"
+)
 
 
 class Place(NamedTuple):
@@ -81,7 +85,9 @@ def _places(places: Iterable[Place]) -> list[Place]:
 
 
 def render(diagnostic: Diagnostic) -> str:
-    _, message, help, labels, callers = diagnostic
+    kind, message, help, labels, callers = diagnostic
+    if kind == "internal":
+        message, help = f"internal compiler error in {message}", _WHAT_TO_REPORT
     lines = [message, *_excerpt(_places(labels)), *_call_chain(_places(callers))]
     return "\n".join([*lines, f"help: {help}"] if help else lines)
 

@@ -40,6 +40,8 @@ def _resolved(typ: Any) -> Any:
         return types.Optional(_resolved(typ.type))
     if isinstance(typ, types.List | types.ListType):
         return type(typ)(_resolved(typ.dtype))
+    if isinstance(typ, types.DictType):
+        return types.DictType(typ.key_type, _resolved(typ.value_type))
     if isinstance(typ, types.BaseTuple):
         return typ.from_types(map(_resolved, typ.types), typ._native.object)
     return typ

@@ -146,6 +146,8 @@ class Template:
         options = self.options
         if config.BOUNDSCHECK is not None and not options["is_library"]:
             options = options | {"boundscheck": config.BOUNDSCHECK}
+        if config._IGNORE_SIGNALS:
+            options = options | {"ignores_signals": True}
         made = _core.Specialization(self.function, params, result, **options)
         if self.cache is not None:
             self.cache.serve(made, self.function, params, options)

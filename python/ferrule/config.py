@@ -39,6 +39,9 @@ DEBUG_TYPEINFER = _read("DEBUG_TYPEINFER") or 0
 #: If true, each function that is compiled is explained on standard error when the program ends.
 EXPLAIN = _read("EXPLAIN") or 0
 
+# Leaves out the polls for signals, to measure what they cost. Read when a function is compiled.
+_IGNORE_SIGNALS = _read("IGNORE_SIGNALS") or 0
+
 #: If true, a kernel warns when it is configured with too few blocks to fill a GPU.
 CUDA_LOW_OCCUPANCY_WARNINGS = int(_read("CUDA_LOW_OCCUPANCY_WARNINGS") != 0)
 

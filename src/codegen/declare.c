@@ -152,6 +152,7 @@ static void describe_runtime(LLVMValueRef function, const char *name)
 {
     bool allocates = fr_is_allocator(name);
     bool retains = !strcmp(name, "fr_rt_retain");
+    bool polls = !strcmp(name, "fr_rt_attend") || !strcmp(name, "fr_rt_attend_in_recursion");
     if (allocates) {
         fr_add_attribute(function, LLVMAttributeReturnIndex, "noalias", 0);
         fr_add_attribute(function, LLVMAttributeReturnIndex, "align", DATA_ALIGNMENT);
@@ -166,8 +167,11 @@ static void describe_runtime(LLVMValueRef function, const char *name)
         add_trait(function, "willreturn", 0);
         add_trait(function, "speculatable", 0);
     }
-    if (!strcmp(name, "fr_rt_fault") || !strcmp(name, "fr_rt_out_of_memory"))
+    if (!strcmp(name, "fr_rt_fault") || !strcmp(name, "fr_rt_out_of_memory") || polls)
         add_trait(function, "cold", 0);
+    /* Keeps LLVM from making copies of a loop that polls, which take time and gain little. */
+    if (polls)
+        add_trait(function, "convergent", 0);
 }
 
 static void extend_arguments(FrEmitter *e, const FrInst *inst, LLVMValueRef call)

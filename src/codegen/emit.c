@@ -210,6 +210,9 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
         return fr_emit_atomic(e, inst);
     case FR_OP_FENCE:
         return fr_emit_fence(e, inst);
+    case FR_OP_SIGNALLED:
+    case FR_OP_STACK_UNSURE:
+        return fr_emit_alert(e, inst);
     case FR_OP_MATH:
         return fr_emit_math(e, inst);
     default:

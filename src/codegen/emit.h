@@ -95,6 +95,9 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 /* arithmetic.c: NULL unless the operation is one of its own. */
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 
+/* alerts.c */
+LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);
+
 /* atomic.c */
 LLVMValueRef fr_emit_atomic(FrEmitter *e, const FrInst *inst);
 LLVMValueRef fr_emit_fence(FrEmitter *e, const FrInst *inst);

@@ -3,6 +3,7 @@
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
+#include "opt/polls.h"
 
 /* Gives what is wrong with the IR, or NULL. */
 static const char *translate(FrKernel *kernel, FrArena *scratch, const FrCpuKernel **made)
@@ -17,8 +18,10 @@ static const char *translate(FrKernel *kernel, FrArena *scratch, const FrCpuKern
 #endif
         fr_simplify(*fn, scratch);
         fr_remove_dead(*fn, scratch);
-        fr_count_references(unit, *fn, scratch);
     }
+    fr_add_polls(unit, scratch);
+    FR_EACH (fn, unit->funcs)
+        fr_count_references(unit, *fn, scratch);
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "driver/device_plan.h"
 
 #include "driver/device_program.h"
+#include "driver/room.h"
 
 typedef struct {
     FrPlannedKernel *kernel;
@@ -38,7 +39,7 @@ static FrFault *compile(FrPlannedKernel *kernel)
     PyGILState_STATE gil = PyGILState_Ensure();
     Build job = {.kernel = kernel};
     if (!kernel->program && !kernel->problem)
-        fr_guarded(build, &job);
+        fr_guarded_with_room(build, &job);
     fr_arena_free(&job.scratch);
     FrFault *fault = kernel->program ? NULL : failure_of(kernel);
     PyGILState_Release(gil);

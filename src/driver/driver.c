@@ -2,6 +2,7 @@
 
 #include "codegen/codegen.h"
 #include "driver/device_plan.h"
+#include "driver/room.h"
 #include "gpu/plan_notes.h"
 #include "infer/infer.h"
 #include "ir/print.h"
@@ -9,6 +10,7 @@
 #include "lower/device.h"
 #include "lower/lower.h"
 #include "opt/passes.h"
+#include "opt/polls.h"
 #include "opt/survey.h"
 
 #include <stdlib.h>
@@ -42,7 +44,10 @@ typedef struct {
 
 static void fail_internally(Job *job, const char *where, const char *problem)
 {
-    job->error = fr_diag(&job->typed->arena, FR_INTERNAL_ERROR, "%s: %s", where, problem);
+    const FrSource *source = job->typed->fn->source;
+    FrDiag *error = fr_diag(&job->typed->arena, FR_INTERNAL_ERROR, "%s: %s", where, problem);
+    fr_label(error, (FrSpan){source, source->first_line, 0, 0}, NULL);
+    job->error = error;
 }
 
 static void verify(Job *job, const FrFunc *fn, const char *pass)
@@ -144,6 +149,10 @@ static void offload(Job *job, FrStage last)
 static void make_explicit(Job *job)
 {
     FrUnit *unit = &job->unit;
+    if (!job->error)
+        fr_add_polls(unit, &job->scratch);
+    FR_EACH (fn, unit->funcs)
+        verify(job, *fn, "add_polls");
     /* Outlining appends tasks, which are counted in their turn. */
     for (uint32_t i = 0; i < unit->funcs.n && !job->error; i++) {
         FrFunc *fn = unit->funcs.at[i];
@@ -189,6 +198,8 @@ static void begin_unit(Job *job, FrArena *lasting)
     /* Code that is kept must not depend on what this process happened to compile before it. */
     job->unit.is_self_contained = !job->compiled || job->typed->cache;
     job->unit.notes = job->notes;
+    /* A report would take the loop over strips for one of the user's. */
+    job->unit.ignores_signals = job->typed->options.ignores_signals || job->notes;
     job->unit.watch = &job->watch;
     job->unit.cache = job->typed->cache;
     job->unit.name = fr_format(lasting, "fr%llu", (unsigned long long)++units_made);
@@ -317,7 +328,7 @@ static FrStatus run_job(Job *job, void (*work)(void *))
     if (!job->program)
         return FR_OUT_OF_MEMORY;
     job->program->references = 1;
-    bool had_memory = fr_guarded(work, job);
+    bool had_memory = fr_guarded_with_room(work, job);
     fr_end_session(&job->session);
     fr_arena_free(&job->scratch);
     fr_arena_free(&job->arena);

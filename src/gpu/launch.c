@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gpu/block.h"
+#include "runtime/signals.h"
 
 enum {
     CHUNKS_PER_WORKER = 16,
@@ -84,6 +85,8 @@ static FrFault *run_block(Grid *grid, FrThreadBlock *block)
 {
     block->status = FR_BLOCK_DONE;
     FrFault *fault = grid->entry(grid->arguments, (FrSlot *)block);
+    if (!fault && !block->deadlock)
+        fault = fr_poll_signals();
     if (!fault && !block->deadlock)
         return NULL;
     atomic_store(&grid->is_cancelled, true);

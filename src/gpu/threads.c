@@ -320,7 +320,7 @@ static void emit_run(FrBlockEmitter *e, const FrPiece *piece, FrRef run)
     fr_add_operand(fn, range.x, range.start);
     fr_add_operand(fn, range.x, fr_exact(&t.b, FR_OP_ADD, range.x, fr_i64(b, 1)));
     fr_inst(fn, fr_jump(&t.b, header.block))->flags =
-        e->kernel->is_debug ? FR_SCALAR_LOOP : FR_INDEPENDENT | FR_SHORT_LOOP;
+        FR_BUILT_IN | (e->kernel->is_debug ? FR_SCALAR_LOOP : FR_INDEPENDENT | FR_SHORT_LOOP);
     b->block = fr_new_block(fn);
     fr_branch(&header, fr_binary(&header, FR_OP_LT, range.x, range.stop), range.body, b->block);
 }

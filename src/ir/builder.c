@@ -173,7 +173,7 @@ void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, uint32_t f
     fr_add_operand(b->fn, loop->cursor, fr_exact(b, FR_OP_ADD, loop->cursor, loop->step));
     for (uint32_t i = 0; i < loop->ncarried; i++)
         fr_add_operand(b->fn, loop->carried[i], next[i]);
-    fr_inst(b->fn, fr_jump(b, loop->header))->flags |= flags;
+    fr_inst(b->fn, fr_jump(b, loop->header))->flags |= flags | FR_BUILT_IN;
     b->block = loop->exit;
 }
 

@@ -116,6 +116,7 @@ typedef struct {
     FR_VEC(FrDiag *) warnings; /* in `lasting` */
     bool uses_threads;
     unsigned escapes;
+    bool ignores_signals;   /* its code does not poll for them */
     bool is_self_contained; /* holds even the callees that have code elsewhere, as a listing does */
     FrNotes *notes;         /* NULL unless it is compiled for a report */
     FrStopwatch *watch;     /* may be NULL */

@@ -118,6 +118,9 @@ enum { FR_VARIADIC = -1 };
     X(TRY,          "try",         0,           FR_JUMPS | FR_OPAQUE) \
     X(END_TRY,      "end_try",     0,           FR_OPAQUE) \
     X(CATCH,        "catch",       0,           FR_OPAQUE) /* first in a landing: the FrFault * */ \
+    /* Bools that are nearly always false; see opt/polls.h. */ \
+    X(SIGNALLED,    "signalled",   0,           FR_READS | FR_UNIQUE) \
+    X(STACK_UNSURE, "stack_unsure", 0,          FR_READS | FR_UNIQUE) \
     \
     /* A generator's function returns here, and goes on when it is next called. */ \
     X(SUSPEND,      "suspend",     0,           FR_READS | FR_WRITES) \
@@ -264,6 +267,7 @@ enum {
     FR_ROWS_ADJACENT = 1 << 26, /* work with rows: they lie side by side, not end to end */
     FR_ON_DEVICE = 1 << 24,     /* see gpu/segments.h */
     FR_BRANCHLESS = 1 << 25,    /* a SELECT that must not become a branch */
+    FR_BUILT_IN = 1 << 27,      /* a back edge: of a loop that the user did not write */
     FR_NO_RUNTIME = 1 << 28,    /* a sink in a kernel: its loops may call nothing */
     FR_COUNTS = 1 << 29,        /* REDUCE: of a MAP from a mask, it counts the true items */
     FR_OR_STACK = 1 << 30,      /* a PHI of a new owner, or of null for stack memory in its place */

@@ -50,8 +50,11 @@ static FrBlockId prepare_edge(FrBody *body, FrBlockId from, FrBlockId to)
 
 void fr_take_edge(FrBody *body, FrBlockId from, FrBlockId to)
 {
-    if (!fr_lower_prange(body, from, to))
-        fr_jump(&body->l->b, prepare_edge(body, from, to));
+    if (fr_lower_prange(body, from, to))
+        return;
+    FrRef jump = fr_jump(&body->l->b, prepare_edge(body, from, to));
+    if (body->typed->fn->source->is_library && fr_dominates(&body->typed->cfg, to, from))
+        fr_inst(body->l->b.fn, jump)->flags |= FR_BUILT_IN;
 }
 
 static void lower_branch(FrBody *body, FrBlockId id, FrRef condition)

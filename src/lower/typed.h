@@ -21,6 +21,7 @@ typedef struct {
     bool numpy_errors; /* error_model="numpy": dividing by zero does not raise */
     bool weak_scalars; /* promotion="numpy" */
     bool unfused;      /* for tests: each array operation keeps its own loop and memory */
+    bool ignores_signals;
     FrInlining inlining;
     const FrLocal *locals;
     uint32_t nlocals;

@@ -12,6 +12,8 @@ PyObject *fr_host_module(void);
 
 /* fr_guarded, for work that reports failure by setting a Python exception. */
 bool fr_run_guarded(void (*work)(void *), void *context);
+/* The same, for work that may need a large stack. */
+bool fr_run_with_room(void (*work)(void *), void *context);
 
 /* Clears the current exception and gives it, with its traceback. */
 PyObject *fr_take_exception(void);

@@ -3,6 +3,7 @@
 #include "python/core.h"
 
 #include "codegen/codegen.h"
+#include "driver/room.h"
 #include "python/arguments.h"
 #include "python/cache.h"
 #include "python/device.h"
@@ -27,11 +28,21 @@ PyObject *fr_host_module(void)
     return module ? module : (module = PyImport_ImportModule("ferrule._host"));
 }
 
-bool fr_run_guarded(void (*work)(void *), void *context)
+static bool has_succeeded(bool had_memory)
 {
-    if (!fr_guarded(work, context))
+    if (!had_memory)
         PyErr_NoMemory();
     return !PyErr_Occurred();
+}
+
+bool fr_run_guarded(void (*work)(void *), void *context)
+{
+    return has_succeeded(fr_guarded(work, context));
+}
+
+bool fr_run_with_room(void (*work)(void *), void *context)
+{
+    return has_succeeded(fr_guarded_with_room(work, context));
 }
 
 PyObject *fr_take_exception(void)
@@ -75,7 +86,7 @@ static PyObject *machine(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignore
 {
     MachineQuery query = {0};
     PyObject *result = NULL;
-    if (fr_run_guarded(query_machine, &query))
+    if (fr_run_with_room(query_machine, &query))
         result = Py_BuildValue("{ss ss ss ss}", "llvm_version", query.machine.llvm_version,
                                "triple", query.machine.triple, "cpu", query.machine.cpu, "features",
                                query.machine.features);

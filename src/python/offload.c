@@ -170,7 +170,7 @@ static PyObject *planned_ptx(PyObject *Py_UNUSED(module), PyObject *args)
                           &order.target.libdevice) ||
         !(order.plan = plan_of(made)) || !(order.texts = PyList_New(0)))
         return NULL;
-    if (!fr_run_guarded(list_ptx, &order))
+    if (!fr_run_with_room(list_ptx, &order))
         Py_CLEAR(order.texts);
     return order.texts;
 }

@@ -7,6 +7,7 @@
 #include "python/calls_back.h"
 #include "python/gufunc_loop.h"
 #include "python/matching.h"
+#include "python/signals.h"
 #include "python/values.h"
 #include "random/random.h"
 #include "routines/loops.h"
@@ -18,8 +19,12 @@ static void host_report_unraisable(FrFault *fault, PyObject *function)
 {
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *pending = PyErr_Occurred() ? fr_take_exception() : NULL;
+    bool is_interrupt = fault->is_interrupt;
     fr_raise_fault(fault);
-    PyErr_WriteUnraisable(function);
+    if (is_interrupt)
+        fr_postpone_interrupt();
+    else
+        PyErr_WriteUnraisable(function);
     if (pending)
         fr_restore_exception(pending);
     PyGILState_Release(gil);
@@ -54,6 +59,7 @@ bool fr_define_services(void)
     };
     fr_find_builtin_exceptions();
     fr_codegen_define(symbols);
+    fr_codegen_define(fr_watch_signals());
     fr_codegen_define(fr_call_back_symbols);
     fr_codegen_define(fr_text_symbols);
     fr_codegen_define(fr_cpu_kernel_symbols);
@@ -154,5 +160,8 @@ PyObject *fr_raise_fault(FrFault *fault)
     if (fault->span.source)
         add_traceback_entry(fault->span);
     fr_rt_discard_fault(fault);
+    exception = fr_take_exception();
+    fr_tidy_up();
+    fr_restore_exception(exception);
     return NULL;
 }

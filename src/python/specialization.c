@@ -122,16 +122,18 @@ static void follow_recipe(void *context)
 
 static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {"function", "params",       "result",   "locals",      "is_library",
-                            "fastmath", "inlining",     "parallel", "boundscheck", "numpy_errors",
-                            "nogil",    "weak_scalars", "unfused",  NULL};
+    static char *names[] = {"function",    "params",          "result",   "locals",
+                            "is_library",  "fastmath",        "inlining", "parallel",
+                            "boundscheck", "numpy_errors",    "nogil",    "weak_scalars",
+                            "unfused",     "ignores_signals", NULL};
     Recipe recipe;
     int fastmath, inlining, parallel, boundscheck, numpy_errors, nogil, weak_scalars, unfused;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O!O!OO!piipppppp", names, &PyFunction_Type,
-                                     &recipe.function, &PyTuple_Type, &recipe.params,
-                                     &recipe.result, &PyDict_Type, &recipe.locals,
-                                     &recipe.is_library, &fastmath, &inlining, &parallel,
-                                     &boundscheck, &numpy_errors, &nogil, &weak_scalars, &unfused))
+    int ignores_signals = 0;
+    if (!PyArg_ParseTupleAndKeywords(
+            args, keywords, "O!O!OO!piipppppp|p", names, &PyFunction_Type, &recipe.function,
+            &PyTuple_Type, &recipe.params, &recipe.result, &PyDict_Type, &recipe.locals,
+            &recipe.is_library, &fastmath, &inlining, &parallel, &boundscheck, &numpy_errors,
+            &nogil, &weak_scalars, &unfused, &ignores_signals))
         return NULL;
     Py_ssize_t nparams = fr_parameters(recipe.function).count;
     if (PyTuple_GET_SIZE(recipe.params) != nparams)
@@ -152,10 +154,11 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
                                       .boundscheck = boundscheck,
                                       .numpy_errors = numpy_errors,
                                       .weak_scalars = weak_scalars,
+                                      .ignores_signals = ignores_signals,
                                       .unfused = unfused};
     self->releases_gil = nogil;
     self->keep = Py_BuildValue("[OOO]", recipe.params, recipe.result, recipe.locals);
-    if (!self->keep || !fr_run_guarded(follow_recipe, &recipe))
+    if (!self->keep || !fr_run_with_room(follow_recipe, &recipe))
         Py_CLEAR(self);
     return (PyObject *)self;
 }

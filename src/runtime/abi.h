@@ -57,6 +57,7 @@ typedef struct FrFault {
     FrList *values;                 /* in a copy: one record */
     char *detail;                   /* in a copy: more for the message, or NULL */
     bool holds_exception;           /* the one value is the owner of the host's exception object */
+    bool is_interrupt;              /* a signal's handler raised it */
     struct FrFault *cause;          /* in a copy: what it was raised from, or NULL */
 } FrFault;
 

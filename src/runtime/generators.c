@@ -1,6 +1,7 @@
 /* Generators whose frames are on the heap. */
 #include "runtime/blocks.h"
 #include "runtime/runtime.h"
+#include "runtime/stack.h"
 
 FrGenerator *fr_rt_new_generator(FrResume *resume, int64_t nslots)
 {
@@ -20,7 +21,7 @@ static FrFault *already_running(void)
     return &fault;
 }
 
-FrFault *fr_rt_resume(FrGenerator *generator, FrSlot *out)
+static FrFault *resume(FrGenerator *generator, FrSlot *out)
 {
     if (generator->is_running)
         return already_running();
@@ -30,12 +31,19 @@ FrFault *fr_rt_resume(FrGenerator *generator, FrSlot *out)
     return fault;
 }
 
+/* Generators that draw from one another can make a chain of any length. */
+FrFault *fr_rt_resume(FrGenerator *generator, FrSlot *out)
+{
+    FrFault *fault = fr_check_stack();
+    return fault ? fault : resume(generator, out);
+}
+
 FrFault *fr_rt_close_generator(FrGenerator *generator)
 {
     if (generator->is_running)
         return already_running();
     generator->frame[FR_CLOSING].u8 = true;
-    return fr_rt_resume(generator, NULL);
+    return resume(generator, NULL);
 }
 
 void fr_empty_generator(FrGenerator *generator)

@@ -6,7 +6,7 @@
 #include "runtime/device_kind.h"
 #include "runtime/table.h"
 
-enum { FIRST_LIST_CAPACITY = 4 };
+enum { FIRST_LIST_CAPACITY = 4, DEEPEST_FREEING = 24 };
 
 /* False if the product is negative or beyond any address space, so adding a header is safe. */
 static bool byte_size(int64_t count, int64_t item_size, size_t *size)
@@ -171,18 +171,8 @@ void fr_rt_retain(FrOwner *owner)
         atomic_fetch_add_explicit(&owner->references, 1, memory_order_relaxed);
 }
 
-void fr_rt_release(FrOwner *owner)
+static void empty_and_free(FrOwner *owner)
 {
-    if (!is_counted(owner))
-        return;
-    /* Whoever gives up the only reference has nobody to race with. */
-    if (atomic_load_explicit(&owner->references, memory_order_acquire) != 1 &&
-        atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) != 1)
-        return;
-    if (owner->kind == FR_OWNS_OBJECT) {
-        add_orphan((ObjectOwner *)owner);
-        return;
-    }
     if (owner->kind == FR_OWNS_LIST)
         free_records((FrList *)owner);
     else if (owner->kind == FR_OWNS_GENERATOR)
@@ -194,4 +184,44 @@ void fr_rt_release(FrOwner *owner)
     else if (owner->kind == FR_OWNS_DEVICE_MEMORY)
         fr_return_to_pool((FrDeviceMemory *)owner);
     fr_free_owner(owner);
+}
+
+/* What lies deep in a chain of containers waits until the outermost one has been emptied. */
+static void free_container(FrOwner *owner)
+{
+    static _Thread_local struct Nesting {
+        unsigned depth;
+        FrOwner *waiting; /* linked through `base` */
+    } of_this_thread;
+    struct Nesting *nesting = &of_this_thread;
+    if (nesting->depth == DEEPEST_FREEING) {
+        owner->base = nesting->waiting;
+        nesting->waiting = owner;
+        return;
+    }
+    nesting->depth++;
+    empty_and_free(owner);
+    while (nesting->depth == 1 && (owner = nesting->waiting)) {
+        nesting->waiting = owner->base;
+        empty_and_free(owner);
+    }
+    nesting->depth--;
+}
+
+void fr_rt_release(FrOwner *owner)
+{
+    if (!is_counted(owner))
+        return;
+    /* Whoever gives up the only reference has nobody to race with. */
+    if (atomic_load_explicit(&owner->references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) != 1)
+        return;
+    if (owner->kind == FR_OWNS_BUFFER)
+        fr_free_owner(owner);
+    else if (owner->kind == FR_OWNS_OBJECT)
+        add_orphan((ObjectOwner *)owner);
+    else if (owner->kind == FR_OWNS_LIST && ((FrList *)owner)->nowners == 0)
+        empty_and_free(owner);
+    else
+        free_container(owner);
 }

@@ -5,14 +5,17 @@
 
 #include "runtime/pool.h"
 #include "runtime/runtime.h"
+#include "runtime/signals.h"
+#include "runtime/stack.h"
 
 typedef struct {
     int64_t id;
     int64_t count; /* from set_num_threads, or 0 for the maximum */
     bool is_in_task;
+    struct Job *job; /* if the task is one that threads share */
 } ThreadState;
 
-typedef struct {
+typedef struct Job {
     FrTask *task;
     const FrSlot *captures;
     int64_t nchunks, nthreads;
@@ -21,8 +24,10 @@ typedef struct {
     pthread_mutex_t fault_lock;
     FrFault *fault;
     int64_t fault_chunk;
+    atomic_bool has_seen_signal, is_interrupted;
 } Job;
 
+FrSignalHost fr_signal_host;
 static _Thread_local ThreadState this_thread;
 static _Atomic int64_t max_threads; /* 0 until it is set or first needed */
 
@@ -89,9 +94,15 @@ int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t l
 }
 
 /* Chunks are claimed in order and run to their end, so the fault of the lowest one is the fault
- * that a serial loop would have raised. */
+ * that a serial loop would have raised. An interrupt comes before all, and stops the chunks that
+ * are under way at their next poll. */
 static void record_fault(Job *job, FrFault *fault, int64_t chunk)
 {
+    if (fault->is_interrupt) {
+        chunk = -1;
+        atomic_store(&job->is_interrupted, true);
+        atomic_store(fr_signal_host.flag, 1);
+    }
     atomic_store(&job->next_chunk, job->nchunks);
     pthread_mutex_lock(&job->fault_lock);
     FrFault *later = fault;
@@ -112,12 +123,41 @@ static void run_chunks(void *context)
         .id = is_caller ? 0 : atomic_fetch_add(&job->next_id, 1),
         .count = job->nthreads,
         .is_in_task = true,
+        .job = job,
     };
     for (int64_t chunk; (chunk = atomic_fetch_add(&job->next_chunk, 1)) < job->nchunks;) {
         FrFault *fault = job->task(job->captures, chunk);
         if (fault)
             record_fault(job, fault, chunk);
     }
+}
+
+FrFault *fr_rt_attend(void)
+{
+    static FrFault abandoned = {.builtin = "KeyboardInterrupt"};
+    Job *job = this_thread.job;
+    if (job && atomic_load(&job->is_interrupted))
+        return &abandoned;
+    if (job && !atomic_load(&job->has_seen_signal))
+        atomic_store(&job->has_seen_signal, true);
+    return fr_signal_host.run_handlers();
+}
+
+FrFault *fr_rt_attend_in_recursion(void)
+{
+    FrFault *fault = fr_measure_stack();
+    return fault ? fault : fr_poll_signals();
+}
+
+/* Only tasks that poll can be interrupted: the runtime's own count on running to their end. */
+static void watch_for_signals(void *context)
+{
+    Job *job = context;
+    if (!atomic_load(&job->has_seen_signal) || atomic_load(&job->is_interrupted))
+        return;
+    FrFault *fault = fr_poll_signals();
+    if (fault)
+        record_fault(job, fault, job->nchunks);
 }
 
 static FrFault *run_shared(FrTask *task, const FrSlot *captures, int64_t nchunks, int64_t nthreads)
@@ -131,7 +171,8 @@ static FrFault *run_shared(FrTask *task, const FrSlot *captures, int64_t nchunks
         .next_id = 1,
         .fault_lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    fr_share_work(run_chunks, &job, smaller(nthreads, nchunks) - 1, fr_rt_max_threads() - 1);
+    fr_share_work(run_chunks, watch_for_signals, &job, smaller(nthreads, nchunks) - 1,
+                  fr_rt_max_threads() - 1);
     return job.fault;
 }
 

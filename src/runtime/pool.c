@@ -17,6 +17,7 @@ enum {
     /* Long enough to bridge the gap between parallel loops, which costs less than a wake-up. */
     SPIN_NANOSECONDS = 200 * 1000,
     PAUSES_PER_CLOCK_READING = 32,
+    WATCH_NANOSECONDS = 20 * 1000 * 1000,
     CALLER_SLEEPS = 1 << 30,
 };
 
@@ -35,9 +36,9 @@ static Worker workers[FR_THREAD_LIMIT - 1];
 static Offer idle, busy; /* a mailbox's other states */
 static bool is_fork_safe;
 
-static void sleep_while_equal(_Atomic uint32_t *word, uint32_t value)
+static void sleep_while_equal(_Atomic uint32_t *word, uint32_t value, const struct timespec *most)
 {
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, NULL, NULL, 0);
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, most, NULL, 0);
 }
 
 static void wake(_Atomic uint32_t *word)
@@ -83,7 +84,7 @@ static Offer *accept_offer(Worker *worker)
             continue;
         atomic_store(&worker->sleeps, 1);
         if (atomic_load(&worker->mailbox) == &idle)
-            sleep_while_equal(&worker->sleeps, 1);
+            sleep_while_equal(&worker->sleeps, 1, NULL);
         atomic_store(&worker->sleeps, 0);
         spin = (Spin){0};
     }
@@ -159,17 +160,20 @@ static bool take_back(Worker *worker, Offer *offer)
            atomic_compare_exchange_strong(&worker->mailbox, &offer, &idle);
 }
 
-static void wait_for_helpers(Offer *offer)
+static void wait_for_helpers(Offer *offer, void (*watch)(void *))
 {
     for (Spin spin = {0}; keep_spinning(&spin);)
         if (atomic_load(&offer->pending) == 0)
             return;
     atomic_fetch_add(&offer->pending, CALLER_SLEEPS);
-    for (uint32_t pending; (pending = atomic_load(&offer->pending)) != CALLER_SLEEPS;)
-        sleep_while_equal(&offer->pending, pending);
+    for (uint32_t pending; (pending = atomic_load(&offer->pending)) != CALLER_SLEEPS;) {
+        sleep_while_equal(&offer->pending, pending, &(struct timespec){0, WATCH_NANOSECONDS});
+        watch(offer->context);
+    }
 }
 
-void fr_share_work(void (*work)(void *), void *context, int64_t nhelpers, int64_t nworkers)
+void fr_share_work(void (*work)(void *), void (*watch)(void *), void *context, int64_t nhelpers,
+                   int64_t nworkers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_fork);
@@ -185,5 +189,5 @@ void fr_share_work(void (*work)(void *), void *context, int64_t nhelpers, int64_
         unused += take_back(&workers[i], &offer);
     if (unused)
         atomic_fetch_sub(&offer.pending, (uint32_t)unused);
-    wait_for_helpers(&offer);
+    wait_for_helpers(&offer, watch);
 }

@@ -7,5 +7,7 @@ enum { FR_THREAD_LIMIT = 1024 };
 
 /* Runs work(context) on this thread, and at the same time on up to `nhelpers` of the first
  * `nworkers` workers. Any of those may be busy or come too late, so the calling thread must be
- * able to do everything. Returns when all who began have finished. */
-void fr_share_work(void (*work)(void *), void *context, int64_t nhelpers, int64_t nworkers);
+ * able to do everything. Returns when all who began have finished, and calls `watch` now and
+ * then if that takes long. */
+void fr_share_work(void (*work)(void *), void (*watch)(void *), void *context, int64_t nhelpers,
+                   int64_t nworkers);

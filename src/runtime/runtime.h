@@ -70,6 +70,7 @@ typedef struct {
 } FrSymbol;
 
 #define FR_SYMBOL(function) {#function, (void (*)(void))(function)}
+#define FR_DATA_SYMBOL(name, address) ((FrSymbol){name, (void (*)(void))(uintptr_t)(address)})
 
 /* The functions above that compiled code may name; ends with a NULL name. */
 extern const FrSymbol fr_runtime_symbols[];

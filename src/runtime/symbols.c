@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 #include "runtime/items.h"
 #include "runtime/plan.h"
+#include "runtime/signals.h"
 #include "runtime/table.h"
 
 const FrSymbol fr_runtime_symbols[] = {
@@ -45,6 +46,8 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_discard_fault),
     FR_SYMBOL(fr_rt_new_generator),
     FR_SYMBOL(fr_rt_resume),
+    FR_SYMBOL(fr_rt_attend),
+    FR_SYMBOL(fr_rt_attend_in_recursion),
     FR_SYMBOL(fr_rt_chunks),
     FR_SYMBOL(fr_rt_thread_id),
     FR_SYMBOL(fr_rt_num_threads),
