@@ -6,7 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CHUNK = 2048, LARGEST_CHUNK = 64 * 1024 };
+#include "base/hold.h"
+
+#ifdef FERRULE_SANITIZE
+/* Each object has a chunk of its exact size, so that an overrun shows and any of them can fail. */
+enum { FIRST_CHUNK = 0, LARGEST_CHUNK = 0, ALIGNMENT = 1 };
+#else
+enum { FIRST_CHUNK = 2048, LARGEST_CHUNK = 64 * 1024, ALIGNMENT = 8 };
+#endif
 
 struct FrChunk {
     FrChunk *previous;
@@ -14,13 +21,19 @@ struct FrChunk {
     alignas(max_align_t) char data[];
 };
 
-static _Thread_local jmp_buf *innermost_guard;
+typedef struct {
+    jmp_buf escape;
+    FrHold *outer_holds;
+} Guard;
+
+static _Thread_local Guard *innermost_guard;
+static _Thread_local FrHold *innermost_hold;
 
 bool fr_guarded(void (*work)(void *), void *context)
 {
-    jmp_buf guard;
-    jmp_buf *outer = innermost_guard;
-    if (setjmp(guard)) {
+    Guard guard = {.outer_holds = innermost_hold};
+    Guard *outer = innermost_guard;
+    if (setjmp(guard.escape)) {
         innermost_guard = outer;
         return false;
     }
@@ -28,6 +41,30 @@ bool fr_guarded(void (*work)(void *), void *context)
     work(context);
     innermost_guard = outer;
     return true;
+}
+
+void fr_begin_hold(FrHold *hold)
+{
+    hold->outer = innermost_hold;
+    innermost_hold = hold;
+}
+
+void fr_end_hold(FrHold *hold)
+{
+    innermost_hold = hold->outer;
+    hold->release(hold->resource);
+}
+
+void fr_release_arena(void *arena)
+{
+    fr_arena_free(arena);
+}
+
+void fr_run_out(void)
+{
+    while (innermost_hold != innermost_guard->outer_holds)
+        fr_end_hold(innermost_hold);
+    longjmp(innermost_guard->escape, 1);
 }
 
 static void add_chunk(FrArena *arena, size_t needed)
@@ -39,7 +76,7 @@ static void add_chunk(FrArena *arena, size_t needed)
         size = needed;
     FrChunk *chunk = calloc(1, sizeof(FrChunk) + size);
     if (!chunk)
-        longjmp(*innermost_guard, 1);
+        fr_run_out();
     chunk->previous = arena->chunks;
     chunk->size = size;
     *arena = (FrArena){chunk, chunk->data, chunk->data + size};
@@ -47,7 +84,7 @@ static void add_chunk(FrArena *arena, size_t needed)
 
 void *fr_alloc(FrArena *arena, size_t size)
 {
-    size = (size + 7) & ~(size_t)7;
+    size = (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->chunks || (size_t)(arena->end - arena->next) < size)
         add_chunk(arena, size);
     void *memory = arena->next;

@@ -144,8 +144,7 @@ LLVMMemoryBufferRef fr_restore_symbols(FrModule *module, const FrLookup *lookup,
                                        LLVMMemoryBufferRef numbered)
 {
     size_t size = LLVMGetBufferSize(numbered);
-    Object object = {fr_copy(module->scratch, LLVMGetBufferStart(numbered), size), size, {0}};
-    LLVMDisposeMemoryBuffer(numbered);
+    Object object = {fr_take_buffer(module->scratch, numbered), size, {0}};
     if (!rename_symbols(module->scratch, lookup, &object) || !object.names.at) {
         fr_module_fail(module, "an object file has no table of symbols");
         return NULL;

@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#include "base/hold.h"
 #include "codegen/cached.h"
 #include "codegen/jit.h"
 #include "codegen/optimise.h"
@@ -63,8 +64,9 @@ static void verify(FrModule *module)
 #ifdef FERRULE_VERIFY
     char *message;
     if (LLVMVerifyModule(module->llvm, LLVMReturnStatusAction, &message))
-        fr_module_fail(module, "invalid LLVM IR: %s", message);
-    LLVMDisposeMessage(message);
+        fr_module_fail(module, "invalid LLVM IR: %s", fr_take_message(module->scratch, message));
+    else
+        LLVMDisposeMessage(message);
 #else
     (void)module;
 #endif
@@ -94,6 +96,9 @@ static LLVMMemoryBufferRef run_back_end(Job *job, LLVMCodeGenFileType kind)
 static void load(Job *job)
 {
     FrModule *module = &job->module;
+#ifdef FERRULE_SANITIZE
+    fr_check_accesses(module);
+#endif
     LLVMMemoryBufferRef object = run_back_end(job, LLVMObjectFile);
     fr_lap(module->unit->watch, FR_PHASE_CODEGEN);
     if (object && job->is_cached)
@@ -105,11 +110,8 @@ static void load(Job *job)
 static void list_assembly(Job *job)
 {
     LLVMMemoryBufferRef text = run_back_end(job, LLVMAssemblyFile);
-    if (!text)
-        return;
-    job->text = fr_format(job->module.unit->arena, "%.*s", (int)LLVMGetBufferSize(text),
-                          LLVMGetBufferStart(text));
-    LLVMDisposeMemoryBuffer(text);
+    if (text)
+        job->text = fr_take_buffer(job->module.unit->arena, text);
 }
 
 static void list_llvm(Job *job)
@@ -181,10 +183,14 @@ static const char *run_job(Job *job, const FrUnit *unit)
     current_job = NULL;
 
     LLVMDisposeBuilder(job->module.builder);
+    if (job->gpu && !job->is_abandoned)
+        fr_end_line_info(&job->module);
     if (!job->is_abandoned)
         LLVMContextDispose(context);
     fr_arena_free(&scratch);
-    return had_memory ? job->module.error : "out of memory";
+    if (!had_memory)
+        fr_run_out();
+    return job->module.error;
 }
 
 FrCode *fr_codegen_load(const FrUnit *unit, const char **error)

@@ -88,6 +88,8 @@ void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);
+/* A loop's node has itself in place of the first item. */
+LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uint32_t count);
 /* Once all blocks are emitted. */
 void fr_annotate_back_edges(FrEmitter *e, FrBlockId from);
 void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hold.h"
 #include "codegen/machine.h"
 #include "codegen/sleef.h"
 
@@ -40,6 +41,10 @@ static uintptr_t find_symbol(const char *name)
         for (const FrSymbol *symbol = jit.tables[i]; symbol->name; symbol++)
             if (!strcmp(symbol->name, name))
                 return (uintptr_t)symbol->address;
+#ifdef FERRULE_SANITIZE
+    if (!strncmp(name, "__asan_", strlen("__asan_")))
+        return (uintptr_t)dlsym(RTLD_DEFAULT, name);
+#endif
     void *address = fr_sleef_symbol(name);
     if (!address && jit.libm)
         address = dlsym(jit.libm, name); /* this searches libc too */
@@ -119,7 +124,9 @@ FrCode *fr_link_object(const FrUnit *unit, LLVMMemoryBufferRef object, const cha
     FrCode *code = failure ? NULL : malloc(sizeof *code);
     if (!code) {
         LLVMDisposeMemoryBuffer(object);
-        *error = failure ? fr_take_error(unit->arena, failure) : "out of memory";
+        if (!failure)
+            fr_run_out();
+        *error = fr_take_error(unit->arena, failure);
         return NULL;
     }
     code->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit.orc));

@@ -79,25 +79,26 @@ static bool has_ordered_sum(const FrFunc *fn, FrBlockId header, FrBlockId latch)
 
 typedef struct {
     const FrModule *module;
-    LLVMMetadataRef items[8];
-    size_t count;
+    LLVMValueRef items[8];
+    uint32_t count;
 } Hints;
 
 static void add_hint(Hints *hints, const char *name, LLVMValueRef value)
 {
     LLVMValueRef pair[] = {fr_llvm_string(hints->module, name), value};
-    hints->items[hints->count++] =
-        LLVMValueAsMetadata(fr_llvm_node(hints->module, pair, value ? 2 : 1));
+    hints->items[hints->count++] = fr_llvm_node(hints->module, pair, value ? 2 : 1);
 }
 
-/* A loop's node is its own first operand. */
-static LLVMValueRef loop_node(Hints *hints)
+LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uint32_t count)
 {
-    LLVMContextRef context = hints->module->context;
-    hints->items[0] = LLVMTemporaryMDNode(context, NULL, 0);
-    LLVMMetadataRef node = LLVMMDNodeInContext2(context, hints->items, hints->count);
-    LLVMMetadataReplaceAllUsesWith(hints->items[0], node);
-    return LLVMMetadataAsValue(context, node);
+    /* Before the temporary node, which the context would not free. */
+    LLVMMetadataRef *operands = FR_NEW(module->scratch, LLVMMetadataRef, count);
+    for (uint32_t i = 1; i < count; i++)
+        operands[i] = LLVMValueAsMetadata(items[i]);
+    operands[0] = LLVMTemporaryMDNode(module->context, NULL, 0);
+    LLVMMetadataRef node = LLVMMDNodeInContext2(module->context, operands, count);
+    LLVMMetadataReplaceAllUsesWith(operands[0], node);
+    return LLVMMetadataAsValue(module->context, node);
 }
 
 static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
@@ -122,7 +123,7 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
         add_hint(&hints, "llvm.loop.unroll.full", NULL);
     if (hints.count > 1)
         fr_set_metadata(LLVMGetBasicBlockTerminator(e->blocks[latch]), "llvm.loop",
-                        loop_node(&hints));
+                        fr_loop_node(e->module, hints.items, hints.count));
 }
 
 void fr_annotate_back_edges(FrEmitter *e, FrBlockId from)

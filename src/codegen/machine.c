@@ -3,6 +3,7 @@
 #include <llvm-c/Core.h>
 #include <string.h>
 
+#include "base/hold.h"
 #include "codegen/optimise.h"
 
 static LLVMTargetMachineRef create_target(const FrMachine *machine)
@@ -43,11 +44,25 @@ bool fr_has_feature(const FrMachine *machine, const char *feature)
     return false;
 }
 
+static void release_message(void *message)
+{
+    LLVMDisposeMessage(message);
+}
+
+static void release_error_message(void *message)
+{
+    LLVMDisposeErrorMessage(message);
+}
+
+static void release_buffer(void *buffer)
+{
+    LLVMDisposeMemoryBuffer(buffer);
+}
+
 const char *fr_take_message(FrArena *arena, char *message)
 {
-    const char *text = fr_strdup(arena, message);
-    LLVMDisposeMessage(message);
-    return text;
+    FR_HOLD(release_message, message);
+    return fr_strdup(arena, message);
 }
 
 const char *fr_take_error(FrArena *arena, LLVMErrorRef error)
@@ -55,7 +70,13 @@ const char *fr_take_error(FrArena *arena, LLVMErrorRef error)
     if (!error)
         return NULL;
     char *message = LLVMGetErrorMessage(error);
-    const char *text = fr_strdup(arena, message);
-    LLVMDisposeErrorMessage(message);
-    return text;
+    FR_HOLD(release_error_message, message);
+    return fr_strdup(arena, message);
+}
+
+char *fr_take_buffer(FrArena *arena, LLVMMemoryBufferRef buffer)
+{
+    FR_HOLD(release_buffer, buffer);
+    size_t size = LLVMGetBufferSize(buffer);
+    return memcpy(fr_alloc(arena, size + 1), LLVMGetBufferStart(buffer), size);
 }

@@ -19,3 +19,4 @@ bool fr_has_feature(const FrMachine *machine, const char *feature);
 /* These move LLVM's text to the arena. No error gives NULL. */
 const char *fr_take_message(FrArena *arena, char *message);
 const char *fr_take_error(FrArena *arena, LLVMErrorRef error);
+char *fr_take_buffer(FrArena *arena, LLVMMemoryBufferRef buffer); /* adds a NUL */

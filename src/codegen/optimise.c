@@ -24,6 +24,14 @@ static const char *const options[] = {
     "-disable-replace-with-vec-lib",
     "-disable-ssc",
     "-no-stack-coloring",
+#ifdef FERRULE_SANITIZE
+    /* The heap only, since the JIT runs no constructors. Calls compile sooner than inline checks.
+     */
+    "-asan-globals=0",
+    "-asan-stack=0",
+    "-asan-constructor-kind=none",
+    "-asan-instrumentation-with-call-threshold=0",
+#endif
 #if defined(__x86_64__)
     "-disable-post-ra",
     "-disable-x86-lea-opt",
@@ -65,15 +73,28 @@ void fr_set_llvm_options(void)
     LLVMParseCommandLineOptions(FR_COUNT(options), options, NULL);
 }
 
-void fr_optimise(FrModule *module)
+static void run_passes(FrModule *module, const char *names)
 {
     LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
-    const FrUnit *unit = module->unit;
-    const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
-                                unit->generators.count ? generator_passes : "", passes);
-    LLVMErrorRef error = LLVMRunPasses(module->llvm, all, module->machine->target, tuning);
+    LLVMErrorRef error = LLVMRunPasses(module->llvm, names, module->machine->target, tuning);
     LLVMDisposePassBuilderOptions(tuning);
     if (error)
         fr_module_fail(module, "%s", fr_take_error(module->scratch, error));
+}
+
+void fr_optimise(FrModule *module)
+{
+    const FrUnit *unit = module->unit;
+    const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
+                                unit->generators.count ? generator_passes : "", passes);
+    run_passes(module, all);
     fr_bind_loop_math(module);
+}
+
+void fr_check_accesses(FrModule *module)
+{
+    for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
+        if (!LLVMIsDeclaration(at))
+            fr_add_attribute(at, LLVMAttributeFunctionIndex, "sanitize_address", 0);
+    run_passes(module, "asan");
 }

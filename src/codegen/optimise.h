@@ -7,3 +7,5 @@
 void fr_set_llvm_options(void);
 
 void fr_optimise(FrModule *module);
+/* Has AddressSanitizer check the optimised code's loads and stores. */
+void fr_check_accesses(FrModule *module);

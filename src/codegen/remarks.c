@@ -71,11 +71,8 @@ static void label_back_edges(const FrEmitter *e, const FrLoopNode *loop, uint32_
             LLVMValueRef *items = FR_NEW(module->scratch, LLVMValueRef, count + 1);
             if (hints)
                 LLVMGetMDNodeOperands(hints, items);
-            LLVMMetadataRef self = LLVMTemporaryMDNode(module->context, NULL, 0);
-            items[0] = LLVMMetadataAsValue(module->context, self);
             items[count] = LLVMMetadataAsValue(module->context, location(e, line, 0));
-            labelled = fr_llvm_node(module, items, count + 1);
-            LLVMMetadataReplaceAllUsesWith(self, LLVMValueAsMetadata(labelled));
+            labelled = fr_loop_node(module, items, count + 1);
         }
         LLVMSetMetadata(edge, kind, labelled);
     }

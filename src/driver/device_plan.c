@@ -10,6 +10,8 @@ typedef struct {
     FrArena scratch;
 } Build;
 
+static const char ran_out[] = "memory ran out while a kernel was compiled";
+
 static void build(void *context)
 {
     Build *self = context;
@@ -17,7 +19,7 @@ static void build(void *context)
     FrKernel *kernel = planned->source;
     const char *problem = NULL;
     /* Compiling changes the kernel, so there is no second try. */
-    planned->problem = "memory ran out while a kernel was compiled";
+    planned->problem = ran_out;
     planned->program =
         fr_program_for_device(kernel, planned->plan->device, &self->scratch, &problem);
     planned->problem = problem ? fr_strdup(kernel->unit->lasting, problem) : NULL;
@@ -25,9 +27,10 @@ static void build(void *context)
 
 static FrFault *failure_of(const FrPlannedKernel *kernel)
 {
-    static const FrFault site = {.builtin = "RuntimeError"};
+    static const FrFault refusal = {.builtin = "RuntimeError"}, lack = {.builtin = "MemoryError"};
+    const FrFault *site = kernel->problem == ran_out ? &lack : &refusal;
     char *detail = strdup(kernel->problem);
-    FrFault *fault = detail ? fr_rt_add_detail((FrFault *)&site, detail) : fr_rt_out_of_memory();
+    FrFault *fault = detail ? fr_rt_add_detail((FrFault *)site, detail) : fr_rt_out_of_memory();
     if (fault->values)
         fault->span = kernel->span;
     return fault;

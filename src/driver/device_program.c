@@ -1,18 +1,25 @@
 #include "driver/device_program.h"
 
+#include "base/hold.h"
 #include "codegen/opencl.h"
 #include "driver/cpu_kernel.h"
 #include "runtime/cuda_device.h"
 #include "runtime/device_kind.h"
+
+static void discard(void *fault)
+{
+    fr_rt_discard_fault(fault);
+}
 
 /* Discards the fault, which may be NULL. */
 static const char *reason_for(FrFault *fault, FrArena *scratch)
 {
     if (!fault)
         return NULL;
-    const char *reason = fr_strdup(scratch, fault->detail ? fault->detail : "out of memory");
-    fr_rt_discard_fault(fault);
-    return reason;
+    FR_HOLD(discard, fault);
+    if (!fault->detail)
+        fr_run_out();
+    return fr_strdup(scratch, fault->detail);
 }
 
 typedef struct {

@@ -27,7 +27,9 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *Py_UNUSED
     const char *problem = fr_cuda_open(&self->cuda, library);
     FrCudaStatus status = problem ? (FrCudaStatus){0} : fr_cuda_start(&self->cuda, ordinal);
     PyEval_RestoreThread(thread);
-    if (problem)
+    if (problem == fr_cuda_out_of_memory)
+        PyErr_NoMemory();
+    else if (problem)
         PyErr_Format(PyExc_OSError, "%s", problem);
     else if (status.code)
         fr_raise_cuda(&self->cuda, status, "");

@@ -2,6 +2,7 @@
 #define FR_IMPORTS_NUMPY
 #include "python/core.h"
 
+#include "base/hold.h"
 #include "codegen/codegen.h"
 #include "driver/room.h"
 #include "python/arguments.h"
@@ -94,18 +95,26 @@ static PyObject *machine(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignore
     return result;
 }
 
+typedef struct {
+    const char *text;
+    PyObject *problem;
+} SnippetCheck;
+
+static void read_snippet(void *context)
+{
+    SnippetCheck *check = context;
+    FR_LOCAL_ARENA(arena);
+    const char *problem = fr_codegen_check_snippet(&arena, check->text);
+    check->problem = problem ? PyUnicode_DecodeUTF8(problem, (Py_ssize_t)strlen(problem), "replace")
+                             : Py_NewRef(Py_None);
+}
+
 static PyObject *check_snippet(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    const char *text;
-    if (!PyArg_ParseTuple(args, "s", &text))
-        return NULL;
-    FrArena arena = {0};
-    const char *problem = fr_codegen_check_snippet(&arena, text);
-    PyObject *result = problem
-                           ? PyUnicode_DecodeUTF8(problem, (Py_ssize_t)strlen(problem), "replace")
-                           : Py_NewRef(Py_None);
-    fr_arena_free(&arena);
-    return result;
+    SnippetCheck check = {0};
+    if (PyArg_ParseTuple(args, "s", &check.text))
+        fr_run_guarded(read_snippet, &check);
+    return check.problem;
 }
 
 static PyObject *live_owners(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))

@@ -139,6 +139,8 @@ static const struct {
 
 #define TRY(name, ...) ((FrCudaStatus){cuda->api->name(__VA_ARGS__), #name})
 
+const char fr_cuda_out_of_memory[] = "out of memory";
+
 /* The library stays loaded, since the driver has threads of its own. */
 const char *fr_cuda_open(FrCuda *cuda, const char *library)
 {
@@ -146,7 +148,7 @@ const char *fr_cuda_open(FrCuda *cuda, const char *library)
     if (!handle)
         return dlerror();
     if (!(cuda->api = calloc(1, sizeof *cuda->api)))
-        return "out of memory";
+        return fr_cuda_out_of_memory;
     for (size_t i = 0; i < FR_COUNT(symbols); i++) {
         void *function = dlsym(handle, symbols[i].symbol);
         /* The one version that is newer than CUDA 11; the older takes the same arguments. */

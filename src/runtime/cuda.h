@@ -46,8 +46,11 @@ typedef struct {
     int (*run)(const FrCuda *cuda, const uint64_t *x, FrCudaAnswer *out);
 } FrCudaCall;
 
+extern const char fr_cuda_out_of_memory[];
+
 /* Gives NULL, or why the library is of no use; that text lasts until the thread next uses dlopen.
- * Call fr_cuda_close in either case. */
+ * It may be fr_cuda_out_of_memory, which is not the library's fault. Call fr_cuda_close in any
+ * case. */
 const char *fr_cuda_open(FrCuda *cuda, const char *library);
 FrCudaStatus fr_cuda_start(FrCuda *cuda, int ordinal);
 void fr_cuda_close(FrCuda *cuda);

@@ -170,7 +170,8 @@ FrFault *fr_open_cuda(const char *library, int64_t index, FrDevice **device)
     gpu->base.ops = &ops;
     const char *problem = fr_cuda_open(&gpu->cuda, library);
     FrFault *fault =
-        problem
+        problem == fr_cuda_out_of_memory ? fr_rt_out_of_memory()
+        : problem
             ? fr_device_fault("LookupError", "there is no usable CUDA driver: %s", problem)
             : learn_facts(&(Calls){.gpu = gpu, .status = fr_cuda_start(&gpu->cuda, (int)index)});
     if (!fault) {

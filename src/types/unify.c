@@ -1,5 +1,6 @@
 #include "types/unify.h"
 
+#include "base/hold.h"
 #include "base/vec.h"
 #include <string.h>
 
@@ -67,7 +68,7 @@ const FrType *fr_unify_items(const FrType *a, const FrType *b, FrUnifier *unify)
     if (!tuples_match(a, b))
         return NULL;
     const FrType *few[FR_MAX_RANK];
-    FrArena scratch = {0};
+    FR_LOCAL_ARENA(scratch);
     const FrType **items =
         a->count <= FR_COUNT(few) ? few : FR_NEW(&scratch, const FrType *, a->count);
 
@@ -76,9 +77,7 @@ const FrType *fr_unify_items(const FrType *a, const FrType *b, FrUnifier *unify)
         items[i] = unify(a->items[i], b->items[i]);
         unifies = items[i] != NULL;
     }
-    const FrType *tuple = unifies ? fr_tuple_like(a, items) : NULL;
-    fr_arena_free(&scratch);
-    return tuple;
+    return unifies ? fr_tuple_like(a, items) : NULL;
 }
 
 static const FrType *unify_arrays(const FrType *a, const FrType *b)
@@ -134,16 +133,14 @@ uint32_t fr_position_among(const FrType *tuple, const FrType *item)
 static const FrType *unify_known_functions(const FrType *a, const FrType *b)
 {
     const FrType *first = fr_functions_in(a), *second = fr_functions_in(b);
-    FrArena scratch = {0};
+    FR_LOCAL_ARENA(scratch);
     FR_VEC(const FrType *) all = {0};
     for (uint32_t i = 0; i < first->count; i++)
         FR_PUSH(&scratch, all, first->items[i]);
     for (uint32_t i = 0; i < second->count; i++)
         if (fr_position_among(first, second->items[i]) == first->count)
             FR_PUSH(&scratch, all, second->items[i]);
-    const FrType *choice = fr_choice_type(fr_tuple_type(all.at, all.n));
-    fr_arena_free(&scratch);
-    return choice;
+    return fr_choice_type(fr_tuple_type(all.at, all.n));
 }
 
 static const FrType *unify_functions(const FrType *known, const FrType *other)

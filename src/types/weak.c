@@ -1,5 +1,6 @@
 #include "types/weak.h"
 
+#include "base/hold.h"
 #include "types/unify.h"
 
 bool fr_is_weak(const FrType *type)
@@ -14,13 +15,11 @@ bool fr_is_weak(const FrType *type)
 
 static const FrType *map_items(const FrType *tuple, const FrType *(*change)(const FrType *))
 {
-    FrArena scratch = {0};
+    FR_LOCAL_ARENA(scratch);
     const FrType **items = FR_NEW(&scratch, const FrType *, tuple->count);
     for (uint32_t i = 0; i < tuple->count; i++)
         items[i] = change(tuple->items[i]);
-    tuple = fr_tuple_like(tuple, items);
-    fr_arena_free(&scratch);
-    return tuple;
+    return fr_tuple_like(tuple, items);
 }
 
 const FrType *fr_weak_type(const FrType *type)
