@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ferrule LANGUAGES C)
 
 option(FERRULE_VERIFY "Verify the IR after each pass" OFF)
+option(FERRULE_SANITIZE "Build for scripts/sanitize; needs Clang" OFF)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -42,6 +43,10 @@ show_headers(routines ${Python_INCLUDE_DIRS} ${Python_NumPy_INCLUDE_DIRS})
 show_headers(driver ${Python_INCLUDE_DIRS})
 show_headers(cache ${LLVM_INCLUDE_DIR})
 show_headers(codegen ${LLVM_INCLUDE_DIR})
+
+if(FERRULE_SANITIZE)
+  include(tests/sanitize/Sanitize.cmake)
+endif()
 
 install(TARGETS _core LIBRARY DESTINATION ferrule)
 if(SKBUILD)

@@ -2,7 +2,7 @@
 
 # The targets share one built module, so they run one at a time.
 .NOTPARALLEL:
-.PHONY: help demo test test-gpu ecosystem bench fuzz lint wheel test-wheel clean
+.PHONY: help demo test test-gpu sanitize ecosystem bench fuzz lint wheel test-wheel clean
 
 BUILD = PYTHON=.venv/bin/python scripts/dev-build
 RUN = PYTHONPATH="$(CURDIR)/python" .venv/bin/python
@@ -13,6 +13,7 @@ help:
 	@echo "make demo    build, and run an example"
 	@echo "make test    build with the IR verifier, and run the tests (ARGS go to pytest)"
 	@echo "make test-gpu  the same for the tests of kernels, on a real GPU"
+	@echo "make sanitize  run tests under ASan and UBSan, the pool under TSan, and libFuzzer"
 	@echo "make ecosystem  run the suites of five packages written for Numba (ARGS=--quick: a part)"
 	@echo "make bench   build, and compare with Numba (ARGS go to the benchmark)"
 	@echo "make fuzz    compare random programs with CPython and NumPy (ARGS=FIRST:STOP: the seeds)"
@@ -36,6 +37,10 @@ test-gpu:
 	scripts/set-up test
 	$(BUILD)
 	FERRULE_CUDA_DEVICE=gpu $(RUN) -m pytest tests/cuda $(ARGS)
+
+sanitize:
+	scripts/set-up sanitize
+	scripts/sanitize $(ARGS)
 
 ecosystem:
 	scripts/set-up ecosystem

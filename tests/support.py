@@ -98,7 +98,7 @@ def no_leaks():
     if live_owners() > before:
         gc.collect()
     leaked = live_owners() - before
-    assert leaked <= 0, f"{leaked} arrays or lists were never freed"
+    assert leaked <= 0, f"{leaked} of the runtime's objects were never freed"
 
 
 def run_python(*args, cwd=None, env=None):

@@ -11,6 +11,15 @@
 #include "runtime/runtime.h"
 #include "runtime/spares.h"
 
+#ifdef FERRULE_SANITIZE
+/* No block is reused or has room to spare, so that misuse shows. */
+#include <sanitizer/asan_interface.h>
+enum { REUSES_BLOCKS = false };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+enum { REUSES_BLOCKS = true };
+#endif
+
 enum {
     CACHE_LINE = 64,
     SMALLEST_BITS = 6,
@@ -41,7 +50,7 @@ static bool has_exit_key;
 static void free_block(FrOwner *owner)
 {
     char *block = (char *)owner - (owner->size_class >> CLASS_BITS);
-    if ((owner->size_class & CLASS_MASK) == NCLASSES)
+    if (REUSES_BLOCKS && (owner->size_class & CLASS_MASK) == NCLASSES)
         fr_keep_spare(block);
     else
         free(block);
@@ -145,11 +154,12 @@ static char *obtain(size_t size, bool is_zeroed)
 /* Aligns by hand, since calloc alone can give zeros without touching the pages. */
 static FrOwner *new_block(size_t size, unsigned size_class, size_t alignment, bool is_zeroed)
 {
-    size += alignment;
-    char *block = obtain(size, is_zeroed);
+    char *block = obtain(size + alignment, is_zeroed);
     if (!block)
         return NULL;
     size_t skipped = distance_to_multiple(block + FR_DATA_OFFSET, alignment);
+    ASAN_POISON_MEMORY_REGION(block, skipped);
+    ASAN_POISON_MEMORY_REGION(block + skipped + size, alignment - skipped);
     FrOwner *owner = (FrOwner *)(block + skipped);
     owner->size_class = size_class | (uint32_t)skipped << CLASS_BITS;
     return owner;
@@ -171,8 +181,9 @@ static FrOwner *small_block(Cache *cache, size_t size, bool is_zeroed)
 FrOwner *fr_new_owner(FrOwnerKind kind, size_t size, bool is_zeroed)
 {
     Cache *cache = thread_cache();
-    FrOwner *owner = size <= LARGEST_CACHED ? small_block(cache, size, is_zeroed)
-                                            : new_block(size, NCLASSES, CACHE_LINE, is_zeroed);
+    FrOwner *owner = REUSES_BLOCKS && size <= LARGEST_CACHED
+                         ? small_block(cache, size, is_zeroed)
+                         : new_block(size, NCLASSES, CACHE_LINE, is_zeroed);
     if (!owner)
         return NULL;
     atomic_init(&owner->references, 1);
