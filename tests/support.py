@@ -17,6 +17,9 @@ import pytest
 
 CHILD_TIMEOUT = 240
 
+IS_SANITIZED = "ASAN_OPTIONS" in os.environ
+measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="ASan holds on to freed memory")
+
 # The child runs the test's body, then the leak check that a fixture does in the parent.
 _RUN_ISOLATED = """
 import runpy, signal, sys

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import check_raises, isolated
+from support import check_raises, isolated, measures_memory
 
 from ferrule import njit
 
@@ -27,6 +27,7 @@ def assert_no_growth(action):
     assert growth < 50, f"grew by {growth:.0f} MB"
 
 
+@measures_memory
 @isolated
 def test_arrays_are_freed_when_a_callee_raises():
     @njit

@@ -4,7 +4,7 @@ import resource
 
 import numpy as np
 import pytest
-from support import check, function_from, isolated
+from support import check, function_from, isolated, measures_memory
 from test_structure import allocations, compiled, count, is_vectorised, sinks
 
 from ferrule import njit, prange
@@ -141,6 +141,7 @@ def resident_megabytes():
         return int(pages.read().split()[1]) * resource.getpagesize() >> 20
 
 
+@measures_memory
 @isolated
 def test_large_buffers_are_reused_in_a_call_and_not_kept_after_it():
     @njit

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 import reports
+from support import IS_SANITIZED
 
 from ferrule import _core
 
-pytestmark = pytest.mark.skipif("ASAN_OPTIONS" not in os.environ, reason="run by `make sanitize`")
+pytestmark = pytest.mark.skipif(not IS_SANITIZED, reason="run by `make sanitize`")
 
 
 def findings_in(program, folder):
