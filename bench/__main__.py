@@ -7,7 +7,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import algorithms, algorithms_gpu, cuda, gpu, measure, offload, packages, plain_numpy
+from bench import algorithms, algorithms_gpu, compiling, cuda, gpu, measure, offload, packages, plain_numpy
 from bench.measure import Measurement, Pair
 
 SMALL = "small"
@@ -65,6 +65,7 @@ def main() -> int:
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
     groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, SMALL]
+    groups += [compiling.PHASES, compiling.SCALING]
     known = [*groups, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
         parser.error(f"no such program: {', '.join(sorted(unknown))}. Try: {', '.join(known)}")
@@ -85,6 +86,10 @@ def main() -> int:
         all_agree &= algorithms.report()
     if packages.GROUP in wanted:
         all_agree &= packages.report(PAIR_HEADING, format_pair)
+    if compiling.PHASES in wanted:
+        compiling.report_phases(programs)
+    if compiling.SCALING in wanted:
+        all_agree &= compiling.report_scaling()
     if SMALL in wanted:
         report_small_function()
     report_machine()

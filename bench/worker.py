@@ -36,7 +36,7 @@ def load_program(group: str, name: str) -> tuple[Any, ...]:
     return tuple(_programs(group)[name](np.random.default_rng(0)))
 
 
-def _warm_up(parallel: bool) -> None:
+def warm_up(parallel: bool) -> None:
     """Pay for what a JIT sets up once in a process, so that no program is charged for it."""
     numba = importlib.import_module("numba")
 
@@ -55,7 +55,7 @@ def compile_program(group: str, name: str) -> float:
     global _call
     function, *arguments = load_program(group, name)
     _call = lambda: function(*arguments)
-    _warm_up(parallel=group == "parallel")
+    warm_up(parallel=group == "parallel")
     signature = tuple(map(importlib.import_module("numba").typeof, arguments))
     began = time.perf_counter()
     if hasattr(function, "compile"):
@@ -79,13 +79,17 @@ def settle() -> None:
             return
 
 
-def first_run() -> tuple[float, Any]:
-    """Give how far one run raises the resident memory at its peak, and the result."""
+def with_memory(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Give how far the work raises the resident memory at its peak, and the result."""
     ctypes.CDLL(None).malloc_trim(0)  # Memory that the compiler freed would hide arrays.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = peak_megabytes()
-    result = _call()
+    result = work()
     return peak_megabytes() - before, result
+
+
+def first_run() -> tuple[float, Any]:
+    return with_memory(_call)
 
 
 def time_run() -> float:

@@ -92,6 +92,7 @@ def cache_problem(folder: bytes, /) -> str | None: ...
 class Specialization:
     result: NativeType | None  # None until it is typed
     closed_params: tuple[NativeType, ...]  # with the item types that empty lists were given
+    costs: tuple[dict[str, float], int]  # seconds by phase, and the instructions that LLVM got
     def __new__(
         cls,
         function: FunctionType,

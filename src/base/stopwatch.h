@@ -1,10 +1,10 @@
-/* Where a compilation's time goes. */
+/* Where a compilation's CPU time goes. */
 #pragma once
 
 typedef enum {
     FR_PHASE_TYPING, /* with the front end */
     FR_PHASE_LOWERING,
-    FR_PHASE_PASSES,
+    FR_PHASE_PASSES, /* with the making of LLVM's IR */
     FR_PHASE_LLVM,
     FR_PHASE_CODEGEN,
     FR_PHASE_LINKING,

@@ -136,7 +136,7 @@ static bool run_stage(Job *job, void (*stage)(FrModule *), FrPhase phase)
 /* The first stage must put into the module all that the code depends on; see cached.h. */
 static void run_stages(Job *job)
 {
-    if (!run_stage(job, job->gpu ? fr_emit_kernel : fr_emit_unit, FR_PHASE_CODEGEN))
+    if (!run_stage(job, job->gpu ? fr_emit_kernel : fr_emit_unit, FR_PHASE_PASSES))
         return;
     if (job->is_cached)
         job->recalled = fr_recall_code(&job->module, &job->lookup);

@@ -283,6 +283,7 @@ static void compile_job(void *context)
         .escapes = job->unit.escapes,
         .warnings = job->unit.warnings.at,
         .nwarnings = job->unit.warnings.n,
+        .ninstructions = fr_unit_size(&job->unit),
         .program = job->program,
         .plan = job->program->plan,
     };

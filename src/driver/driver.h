@@ -21,6 +21,7 @@ typedef struct {
     uint32_t nwarnings;
     FrProgram *program;
     FrDevicePlan *plan; /* the program's, if it is offloaded */
+    uint32_t ninstructions; /* that LLVM was given */
     FrStopwatch watch;
 } FrCompiled;
 

@@ -217,3 +217,19 @@ FrRef fr_link_data(FrUnit *unit, FrFunc *fn, const void *address, size_t size)
     FR_PUSH(unit->arena, unit->links, link);
     return fr_new_inst(fn, &(FrInst){.op = FR_OP_SYMBOL, .type = fr_pointer, .imm.link = link});
 }
+
+uint32_t fr_func_size(const FrFunc *fn)
+{
+    uint32_t size = 0;
+    FR_EACH (block, fn->blocks)
+        size += (*block)->insts.n;
+    return size;
+}
+
+uint32_t fr_unit_size(const FrUnit *unit)
+{
+    uint32_t size = 0;
+    FR_EACH (fn, unit->funcs)
+        size += fr_func_size(*fn);
+    return size;
+}

@@ -181,6 +181,10 @@ FrRef fr_zero(FrFunc *fn, const FrType *type);
 bool fr_is_int(const FrFunc *fn, FrRef ref, int64_t *value);
 bool fr_equals_int(const FrFunc *fn, FrRef ref, int64_t value);
 
+/* How many instructions its blocks, or those of all its functions, list. */
+uint32_t fr_func_size(const FrFunc *fn);
+uint32_t fr_unit_size(const FrUnit *unit);
+
 /* The table's effects, and for a sink those of every body that it runs. */
 unsigned fr_effects(const FrFunc *fn, const FrInst *inst);
 

@@ -330,6 +330,12 @@ static PyObject *get_closed_params(PyObject *object, void *Py_UNUSED(closure))
     return all;
 }
 
+static PyObject *get_costs(PyObject *self, void *Py_UNUSED(closure))
+{
+    const FrCompiled *compiled = &((FrSpecialization *)self)->compiled;
+    return Py_BuildValue("NI", fr_wrap_times(&compiled->watch), compiled->ninstructions);
+}
+
 static PyMethodDef methods[] = {
     FR_PY_METHOD("annotations", fr_get_annotations, METH_O),
     FR_PY_METHOD("trace_types", fr_trace_types, METH_NOARGS),
@@ -342,6 +348,7 @@ static PyMethodDef methods[] = {
 
 static PyGetSetDef attributes[] = {{.name = "result", .get = get_result},
                                    {.name = "closed_params", .get = get_closed_params},
+                                   {.name = "costs", .get = get_costs},
                                    {0}};
 
 PyTypeObject fr_specialization_class = {
