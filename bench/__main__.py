@@ -7,7 +7,17 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
-from bench import algorithms, algorithms_gpu, compiling, cuda, gpu, measure, offload, packages, plain_numpy
+from bench import (
+    algorithms,
+    algorithms_gpu,
+    compiling,
+    cuda,
+    gpu,
+    measure,
+    offload,
+    packages,
+    plain_numpy,
+)
 from bench.measure import Measurement, Pair
 
 SMALL = "small"

@@ -62,5 +62,5 @@ SHAPES: dict[str, Callable[[int], str]] = {
 
 def define(source: str, njit: Callable[[Any], Any]) -> Any:
     namespace: dict[str, Any] = {"njit": njit}
-    exec(source, namespace)
+    exec(source, namespace)  # noqa: S102
     return namespace["f"]

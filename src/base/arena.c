@@ -79,7 +79,7 @@ static void add_chunk(FrArena *arena, size_t needed)
         fr_run_out();
     chunk->previous = arena->chunks;
     chunk->size = size;
-    *arena = (FrArena){chunk, chunk->data, chunk->data + size};
+    *arena = (FrArena){chunk, chunk->data, chunk->data + size, arena->size + size};
 }
 
 void *fr_alloc(FrArena *arena, size_t size)

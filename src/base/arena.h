@@ -12,6 +12,7 @@ typedef struct FrChunk FrChunk;
 typedef struct {
     FrChunk *chunks;
     char *next, *end;
+    size_t size; /* of all its chunks */
 } FrArena;
 
 /* Runs work(context); false means that an arena ran out of memory, which unwinds to the innermost

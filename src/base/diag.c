@@ -27,6 +27,7 @@ void fr_help(FrDiag *diag, const char *format, ...)
 FrDiag *fr_diag_at_call(FrArena *arena, const FrDiag *diag, FrSpan call)
 {
     FrDiag *copy = fr_diag(arena, diag->kind, "%s", diag->message);
+    copy->is_final = diag->is_final;
     if (diag->help)
         fr_help(copy, "%s", diag->help);
     if (diag->missing)

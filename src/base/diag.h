@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     FrDiagKind kind;
+    bool is_final; /* typing stops at once, and does not wait for wider types */
     const char *message;
     const char *help;    /* may be NULL */
     const char *missing; /* "numpy.sum" or ".sum" if nothing of that name took a call */

@@ -2,38 +2,27 @@
 #include <llvm-c/DebugInfo.h>
 
 #include "codegen/emit.h"
+#include "ir/loop_tree.h"
 
 static bool is_back_edge(const FrEmitter *e, FrBlockId from, FrBlockId to)
 {
     return fr_is_reachable(&e->cfg, from) && fr_dominates(&e->cfg, to, from);
 }
 
-static bool is_header(const FrEmitter *e, FrBlockId id)
-{
-    FR_EACH (pred, fr_block(e->fn, id)->preds)
-        if (is_back_edge(e, *pred, id))
-            return true;
-    return false;
-}
-
 void fr_find_loops(FrEmitter *e)
 {
     FrArena *scratch = e->module->scratch;
-    e->loop_of = FR_NEW(scratch, FrLoopFacts *, e->fn->blocks.n);
-    /* Outer headers come first, so the innermost loop has the last word. */
-    FR_EACH (header, e->cfg.order) {
-        if (!is_header(e, *header))
-            continue;
-        FrLoopFacts *loop = FR_NEW(scratch, FrLoopFacts, 1);
-        loop->header = *header;
-        FR_EACH (pred, fr_block(e->fn, *header)->preds)
-            if (fr_terminator(e->fn, *pred)->flags & FR_UNROLLED)
-                loop->unrolled_into = e->loop_of[*header];
-        const bool *inside = fr_loop_blocks(e->fn, &e->cfg, *header, scratch);
-        FR_EACH (id, e->cfg.order)
-            if (inside[*id])
-                e->loop_of[*id] = loop;
+    FrLoopTree tree = fr_find_loop_tree(e->fn, &e->cfg, scratch);
+    FrLoopFacts *facts = FR_NEW(scratch, FrLoopFacts, tree.loops.n);
+    FR_EACH (each, tree.loops) {
+        const FrLoopNode *loop = *each;
+        facts[loop->index].header = loop->header;
+        if (loop->flags & FR_UNROLLED && loop->parent)
+            facts[loop->index].unrolled_into = &facts[loop->parent->index];
     }
+    e->loop_of = FR_NEW(scratch, FrLoopFacts *, e->fn->blocks.n);
+    FR_EACH (id, e->cfg.order)
+        e->loop_of[*id] = tree.innermost[*id] ? &facts[tree.innermost[*id]->index] : NULL;
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,

@@ -68,26 +68,43 @@ static const char generator_passes[] =
     "function(sroa," COMBINE "simplifycfg,jump-threading,loop-mssa(loop-rotate),simplifycfg,"
     "loop(loop-unroll-full),simplifycfg),";
 
+/* These take time in proportion to size. */
+static const char light_passes[] = "sroa,early-cse";
+
 void fr_set_llvm_options(void)
 {
     LLVMParseCommandLineOptions(FR_COUNT(options), options, NULL);
 }
 
-static void run_passes(FrModule *module, const char *names)
+/* On one function, or on all if that is NULL. */
+static void run_passes(FrModule *module, LLVMValueRef function, const char *names)
 {
     LLVMPassBuilderOptionsRef tuning = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error = LLVMRunPasses(module->llvm, names, module->machine->target, tuning);
+    LLVMTargetMachineRef target = module->machine->target;
+    LLVMErrorRef error = function ? LLVMRunPassesOnFunction(function, names, target, tuning)
+                                  : LLVMRunPasses(module->llvm, names, target, tuning);
     LLVMDisposePassBuilderOptions(tuning);
     if (error)
         fr_module_fail(module, "%s", fr_take_error(module->scratch, error));
 }
 
+/* The other passes then leave it alone, and the back end takes its quickest ways. */
+static void optimise_lightly(FrModule *module, LLVMValueRef function)
+{
+    run_passes(module, function, light_passes);
+    fr_add_attribute(function, LLVMAttributeFunctionIndex, "noinline", 0);
+    fr_add_attribute(function, LLVMAttributeFunctionIndex, "optnone", 0);
+}
+
 void fr_optimise(FrModule *module)
 {
     const FrUnit *unit = module->unit;
+    FR_EACH (fn, unit->funcs)
+        if ((*fn)->is_large)
+            optimise_lightly(module, fr_declare_function(module, *fn));
     const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", passes);
-    run_passes(module, all);
+    run_passes(module, NULL, all);
     fr_bind_loop_math(module);
 }
 
@@ -96,5 +113,5 @@ void fr_check_accesses(FrModule *module)
     for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
         if (!LLVMIsDeclaration(at))
             fr_add_attribute(at, LLVMAttributeFunctionIndex, "sanitize_address", 0);
-    run_passes(module, "asan");
+    run_passes(module, NULL, "asan");
 }

@@ -62,7 +62,7 @@ static void label_back_edges(const FrEmitter *e, const FrLoopNode *loop, uint32_
     unsigned kind = LLVMGetMDKindIDInContext(module->context, "llvm.loop", strlen("llvm.loop"));
     LLVMValueRef labelled = NULL;
     FR_EACH (pred, fr_block(e->fn, loop->header)->preds) {
-        if (!loop->blocks[*pred])
+        if (!fr_is_in_loop(loop, *pred))
             continue;
         LLVMValueRef edge = LLVMGetBasicBlockTerminator(e->blocks[*pred]);
         LLVMValueRef hints = LLVMGetMetadata(edge, kind);
@@ -82,7 +82,7 @@ static void label_back_edges(const FrEmitter *e, const FrLoopNode *loop, uint32_
 static void label_entries(const FrEmitter *e, const FrLoopNode *loop, uint32_t line)
 {
     FR_EACH (pred, fr_block(e->fn, loop->header)->preds)
-        if (!loop->blocks[*pred] && e->blocks[*pred] && fr_block(e->fn, *pred)->nsuccs == 1)
+        if (!fr_is_in_loop(loop, *pred) && e->blocks[*pred] && fr_block(e->fn, *pred)->nsuccs == 1)
             LLVMInstructionSetDebugLoc(LLVMGetBasicBlockTerminator(e->blocks[*pred]),
                                        location(e, line, 0));
 }

@@ -20,7 +20,7 @@ typedef struct {
     FrDiag *const *warnings;
     uint32_t nwarnings;
     FrProgram *program;
-    FrDevicePlan *plan; /* the program's, if it is offloaded */
+    FrDevicePlan *plan;     /* the program's, if it is offloaded */
     uint32_t ninstructions; /* that LLVM was given */
     FrStopwatch watch;
 } FrCompiled;

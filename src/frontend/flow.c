@@ -420,7 +420,7 @@ static void run_unrolled(Flow *f, const FrSteps *steps, FrRef tuple)
         FrRef index =
             fr_force(m, fr_constant_operand(m, fr_keep_object(m, PyLong_FromLong(i)), NULL));
         branch(f, has_item(m, tuple, index), false, step->target, step->arg);
-        if (i == copies || m->fn->insts.n > FR_MAX_INSTRUCTIONS)
+        if (i == copies)
             fr_put_refusal(m, "this loop can be unrolled only over a tuple of up to %u items", i);
         fr_push(m, fr_value_operand(m, FR_PUT(m, PY_BUILTIN, .imm.text = "operator.getitem",
                                               .args = (FrRef[]){tuple, index}, .nargs = 2)));
@@ -451,6 +451,11 @@ static void run_steps(Flow *f, const FrSteps *steps, uint32_t end)
         if (step->starts_loop)
             enter_loop(m, label);
         m->span = step->span;
+        if (m->fn->insts.n > FR_MAX_INSTRUCTIONS)
+            fr_put_refusal(m,
+                           "a function, with its inner functions and unrolled loops, may have at "
+                           "most %d operations",
+                           FR_MAX_INSTRUCTIONS);
         fr_set_catcher(m, catcher_of(f, step));
         if (fr_is_running(m))
             run_step(f, step);

@@ -129,8 +129,10 @@ static void check_inlining(FrMachine *m, const FrInner *inner, const FrArguments
     for (const FrFrame *frame = m->frame; frame; frame = frame->caller, depth++)
         if (frame->code == inner->code)
             fr_put_refusal(m, "an inner function cannot be recursive; define it at the top level");
-    if (depth > MAX_DEPTH || m->fn->insts.n > FR_MAX_INSTRUCTIONS)
-        fr_put_refusal(m, "inner functions call each other too much; define some at the top level");
+    if (depth > MAX_DEPTH)
+        fr_put_refusal(
+            m, "inner functions call each other more than %d deep; define some at the top level",
+            MAX_DEPTH);
     for (int i = 0; i < inner->code->co_nfreevars; i++)
         if (!inner->captures[i])
             fr_refuse_malformed(m);

@@ -65,7 +65,7 @@ struct FrOperand {
 };
 
 /* Inlining and unrolling can multiply a function's size at each level. */
-enum { FR_MAX_INSTRUCTIONS = 1 << 20 };
+enum { FR_MAX_INSTRUCTIONS = 200000 };
 
 typedef struct FrFrame {
     struct FrFrame *caller; /* NULL unless it is inlined */

@@ -179,7 +179,7 @@ static bool is_short(const FrFunc *fn, const FrLoopNode *loop)
 static bool launches_work(const Residence *r, const FrLoopNode *loop)
 {
     FR_EACH (op, r->operations)
-        if ((*op)->is_on_device && loop->blocks[fr_inst(r->fn, (*op)->work.ref)->block])
+        if ((*op)->is_on_device && fr_is_in_loop(loop, fr_inst(r->fn, (*op)->work.ref)->block))
             return true;
     return false;
 }

@@ -7,11 +7,12 @@
 #include "lower/call.h"
 #include "lower/evaluate.h"
 #include "lower/exceptions.h"
+#include "lower/limits.h"
 #include "lower/open.h"
 
 #include <string.h>
 
-enum { DEEPEST_CALL = 400, MOST_SWEEPS = 1000, MOST_RETRIES = 8 };
+enum { MOST_SWEEPS = 1000, MOST_RETRIES = 8 };
 
 static void run(FrTypingSession *session, FrTyped *typed);
 
@@ -45,11 +46,10 @@ static const FrType *result_of(FrLowering *l, FrTyped *callee)
             .type;
     if (callee->state == FR_UNTYPED ||
         (callee->state == FR_PROVISIONAL && callee->inference->epoch != session->epoch)) {
-        if (in->depth >= DEEPEST_CALL)
-            return fr_refuse(l,
-                             "calls nest more than %d deep; do the types grow with each recursion?",
-                             DEEPEST_CALL)
-                .type;
+        session->nfunctions += !callee->live_blocks && !callee->fn->source->is_library;
+        if (!fr_check_call_depth(l, in->depth + 1) ||
+            !fr_check_function_count(l, session->nfunctions))
+            return NULL;
         run(session, callee);
     }
     if (callee->state == FR_TYPING)
@@ -117,7 +117,8 @@ static bool prepare_operands(FrInference *in, FrRef ref)
             is_stale |= in->evaluated_at[inst->args[i]] > in->evaluated_at[ref];
     }
     for (uint32_t i = 0; is_stale && i < inst->nargs; i++)
-        in->operands[inst->args[i]] = fr_placeholder(&in->l, in->typed->types[inst->args[i]]);
+        if (in->operands[inst->args[i]].type != in->typed->types[inst->args[i]])
+            in->operands[inst->args[i]] = fr_placeholder(&in->l, in->typed->types[inst->args[i]]);
     return is_stale;
 }
 
@@ -201,6 +202,8 @@ static bool type_instruction(FrInference *in, FrRef ref)
     else
         type = fr_evaluate(l, ref, in->operands).type;
 
+    if (type && !fr_check_type_size(l, type))
+        type = NULL;
     if (l->is_pending)
         in->waiting = ref;
     if (l->error)
@@ -209,6 +212,11 @@ static bool type_instruction(FrInference *in, FrRef ref)
     if (type || inst->op != FR_OP_PHI)
         set_type(in, ref, type);
     return inst->op == FR_OP_PHI ? !l->error : type != NULL;
+}
+
+static bool is_final(const FrDiag *error)
+{
+    return error && (error->is_final || error->kind == FR_HOST_ERROR);
 }
 
 /* Gives the first error that stands after this sweep. */
@@ -223,7 +231,7 @@ static FrDiag *sweep(FrInference *in)
         FR_EACH (ref, fr_block(typed->fn, *id)->insts) {
             if (type_instruction(in, *ref))
                 continue;
-            if (in->errors[*ref] && in->errors[*ref]->kind == FR_HOST_ERROR) {
+            if (is_final(in->errors[*ref])) {
                 in->changed = false;
                 return in->errors[*ref];
             }
@@ -251,8 +259,10 @@ static FrDiag *start_over(FrInference *in)
     in->l.error = NULL;
     for (uint32_t i = 0; i < fn->params.n && !in->l.error; i++) {
         const FrInst *param = fr_inst(fn, fn->params.at[i]);
-        FrValue value = fr_placeholder(&in->l, fr_parameter_type(in, i));
-        set_type(in, fn->params.at[i], fr_as_variable(&in->l, param->name, value).type);
+        const FrType *type = fr_parameter_type(in, i);
+        if (fr_check_type_size(&in->l, type))
+            set_type(in, fn->params.at[i],
+                     fr_as_variable(&in->l, param->name, fr_placeholder(&in->l, type)).type);
         if (in->l.error)
             fr_label(in->l.error, param->span, NULL);
     }
@@ -303,7 +313,7 @@ static FrDiag *propagate(FrInference *in)
         uint32_t epoch = in->session->epoch, stores = in->owner->stores;
         in->changed = false;
         error = sweep(in);
-        if (error && error->kind == FR_HOST_ERROR)
+        if (is_final(error))
             return error;
         if (stores != in->owner->stores) {
             memset(in->evaluated_at, 0, in->typed->fn->insts.n * sizeof *in->evaluated_at);
@@ -331,6 +341,7 @@ static void begin(FrTypingSession *session, FrTyped *typed)
     uint32_t count = fn->insts.n;
     if (!typed->live_blocks) {
         typed->cfg = fr_analyse_cfg(fn, &typed->arena);
+        typed->only_users = NULL;
         typed->types = FR_NEW(&typed->arena, const FrType *, count);
         typed->callees = FR_NEW(&typed->arena, const FrTyped *, count);
         typed->constants = FR_NEW(&typed->arena, FrConstant, count);

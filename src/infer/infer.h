@@ -8,6 +8,7 @@ typedef struct {
     FrArena arena;
     struct FrInference *innermost;
     FR_VEC(FrTyped *) unsettled; /* in a recursion whose result types may still change */
+    uint32_t nfunctions;         /* of the user's, typed so far */
     uint32_t epoch;              /* counts those changes */
 } FrTypingSession;
 

@@ -54,13 +54,27 @@ FrRef fr_add_phi(FrFunc *fn, FrBlockId block, const FrType *type)
     return phi;
 }
 
+/* A long list gets room to spare, or a phi of n edges would take n copies. */
+static void make_room_for_operand(FrFunc *fn, FrInst *inst)
+{
+    enum { LONG = 16 };
+    bool is_long = inst->nargs >= LONG;
+    uintptr_t key = (uintptr_t)inst->args;
+    if (is_long && fr_map_get(&fn->capacities, &key, sizeof key).number > inst->nargs)
+        return;
+    uint32_t capacity = is_long ? 2 * inst->nargs : inst->nargs + 1;
+    inst->args =
+        memcpy(FR_NEW(fn->arena, FrRef, capacity), inst->args, inst->nargs * sizeof(FrRef));
+    key = (uintptr_t)inst->args;
+    if (is_long)
+        fr_map_slot(fn->arena, &fn->capacities, &key, sizeof key)->number = capacity;
+}
+
 void fr_add_operand(FrFunc *fn, FrRef ref, FrRef operand)
 {
     FrInst *inst = fr_inst(fn, ref);
-    FrRef *args = FR_NEW(fn->arena, FrRef, inst->nargs + 1);
-    memcpy(args, inst->args, inst->nargs * sizeof *args);
-    args[inst->nargs++] = operand;
-    inst->args = args;
+    make_room_for_operand(fn, inst);
+    inst->args[inst->nargs++] = operand;
 }
 
 void fr_add_edge(FrFunc *fn, FrBlockId from, FrBlockId to)

@@ -85,12 +85,14 @@ struct FrFunc {
     const FrType *c_result;      /* if set, it returns this or fr_void in place of a fault */
     FR_VEC(FrWholeArray) arrays; /* of a MAP's body */
     bool is_exported;
+    bool is_large;     /* too much so for LLVM's usual passes */
     FrMap lenders;     /* while lowering: by ref, the owner of what an integer is the address of */
     bool is_generator; /* below the typed IR, it is then an FrResume */
     FR_VEC(const FrType *) frame; /* of an FrResume: what each slot holds */
     bool has_handlers;            /* in an FrResume: closing it may do more than release */
     FrMap constants;
-    FrNotes *notes; /* its unit's, for the passes */
+    FrMap capacities; /* of operand lists that have room to spare, by address */
+    FrNotes *notes;   /* its unit's, for the passes */
 };
 
 /* LLVM's assembly for a module that defines `symbol` as an FrEntry, to be inlined at each call. */

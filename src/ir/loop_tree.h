@@ -6,10 +6,11 @@
 typedef struct FrLoopNode FrLoopNode;
 struct FrLoopNode {
     FrBlockId header;
-    FrLoopNode *parent; /* or NULL */
-    const bool *blocks; /* by block, with those of inner loops */
-    uint32_t index;     /* in the tree's list */
-    uint32_t flags;     /* of its back edges */
+    FrLoopNode *parent;     /* or NULL */
+    FrLoopNode **innermost; /* the tree's */
+    uint32_t depth;         /* 1 if it has no parent */
+    uint32_t index;         /* in the tree's list */
+    uint32_t flags;         /* of its back edges */
     FrSpan span;
 };
 
@@ -20,5 +21,7 @@ typedef struct {
 
 FrLoopTree fr_find_loop_tree(const FrFunc *fn, const FrCfg *cfg, FrArena *scratch);
 
+/* Is the block in the loop, or in one inside it? */
+bool fr_is_in_loop(const FrLoopNode *loop, FrBlockId id);
 /* Does the block end with a branch that may leave the loop? */
 bool fr_may_leave(const FrFunc *fn, const FrLoopNode *loop, FrBlockId id);

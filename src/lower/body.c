@@ -3,6 +3,7 @@
 #include "lower/evaluate.h"
 #include "lower/exceptions.h"
 #include "lower/generators.h"
+#include "lower/limits.h"
 #include "lower/narrow.h"
 #include "lower/widening.h"
 
@@ -193,7 +194,10 @@ static FrValue returned(FrLowering *l, const FrBody *body)
 FrValue fr_lower_statements(FrLowering *l, FrTyped *typed, const FrValue *args)
 {
     const FrFunc *source = typed->fn;
+    if (!fr_check_inlining_depth(l))
+        return FR_NO_VALUE;
     FrLowering caller = *l;
+    l->depth++;
     l->typed = typed;
     /* The prelude works on its caller's behalf. */
     l->b.fastmath = typed->options.fastmath | (source->source->is_library ? l->b.fastmath : 0);

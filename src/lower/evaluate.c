@@ -5,6 +5,7 @@
 #include "lower/exceptions.h"
 #include "lower/generators.h"
 #include "lower/idioms.h"
+#include "lower/limits.h"
 #include "lower/narrow.h"
 #include "lower/points.h"
 #include "lower/promotion.h"
@@ -46,28 +47,30 @@ static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operand
 }
 
 /* The one instruction that uses the value, or 0. */
-static FrRef only_user(const FrFunc *fn, FrRef ref)
+static FrRef only_user(FrTyped *typed, FrRef ref)
 {
-    FrRef user = 0;
-    FR_EACH (block, fn->blocks) {
-        FR_EACH (other, (*block)->insts) {
-            const FrInst *inst = fr_inst(fn, *other);
-            for (uint32_t i = 0; i < inst->nargs; i++) {
-                if (inst->args[i] == ref && user)
-                    return 0;
-                user = inst->args[i] == ref ? *other : user;
+    const FrRef many = UINT32_MAX;
+    const FrFunc *fn = typed->fn;
+    if (!typed->only_users) {
+        FrRef *users = FR_NEW(&typed->arena, FrRef, fn->insts.n);
+        FR_EACH (block, fn->blocks) {
+            FR_EACH (user, (*block)->insts) {
+                const FrInst *inst = fr_inst(fn, *user);
+                for (uint32_t i = 0; i < inst->nargs; i++)
+                    users[inst->args[i]] = users[inst->args[i]] ? many : *user;
             }
         }
+        typed->only_users = users;
     }
-    return user;
+    return typed->only_users[ref] == many ? 0 : typed->only_users[ref];
 }
 
 /* A short list that is written in a call of np.array can be a tuple, which needs no memory. */
-static bool only_becomes_an_array(const FrTyped *typed, FrRef list)
+static bool only_becomes_an_array(FrTyped *typed, FrRef list)
 {
     enum { LONGEST = 16 };
     uint32_t length = fr_inst(typed->fn, list)->nargs;
-    FrRef user = length > 0 && length <= LONGEST ? only_user(typed->fn, list) : 0;
+    FrRef user = length > 0 && length <= LONGEST ? only_user(typed, list) : 0;
     if (!user)
         return false;
     const FrInst *inst = fr_inst(typed->fn, user);
@@ -202,7 +205,7 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
         return is_idiom ? result : builtin(l, inst, args, operands);
     }
     case FR_OP_PY_TUPLE:
-        return fr_tuple(l, args, inst->nargs);
+        return fr_checked_tuple(l, args, inst->nargs);
     case FR_OP_PY_LIST:
         return only_becomes_an_array(l->typed, ref) ? fr_tuple(l, args, inst->nargs)
                                                     : fr_list_of(l, args, inst->nargs);
@@ -242,6 +245,8 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
 FrValue fr_evaluate(FrLowering *l, FrRef ref, const FrValue *operands)
 {
     const FrInst *inst = fr_inst(l->typed->fn, ref);
+    if (!fr_check_code_size(l))
+        return FR_NO_VALUE;
     FrValue *args = gather(l, inst, operands);
     if (!l->typed->options.weak_scalars)
         return apply(l, ref, args, operands);

@@ -137,8 +137,12 @@ static FrValue require(FrLowering *l, const FrCall *call)
 /* False unless it is a tuple of integers that an array could have. */
 static bool read_integers(FrLowering *l, FrValue tuple, FrRef *integers)
 {
-    if (tuple.type->kind != FR_TUPLE || tuple.type->count > FR_MAX_RANK)
+    if (tuple.type->kind != FR_TUPLE)
         return false;
+    if (tuple.type->count > FR_MAX_RANK) {
+        fr_refuse(l, "an array may have at most %d dimensions", FR_MAX_RANK);
+        return false;
+    }
     for (uint32_t i = 0; i < tuple.type->count; i++) {
         if (!fr_is_integral(tuple.type->items[i]))
             return false;

@@ -3,6 +3,7 @@
 #include "lower/body.h"
 #include "lower/call.h"
 #include "lower/device.h"
+#include "lower/limits.h"
 #include "lower/open.h"
 
 static void begin_function(FrLowering *l, FrFunc *fn, FrTyped *typed)
@@ -14,13 +15,17 @@ static void begin_function(FrLowering *l, FrFunc *fn, FrTyped *typed)
     l->b.span = (FrSpan){fn->source, fn->source->first_line, 0, 0};
 }
 
+/* `results` is 0 for a kernel. */
 static void end_function(FrLowering *l, FrRef results, FrValue result)
 {
     if (!result.type)
         return;
-    fr_for_owners(l, FR_OP_RETAIN, result);
-    fr_store_value(l, result, fr_zero(l->b.fn, fr_owner), results, NULL);
+    if (results) {
+        fr_for_owners(l, FR_OP_RETAIN, result);
+        fr_store_value(l, result, fr_zero(l->b.fn, fr_owner), results, NULL);
+    }
     FR_EMIT(&l->b, RETURN, fr_void, FR_ARGS(fr_zero(l->b.fn, fr_pointer)));
+    fr_check_loop_depth(l);
 }
 
 static void lower_entry(FrLowering *l, FrTyped *typed)
@@ -91,10 +96,7 @@ FrDiag *fr_lower_kernel(FrKernel *kernel, FrTyped *typed, FrInferrer inferrer)
     FrRef results = kernel->is_callee ? fr_add_param(l.b.fn, fr_pointer) : 0;
     const FrValue *args = fr_kernel_parameters(&l);
     FrValue result = args ? fr_lower_body(&l, typed, args) : FR_NO_VALUE;
-    if (results)
-        end_function(&l, results, result);
-    else if (result.type)
-        FR_EMIT(&l.b, RETURN, fr_void, FR_ARGS(fr_zero(l.b.fn, fr_pointer)));
+    end_function(&l, results, result);
     device.in_recursion = true;
     for (uint32_t i = 0; i < callees.n && !l.error; i++)
         lower_callee(&l, callees.at[i]);

@@ -66,6 +66,7 @@ struct FrLowering {
     bool is_pending;        /* waiting for the result type of a recursive call */
     bool has_narrowed_item; /* something was appended to a list of a narrower type */
     FrKernelState *device;  /* NULL in host code */
+    uint32_t depth;         /* of inlined calls */
     FrRef evaluating;       /* in typed->fn */
     FrValue pulled;         /* from a generator by PY_MORE, for its PY_NEXT */
     FrDiag *error;

@@ -1,11 +1,12 @@
 /* Tuples and namedtuples. */
 #include "lower/call.h"
+#include "lower/limits.h"
 #include "lower/sequence.h"
 #include "types/unify.h"
 
 #include <string.h>
 
-enum { LONGEST_SELECT_CHAIN = 4, LONGEST_REPETITION = 1000 };
+enum { LONGEST_SELECT_CHAIN = 4 };
 
 static bool is_all_constant(const FrFunc *fn, FrValue value)
 {
@@ -129,7 +130,7 @@ static FrValue concatenate(FrLowering *l, const FrCall *call)
         for (uint32_t j = 0; j < tuple.type->count; j++)
             FR_PUSH(l->arena, items, more[j]);
     }
-    return fr_tuple(l, items.at, items.n);
+    return fr_checked_tuple(l, items.at, items.n);
 }
 
 static FrValue repeat(FrLowering *l, const FrCall *call)
@@ -139,8 +140,9 @@ static FrValue repeat(FrLowering *l, const FrCall *call)
     const FrType *times = call->args[!tuple_is_last].type;
     if (tuple.type->kind != FR_TUPLE || !times->is_literal || !fr_is_integral(times))
         return FR_NO_VALUE;
-    if (times->value > LONGEST_REPETITION || times->value * tuple.type->count > LONGEST_REPETITION)
-        return fr_refuse(l, "a repeated tuple may have at most %d items", LONGEST_REPETITION);
+    if (times->value > FR_MAX_TUPLE_LENGTH ||
+        times->value * tuple.type->count > FR_MAX_TUPLE_LENGTH)
+        return fr_refuse(l, "a repeated tuple may have at most %d items", FR_MAX_TUPLE_LENGTH);
     uint32_t count = times->value > 0 ? (uint32_t)times->value : 0;
     FrValue *copies = FR_NEW(l->arena, FrValue, count);
     for (uint32_t i = 0; i < count; i++)

@@ -53,7 +53,7 @@ void fr_clone_blocks(FrCloner *c, const FrBlockIds *region, FrArena *scratch)
 {
     FrFunc *fn = c->to->fn;
     FrSpan span = c->to->span;
-    FrBlockId *blocks = FR_NEW(scratch, FrBlockId, c->from->blocks.n);
+    FrBlockId *blocks = c->blocks ? c->blocks : FR_NEW(scratch, FrBlockId, c->from->blocks.n);
     FR_EACH (id, *region) {
         const FrBlock *original = fr_block(c->from, *id);
         if (id != region->at) {

@@ -12,6 +12,7 @@ typedef struct {
     const FrFunc *from;
     FrBuilder *to;
     FrRef *values; /* by the original's ref; the caller gives parameters and what lies outside */
+    FrBlockId *blocks; /* by the original's; made when needed, unless the caller gives room */
     FR_VEC(FrExit) exits;
 } FrCloner;
 

@@ -14,6 +14,8 @@
 /* A stream this cheap may be evaluated again, for broadcasting or for another reader. */
 enum { MAX_REPEATED_COST = 6, MAX_REPEATED_VIEWS = 2, MAX_READERS = 3 };
 enum { MAX_BLOCKS_CROSSED = 32 };
+/* Streams are walked by recursion, and once for each link that joins them. */
+enum { MAX_CHAIN = 128 };
 
 /* A REDUCE that is to skip items, in place of reading the view that they were compacted into. */
 typedef struct {
@@ -33,8 +35,9 @@ typedef struct {
     FrFunc *fn;
     FrArena *scratch;
     FrAliases aliases;
-    FrRefs *users;      /* by ref */
-    FrRef *visitor;     /* by ref: the producer whose search last came here */
+    FrRefs *users;     /* by ref */
+    uint32_t *visitor; /* by ref: the search that last came here */
+    uint32_t nsearches;
     uint32_t *position; /* by ref, in its block */
     bool *is_kept;      /* by ref */
     FR_VEC(Skip) skips;
@@ -48,6 +51,7 @@ typedef struct {
     const FrInst *fill;
     FrStream stream;
     FrRefs readers;
+    bool is_too_deep; /* in some reader's stream */
 } Producer;
 
 static void index_function(Fuser *f)
@@ -88,20 +92,27 @@ static bool compacts(const FrFunc *fn, const FrInst *sink)
     return fr_inst(fn, fr_sink_input(sink))->op == FR_OP_SELECTED;
 }
 
-static void find_readers(Fuser *f, Producer *p, FrRef stream)
+static void search_readers(Fuser *f, Producer *p, FrRef stream, uint32_t depth)
 {
+    p->is_too_deep |= depth > MAX_CHAIN;
     FR_EACH (user, f->users[stream]) {
         const FrInst *inst = fr_inst(f->fn, *user);
         bool only_writes = *user == p->ref && fr_sink_input(inst) != stream;
         bool is_gone = !f->is_kept[*user] && !(fr_is_sink(inst) && compacts(f->fn, inst));
-        if (only_writes || is_gone || f->visitor[*user] == p->ref)
+        if (only_writes || is_gone || f->visitor[*user] == f->nsearches)
             continue;
-        f->visitor[*user] = p->ref;
+        f->visitor[*user] = f->nsearches;
         if (fr_is_sink(inst) || inst->op == FR_OP_LEND)
             FR_PUSH(f->scratch, p->readers, *user);
         else
-            find_readers(f, p, *user);
+            search_readers(f, p, *user, depth + 1);
     }
+}
+
+static void find_readers(Fuser *f, Producer *p, FrRef view)
+{
+    f->nsearches++;
+    search_readers(f, p, view, 0);
 }
 
 static FrRef base_of(const FrFunc *fn, FrRef pointer)
@@ -274,6 +285,8 @@ static uint32_t max_readers(const Fuser *f, const Producer *p)
 /* NULL if it can be fused. */
 static const char *why_unfused(const Fuser *f, const Producer *p)
 {
+    if (p->is_too_deep)
+        return "the chain of operations after it is already very long";
     if (p->readers.n > max_readers(f, p) || (p->stream.may_raise && p->readers.n != 1))
         return "it would be computed again for each of its readers";
     FR_EACH (reader, p->readers) {
@@ -324,7 +337,6 @@ static bool is_opened(const Fuser *f, FrRef fill)
 static uint32_t count_fused_readers(Fuser *f, Producer p, FrRef view)
 {
     p.view = view;
-    memset(f->visitor, 0, f->aliases.nrefs * sizeof *f->visitor);
     find_readers(f, &p, view);
     bool is_fused = is_only_read(f, &p) && !why_unfused(f, &p);
     if (view != p.fill->args[0])
@@ -424,7 +436,7 @@ static Outcome fuse_all(FrFunc *fn, Round round, FrArena *scratch)
         .scratch = scratch,
         .aliases = fr_analyse_aliases(fn, &cfg, scratch),
         .users = fr_find_users(fn, scratch),
-        .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
+        .visitor = FR_NEW(scratch, uint32_t, fn->insts.n),
         .position = FR_NEW(scratch, uint32_t, fn->insts.n),
         .is_kept = FR_NEW(scratch, bool, fn->insts.n),
         .round = round,

@@ -7,6 +7,9 @@ typedef struct {
     FrFunc *fn;
     FrArena *scratch;
     FrCfg cfg;
+    const bool *is_shared;
+    FrRef *values; /* for each task's cloner in turn, as is the next */
+    FrBlockId *blocks;
     FrBlockId fork;
     FrBlockIds region;
     FrRefs captures;
@@ -17,27 +20,37 @@ static bool is_inside(const Outliner *o, FrBlockId id)
     return id != FR_NO_BLOCK && fr_dominates(&o->cfg, o->region.at[0], id);
 }
 
-static bool *find_used_outside(const Outliner *o)
+/* By ref: whether two regions use it, or a region and the rest of the function. */
+static const bool *find_shared(const FrFunc *fn, const FrCfg *cfg, FrArena *scratch)
 {
-    bool *used = FR_NEW(o->scratch, bool, o->fn->insts.n);
-    FR_EACH (id, o->cfg.order) {
-        if (is_inside(o, *id))
-            continue;
-        FR_EACH (ref, fr_block(o->fn, *id)->insts) {
-            const FrInst *inst = fr_inst(o->fn, *ref);
-            for (uint32_t i = 0; i < inst->nargs; i++)
-                used[inst->args[i]] = true;
+    enum { UNUSED, PARENT, FIRST_REGION };
+    uint32_t *region_of = FR_NEW(scratch, uint32_t, fn->blocks.n);
+    uint32_t *used_in = FR_NEW(scratch, uint32_t, fn->insts.n);
+    bool *is_shared = FR_NEW(scratch, bool, fn->insts.n);
+    FR_EACH (id, cfg->order) {
+        FrBlockId above = cfg->idom[*id];
+        uint32_t region = *id == 0 ? PARENT : region_of[above];
+        if (region == PARENT && fr_terminator(fn, above)->op == FR_OP_FORK &&
+            fr_block(fn, above)->succs[0] == *id)
+            region = FIRST_REGION + *id;
+        region_of[*id] = region;
+        FR_EACH (ref, fr_block(fn, *id)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            for (const FrRef *arg = inst->args; arg < inst->args + inst->nargs; arg++) {
+                is_shared[*arg] |= used_in[*arg] != UNUSED && used_in[*arg] != region;
+                used_in[*arg] = region;
+            }
         }
     }
-    return used;
+    return is_shared;
 }
 
 /* Whatever else floats is made again in the task. */
-static bool needs_capture(const Outliner *o, FrRef ref, const bool *used_outside)
+static bool needs_capture(const Outliner *o, FrRef ref)
 {
     const FrInst *inst = fr_inst(o->fn, ref);
     if (inst->op == FR_OP_STACK)
-        return used_outside[ref];
+        return o->is_shared[ref];
     if (fr_op_info[inst->op].effects & FR_FLOATS)
         return inst->op == FR_OP_PARAM;
     return !is_inside(o, inst->block);
@@ -45,7 +58,6 @@ static bool needs_capture(const Outliner *o, FrRef ref, const bool *used_outside
 
 static void load_captures(Outliner *o, FrCloner *c, FrRef slots, FrRef chunk)
 {
-    const bool *used_outside = find_used_outside(o);
     FR_EACH (id, o->region) {
         FR_EACH (ref, fr_block(o->fn, *id)->insts) {
             const FrInst *inst = fr_inst(o->fn, *ref);
@@ -53,13 +65,24 @@ static void load_captures(Outliner *o, FrCloner *c, FrRef slots, FrRef chunk)
                 c->values[*ref] = chunk;
             for (uint32_t i = 0; i < inst->nargs; i++) {
                 FrRef arg = inst->args[i];
-                if (c->values[arg] || !needs_capture(o, arg, used_outside))
+                if (c->values[arg] || !needs_capture(o, arg))
                     continue;
                 const FrInst *value = fr_inst(o->fn, arg);
                 c->values[arg] = fr_load_slot(c->to, slots, o->captures.n, value->type,
                                               value->flags & FR_EXTENT);
                 FR_PUSH(o->scratch, o->captures, arg);
             }
+        }
+    }
+}
+
+static void forget_operands(const Outliner *o)
+{
+    FR_EACH (id, o->region) {
+        FR_EACH (ref, fr_block(o->fn, *id)->insts) {
+            const FrInst *inst = fr_inst(o->fn, *ref);
+            for (uint32_t i = 0; i < inst->nargs; i++)
+                o->values[inst->args[i]] = 0;
         }
     }
 }
@@ -72,7 +95,7 @@ static FrFunc *make_task(Outliner *o)
     FR_PUSH(unit->arena, unit->funcs, task);
 
     FrBuilder b = {task, fr_new_block(task), fr_terminator(o->fn, o->fork)->span, 0};
-    FrCloner c = {.from = o->fn, .to = &b, .values = FR_NEW(o->scratch, FrRef, o->fn->insts.n)};
+    FrCloner c = {.from = o->fn, .to = &b, .values = o->values, .blocks = o->blocks};
     FrRef slots = fr_add_param(task, fr_pointer), chunk = fr_add_param(task, fr_int64);
     load_captures(o, &c, slots, chunk);
     fr_clone_blocks(&c, &o->region, o->scratch);
@@ -80,6 +103,7 @@ static FrFunc *make_task(Outliner *o)
         b.block = exit->block;
         FR_EMIT(&b, RETURN, fr_void, FR_ARGS(fr_zero(task, fr_pointer)));
     }
+    forget_operands(o);
     return task;
 }
 
@@ -114,12 +138,23 @@ void fr_outline_forks(FrUnit *unit, FrFunc *fn, FrArena *scratch)
     unit->uses_threads = true;
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrBlockIds order = fr_dominator_order(&cfg, scratch);
+    Outliner o = {
+        .unit = unit,
+        .fn = fn,
+        .scratch = scratch,
+        .cfg = cfg,
+        .is_shared = find_shared(fn, &cfg, scratch),
+        .values = FR_NEW(scratch, FrRef, fn->insts.n),
+        .blocks = FR_NEW(scratch, FrBlockId, fn->blocks.n),
+    };
     FR_EACH (id, order) {
         const FrBlock *block = fr_block(fn, *id);
         if (block->insts.n == 0 || fr_terminator(fn, *id)->op != FR_OP_FORK)
             continue;
         uint32_t first = cfg.enter[block->succs[0]], size = cfg.leave[block->succs[0]] - first + 1;
-        Outliner o = {unit, fn, scratch, cfg, *id, {order.at + first, size, size}, {0}};
+        o.fork = *id;
+        o.region = (FrBlockIds){order.at + first, size, size};
+        o.captures.n = 0;
         call_task(&o, make_task(&o));
     }
 }

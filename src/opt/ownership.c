@@ -192,8 +192,9 @@ bool fr_is_live_out(const FrOwnership *o, FrBlockId block, FrRef owned)
 FrRefs fr_live_in(const FrOwnership *o, FrBlockId block, FrArena *scratch)
 {
     FrRefs live = {0};
-    FR_EACH (owned, o->owned)
-        if (fr_is_live_in(o, block, *owned))
-            FR_PUSH(scratch, live, *owned);
+    const uint64_t *set = set_of(o, o->live_in, block);
+    for (uint32_t i = 0; i < o->nwords; i++)
+        for (uint64_t bits = set[i]; bits; bits &= bits - 1)
+            FR_PUSH(scratch, live, o->owned.at[i * 64 + (uint32_t)__builtin_ctzll(bits)]);
     return live;
 }

@@ -62,3 +62,6 @@ void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch);
  * the function that makes it has its frame on the stack, and its code inlined. Graphs may become
  * irreducible, so no pass can follow. */
 void fr_place_frames(FrUnit *unit, FrArena *scratch);
+
+/* Sets fn->is_large, with a warning. Comes last. */
+void fr_mark_if_large(FrUnit *unit, FrFunc *fn, FrArena *scratch);

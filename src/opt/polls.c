@@ -131,7 +131,7 @@ static FrBlockId start_of_body(const FrFunc *fn, const FrLoopNode *loop)
     if (fr_terminator(fn, loop->header)->op != FR_OP_BRANCH ||
         !fr_may_leave(fn, loop, loop->header))
         return loop->header;
-    FrBlockId id = header->succs[!loop->blocks[header->succs[0]]];
+    FrBlockId id = header->succs[!fr_is_in_loop(loop, header->succs[0])];
     const FrBlock *body = fr_block(fn, id);
     bool only_goes_back = body->insts.n == 1 && body->succs[0] == loop->header;
     return only_goes_back || body->preds.n > 1 ? loop->header : id;

@@ -1,4 +1,5 @@
-/* Walks the dominator tree with the conditions on the way in force, until the phis settle. */
+/* Walks the dominator tree with the conditions on the way in force, until the phis settle. Each
+ * loop settles before what follows it is walked, or a row of loops would take a walk for each. */
 #include "opt/interval.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
@@ -23,6 +24,7 @@ typedef struct {
     FR_VEC(Assumption) assumptions;
     FrBlockId block;
     bool changed;
+    uint32_t next; /* in `order` */
 } Walk;
 
 static bool is_tracked(const Walk *w, FrRef ref)
@@ -140,15 +142,15 @@ static FrInterval evaluate(Walk *w, FrRef ref)
     return fr_hull(if_true, chosen(w, inst, false));
 }
 
-static void feed_phi(Walk *w, FrRef phi, FrInterval input, bool goes_back)
+/* Says whether it widened. */
+static bool feed_phi(Walk *w, FrRef phi, FrInterval input, bool goes_back)
 {
     FrInterval old = w->is_reached[phi] ? w->joined[phi] : input, new = fr_hull(old, input);
-    if (goes_back && (new.low != old.low || new.high != old.high || new.counts != old.counts)) {
-        new = fr_widen(old, new, fr_type_of(w->fn, phi));
-        w->changed = true;
-    }
-    w->joined[phi] = new;
+    bool widens =
+        goes_back && (new.low != old.low || new.high != old.high || new.counts != old.counts);
+    w->joined[phi] = widens ? fr_widen(old, new, fr_type_of(w->fn, phi)) : new;
     w->is_reached[phi] = true;
+    return widens;
 }
 
 static void feed_successor(Walk *w, FrBlockId succ)
@@ -157,20 +159,25 @@ static void feed_successor(Walk *w, FrBlockId succ)
     if (nphis == 0)
         return;
     uint32_t index = fr_pred_index(w->fn, succ, w->block);
-    bool goes_back = w->cfg.enter[succ] <= w->cfg.enter[w->block];
+    bool goes_back = w->cfg.enter[succ] <= w->cfg.enter[w->block], has_widened = false;
     assume_edge(w, w->block, succ);
     for (uint32_t i = 0; i < nphis; i++) {
         FrRef phi = fr_block(w->fn, succ)->insts.at[i];
         if (is_tracked(w, phi))
-            feed_phi(w, phi, w->here[fr_inst(w->fn, phi)->args[index]], goes_back);
+            has_widened |= feed_phi(w, phi, w->here[fr_inst(w->fn, phi)->args[index]], goes_back);
     }
     forget_since(w, mark);
+    if (has_widened && !fr_dominates(&w->cfg, succ, w->block))
+        w->changed = true;
+    else if (has_widened && w->cfg.enter[succ] < w->next)
+        w->next = w->cfg.enter[succ];
 }
 
 static void enter_block(Walk *w, FrBlockId id)
 {
     uint32_t kept = w->assumptions.n;
-    while (kept > 0 && !fr_dominates(&w->cfg, w->assumptions.at[kept - 1].block, id))
+    while (kept > 0 && (w->assumptions.at[kept - 1].block == id ||
+                        !fr_dominates(&w->cfg, w->assumptions.at[kept - 1].block, id)))
         kept--;
     forget_since(w, kept);
     w->block = id;
@@ -235,9 +242,9 @@ static FrRef improve(const Walk *w, FrRef ref)
 static void walk(Walk *w, FrReplacements *replacements)
 {
     w->changed = false;
-    FR_EACH (id, w->order) {
-        const FrBlock *block = fr_block(w->fn, *id);
-        enter_block(w, *id);
+    for (w->next = 0; w->next < w->order.n;) {
+        enter_block(w, w->order.at[w->next++]);
+        const FrBlock *block = fr_block(w->fn, w->block);
         FR_EACH (ref, block->insts) {
             const FrInst *inst = fr_inst(w->fn, *ref);
             if (inst->op == FR_OP_CHECK)

@@ -14,13 +14,14 @@ typedef struct {
     FrAliases aliases;
     FrLoopTree loops;
     const FrRefs *users;
-    FrRef *visitor; /* by ref: the view whose search last came here */
+    uint32_t *visitor; /* by ref: the search that last came here */
+    uint32_t nsearches;
     FrReplacements owners;
 } Reuser;
 
 /* Whether everything that uses the value, or an address or a stream made from it, is done by then.
  */
-static bool is_finished_by(Reuser *r, FrRef value, FrRef fill, FrRef search)
+static bool is_finished_by(Reuser *r, FrRef value, FrRef fill, uint32_t search)
 {
     FR_EACH (user, r->users[value]) {
         const FrInst *inst = fr_inst(r->fn, *user);
@@ -60,11 +61,10 @@ static bool can_take_over(Reuser *r, FrRef fill, const FrStream *stream, FrRef v
     if (!fr_starts_allocation(r->fn, from) || !have_one_layout(r->fn, from, to))
         return false;
     FrLoopNode *const *loop = r->loops.innermost;
-    memset(r->visitor, 0, r->owners.count * sizeof *r->visitor);
     return fr_precedes(&r->aliases, from.owner, to.owner) &&
            loop[fr_inst(r->fn, from.owner)->block] == loop[sink->block] &&
            fr_stays_local(r->fn, r->users, from.owner) && !is_read_otherwise(r->fn, stream, view) &&
-           is_finished_by(r, from.owner, fill, view);
+           is_finished_by(r, from.owner, fill, ++r->nsearches);
 }
 
 static bool reuse_for(Reuser *r, FrRef fill)
@@ -97,7 +97,7 @@ void fr_reuse_buffers(FrFunc *fn, FrArena *scratch)
         .aliases = fr_analyse_aliases(fn, &cfg, scratch),
         .loops = fr_find_loop_tree(fn, &cfg, scratch),
         .users = fr_find_users(fn, scratch),
-        .visitor = FR_NEW(scratch, FrRef, fn->insts.n),
+        .visitor = FR_NEW(scratch, uint32_t, fn->insts.n),
         .owners = fr_new_replacements(fn, scratch),
     };
     bool found = false;

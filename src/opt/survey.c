@@ -93,7 +93,8 @@ static bool is_shared(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop
 {
     FR_EACH (id, cfg->order)
         if (fr_terminator(fn, *id)->op == FR_OP_FORK &&
-            (loop->blocks[*id] || fr_dominates(cfg, fr_block(fn, *id)->succs[0], loop->header)))
+            (fr_is_in_loop(loop, *id) ||
+             fr_dominates(cfg, fr_block(fn, *id)->succs[0], loop->header)))
             return true;
     return false;
 }

@@ -5,7 +5,7 @@ enum { MAX_DEPTH = 6, MOST_PLAIN_TRIPS = 1 << 24 };
 static bool is_invariant(const FrFunc *fn, const FrLoopNode *loop, FrRef ref)
 {
     FrBlockId block = fr_inst(fn, ref)->block;
-    return block == FR_NO_BLOCK || !loop->blocks[block];
+    return block == FR_NO_BLOCK || !fr_is_in_loop(loop, block);
 }
 
 int fr_only_entry(const FrFunc *fn, const FrLoopNode *loop)
@@ -13,7 +13,7 @@ int fr_only_entry(const FrFunc *fn, const FrLoopNode *loop)
     const FrBlockIds *preds = &fr_block(fn, loop->header)->preds;
     int entry = -1, count = 0;
     for (uint32_t i = 0; i < preds->n; i++) {
-        if (!loop->blocks[preds->at[i]]) {
+        if (!fr_is_in_loop(loop, preds->at[i])) {
             entry = (int)i;
             count++;
         }
@@ -40,7 +40,7 @@ static int direction_of(const FrFunc *fn, const FrLoopNode *loop, FrRef ref)
         return 0;
     int direction = 0;
     for (uint32_t i = 0; i < phi->nargs; i++) {
-        if (!loop->blocks[fr_block(fn, loop->header)->preds.at[i]])
+        if (!fr_is_in_loop(loop, fr_block(fn, loop->header)->preds.at[i]))
             continue;
         int own = direction_of_step(fn, ref, phi->args[i]);
         if (own == 0 || own == -direction)
@@ -67,7 +67,7 @@ static int follow(const FrFunc *fn, const FrLoopNode *loop, FrCounter *counter)
 static bool counts_at(const FrFunc *fn, const FrLoopNode *loop, FrBlockId id, FrCounter *counter)
 {
     const FrInst *branch = fr_terminator(fn, id);
-    if (branch->op != FR_OP_BRANCH || loop->blocks[fr_block(fn, id)->succs[1]])
+    if (branch->op != FR_OP_BRANCH || fr_is_in_loop(loop, fr_block(fn, id)->succs[1]))
         return false;
     const FrInst *comparison = fr_inst(fn, branch->args[0]);
     if ((comparison->op != FR_OP_LT && comparison->op != FR_OP_LE) ||
@@ -174,7 +174,7 @@ static FrBlockId above_latches(const FrFunc *fn, const FrCfg *cfg, const FrLoopN
 {
     FrBlockId common = FR_NO_BLOCK;
     FR_EACH (pred, fr_block(fn, loop->header)->preds) {
-        if (!loop->blocks[*pred])
+        if (!fr_is_in_loop(loop, *pred))
             continue;
         common = common == FR_NO_BLOCK ? *pred : common;
         while (!fr_dominates(cfg, common, *pred))
@@ -190,7 +190,7 @@ bool fr_is_bounded_by_memory(const FrFunc *fn, const FrCfg *cfg, const FrLoopNod
         is_modest(fn, counter->bound, 0) &&
         (!offset_of(fn, counter) || is_modest(fn, offset_of(fn, counter), 0)))
         return true;
-    for (FrBlockId id = above_latches(fn, cfg, loop); loop->blocks[id]; id = cfg->idom[id]) {
+    for (FrBlockId id = above_latches(fn, cfg, loop); fr_is_in_loop(loop, id); id = cfg->idom[id]) {
         FR_EACH (ref, fr_block(fn, id)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
             bool accesses = inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE;

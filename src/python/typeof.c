@@ -9,7 +9,7 @@
 #include "types/unify.h"
 #include "types/weak.h"
 
-enum { MAX_TUPLE_LENGTH = 1000, MAX_NESTING = 32 };
+enum { MAX_NESTING = 32 };
 
 _Static_assert(sizeof(long) == 8, "NumPy's long must be int64");
 
@@ -164,7 +164,7 @@ static const FrType *type_of_tuple_class(PyTypeObject *class)
     PyObject *fields = PyObject_GetAttrString((PyObject *)class, "_fields");
     Py_ssize_t count = fields && PyTuple_Check(fields) ? PyTuple_GET_SIZE(fields) : -1;
     const FrType *type = NULL;
-    if (count >= 0 && count <= MAX_TUPLE_LENGTH) {
+    if (count >= 0 && count <= FR_MAX_TUPLE_LENGTH) {
         const char *names[count + 1];
         Py_ssize_t n = 0;
         while (n < count && (names[n] = PyUnicode_AsUTF8(PyTuple_GET_ITEM(fields, n))))
@@ -184,14 +184,19 @@ static const FrType *type_of_tuple(Typer *typer, PyObject *tuple)
     const FrType *class = PyTuple_CheckExact(tuple) ? NULL : type_of_tuple_class(Py_TYPE(tuple));
     if (!PyTuple_CheckExact(tuple) && (!class || class->count != count))
         return ask_host(tuple);
-    if (count > MAX_TUPLE_LENGTH)
+    if (count > FR_MAX_TUPLE_LENGTH)
         return refuse("tuples of more than 1000 items are not supported; use an array");
     if (++typer->depth > MAX_NESTING)
         return refuse("tuples nested more than 32 deep are not supported");
     const FrType *items[count + 1];
-    for (Py_ssize_t i = 0; i < count; i++)
+    uint64_t nvalues = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
         if (!(items[i] = type_of(typer, PyTuple_GET_ITEM(tuple, i))))
             return NULL;
+        if ((nvalues += fr_values_in(items[i])) > FR_MAX_TYPE_VALUES)
+            return refuse(
+                "nested tuples of more than 16384 values are not supported; use an array");
+    }
     typer->depth--;
     return class ? fr_namedtuple_type(class, items) : fr_tuple_type(items, (uint32_t)count);
 }

@@ -126,6 +126,20 @@ static bool is_open(const FrType *type)
     return is_so;
 }
 
+static void measure(FrType *type)
+{
+    bool holds_item = type->item && type->kind != FR_ARRAY && type->kind != FR_OBJECT;
+    uint32_t count = type->items ? type->count : holds_item;
+    uint64_t nvalues = 0;
+    type->depth = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const FrType *item = type->items ? type->items[i] : type->item;
+        nvalues += fr_values_in(item);
+        type->depth = item->depth >= type->depth ? item->depth + 1 : type->depth;
+    }
+    type->nvalues = nvalues < UINT32_MAX ? (uint32_t)nvalues : UINT32_MAX;
+}
+
 static const FrType *intern(const FrType *definition)
 {
     Key key = key_of(definition);
@@ -142,6 +156,7 @@ static const FrType *intern(const FrType *definition)
         decode_points(type);
     type->holds_shared = holds_shared(type);
     type->is_open = is_open(type);
+    measure(type);
     fr_lay_out_parts(&store, type);
     fr_map_slot(&store, &types, &key, sizeof key)->constant = type;
     return type;

@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 
-enum { FR_MAX_RANK = 32 };
+enum { FR_MAX_RANK = 32, FR_MAX_TUPLE_LENGTH = 1000, FR_MAX_TYPE_VALUES = 16384 };
 
 typedef enum {
     FR_BOOL,
@@ -108,7 +108,9 @@ struct FrType {
     bool holds_shared;      /* so what is stored in such a value may outlive a call */
     const uint32_t *points; /* a string literal's, and then a zero */
     uint32_t npoints;
-    bool is_open; /* it is, or has inside it, an FR_OPEN */
+    bool is_open;     /* it is, or has inside it, an FR_OPEN */
+    uint32_t depth;   /* of tuples and containers; 0 for a number or an array */
+    uint32_t nvalues; /* in its tuples and containers' items, at any depth; it saturates */
     uint32_t nparts, nowners;
     const FrType *const *parts;
     const bool *is_extent; /* for each part: an array's dimension or a string's length */
@@ -164,6 +166,12 @@ const FrType *fr_iterator_type(const char *name, const FrType *sources);
 const FrType *fr_caught_type(void);
 const FrType *fr_generator_type(const FrType *item);
 const FrType *fr_exception_type(const FrType *exception_class, const FrType *arguments);
+
+/* What it adds to the `nvalues` of a tuple that holds it. */
+static inline uint32_t fr_values_in(const FrType *item)
+{
+    return item->nvalues ? item->nvalues : 1;
+}
 
 static inline bool fr_is_integral(const FrType *type)
 {
