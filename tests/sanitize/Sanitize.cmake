@@ -28,12 +28,10 @@ target_compile_options(_core PRIVATE ${memory_checks} -fsanitize-address-outline
 target_link_options(_core PRIVATE ${memory_checks} -shared-libasan)
 target_link_libraries(_core PRIVATE scarcity)
 
-add_executable(threads ${here}/threads.c)
-foreach(name blocks faults generators keys owners parallel pool spares table table_algebra)
-  target_sources(threads PRIVATE src/runtime/${name}.c)
-endforeach()
+file(GLOB runtime CONFIGURE_DEPENDS src/runtime/*.c)
+add_executable(threads ${here}/threads.c ${runtime})
 set_up_checker(threads -fsanitize=thread)
-target_link_libraries(threads PRIVATE m)
+target_link_libraries(threads PRIVATE ${CMAKE_DL_LIBS} m)
 
 file(GLOB parser CONFIGURE_DEPENDS src/base/*.c src/types/*.c)
 add_executable(fuzz_signature ${here}/fuzz_signature.c ${parser})

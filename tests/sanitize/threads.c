@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "runtime/device_kind.h"
 #include "runtime/runtime.h"
+#include "runtime/signals.h"
 #include "runtime/spares.h"
+#include "runtime/stack.h"
 #include "runtime/table.h"
 
 enum { NTHREADS = 4, NCALLERS = 3, NCHUNKS = 8, GENERATIONS = 4, FIRST_FAULTY_CHUNK = 3 };
@@ -19,11 +20,6 @@ static void fail(int line, const char *condition)
 {
     fprintf(stderr, "threads.c:%d: %s does not hold\n", line, condition);
     abort();
-}
-
-void fr_return_to_pool(FrDeviceMemory *memory)
-{
-    REQUIRE(!memory);
 }
 
 static int64_t *items_of(FrOwner *buffer)
@@ -64,7 +60,7 @@ static void run(FrTask *task, void *capture)
 static FrFault *add_chunk_number(const FrSlot *captures, int64_t chunk)
 {
     ((int64_t *)captures->pointer)[chunk] += chunk;
-    return NULL;
+    return fr_check_stack();
 }
 
 static FrFault *run_inner_loop(const FrSlot *captures, int64_t chunk)
@@ -183,6 +179,33 @@ static void check_waking(void)
         REQUIRE(sums[i] == i);
 }
 
+static pthread_t main_thread;
+static FrFault interrupt = {.builtin = "KeyboardInterrupt", .is_interrupt = true};
+
+/* As in Python, only the main thread runs handlers. */
+static FrFault *run_handlers(void)
+{
+    bool is_main = pthread_equal(pthread_self(), main_thread);
+    return is_main && atomic_exchange(fr_signal_host.flag, 0) ? &interrupt : NULL;
+}
+
+static FrFault *poll_until_stopped(const FrSlot *captures, int64_t chunk)
+{
+    (void)captures;
+    if (chunk == 0)
+        atomic_store(fr_signal_host.flag, 1);
+    FrFault *fault;
+    while (!(fault = fr_poll_signals()))
+        nap(1);
+    return fault;
+}
+
+static void check_interrupting(void)
+{
+    REQUIRE(try_loop(poll_until_stopped, NULL) == &interrupt);
+    atomic_store(fr_signal_host.flag, 0);
+}
+
 static void *call(void *rounds)
 {
     for (int64_t i = 0; i < *(int64_t *)rounds; i++) {
@@ -202,6 +225,11 @@ int main(int count, char **arguments)
     REQUIRE(count == 2);
     int64_t rounds = atoll(arguments[1]);
     fr_rt_set_max_threads(NTHREADS);
+    main_thread = pthread_self();
+    static _Atomic int signal_flag;
+    fr_signal_host = (FrSignalHost){&signal_flag, run_handlers};
+    for (int64_t i = 0; i < rounds; i++)
+        check_interrupting();
     /* Each generation takes over the caches that the last one left. */
     for (int generation = 0; generation < GENERATIONS; generation++) {
         pthread_t callers[NCALLERS];
