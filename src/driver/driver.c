@@ -82,6 +82,11 @@ static const Pass scalar_passes[] = {
     {"remove_dead", fr_remove_dead},
 };
 
+static const Pass host_scalar_passes[] = {
+    {"defer_checks", fr_defer_checks},
+    {"place_on_stack", fr_place_on_stack},
+};
+
 static bool is_switched_off(const Job *job, const Pass *pass)
 {
     return job->typed->options.unfused &&
@@ -229,7 +234,7 @@ static void translate(Job *job, FrStage last)
     if (last >= FR_STAGE_SCALAR) {
         run_passes(job, scalar_passes, FR_COUNT(scalar_passes));
         if (!job->typed->placement)
-            run_passes(job, &(Pass){"place_on_stack", fr_place_on_stack}, 1);
+            run_passes(job, host_scalar_passes, FR_COUNT(host_scalar_passes));
         survey(job, fr_survey_memory);
         survey(job, fr_survey_threads);
         make_explicit(job);

@@ -93,6 +93,25 @@ static FrSpan span_of(const Prange *loop, const FrReduction *reduction)
                                   : fr_inst(fn, phi->args[phi->nargs - 1])->span;
 }
 
+/* Chunks have changed the order of a float sum already, so vectors may change it too. All that is
+ * computed from a reduction's phi is a step of it. */
+static void free_order_of_sum(FrLowering *l, FrValue total, FrRef first)
+{
+    const FrFunc *fn = l->b.fn;
+    if (total.type->kind != FR_FLOAT && total.type->kind != FR_COMPLEX)
+        return;
+    bool *is_step = FR_NEW(l->arena, bool, fn->insts.n);
+    for (uint32_t i = 0; i < total.type->nparts; i++)
+        is_step[total.parts[i]] = true;
+    for (FrRef ref = first; ref < fn->insts.n; ref++) {
+        FrInst *inst = fr_inst(fn, ref);
+        for (uint32_t i = 0; i < inst->nargs; i++)
+            is_step[ref] |= is_step[inst->args[i]];
+        if (is_step[ref] && (inst->op == FR_OP_ADD || inst->op == FR_OP_SUB))
+            inst->flags |= FR_REASSOC;
+    }
+}
+
 /* The ordinary loop, from these values of the plan's reductions. Gives their last values. */
 static FrValue lower_iterations(const Prange *loop, FrRef start, FrRef stop, FrValue first)
 {
@@ -114,7 +133,11 @@ static FrValue lower_iterations(const Prange *loop, FrRef start, FrRef stop, FrV
     fr_branch(&l->b, fr_binary(&l->b, FR_OP_LT, cursor.parts[0], stop), again, done);
     l->b.block = again;
     fr_take_edge(body, loop->header, top);
+    FrRef top_ref = l->b.fn->insts.n;
     fr_lower_dominated(body, top);
+    for (uint32_t i = 0; i < first.type->count && !l->error; i++)
+        if (loop->plan.reductions.at[i].folding == FR_SUM)
+            free_order_of_sum(l, carried[i], top_ref);
     for (const FrTable *t = loop->tables.at; t < loop->tables.at + loop->tables.n && !l->error;
          t++) {
         l->b.span = span_of(loop, &t->reduction);

@@ -40,6 +40,9 @@ void fr_merge_header_loads(FrFunc *fn, FrArena *scratch);
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
 
+/* Lets a loop finish before it raises ZeroDivisionError, where that cannot be seen. */
+void fr_defer_checks(FrFunc *fn, FrArena *scratch);
+
 /* Moves small arrays that do not escape to the stack. */
 void fr_place_on_stack(FrFunc *fn, FrArena *scratch);
 

@@ -14,16 +14,17 @@ FrRefs *fr_find_users(const FrFunc *fn, FrArena *scratch)
 }
 
 /* A pointer goes nowhere that lasts without its owner. */
+bool fr_only_accesses(const FrInst *user, FrRef owner)
+{
+    return user->op == FR_OP_LOAD || user->op == FR_OP_KEEP || user->op == FR_OP_OFFSET ||
+           user->op == FR_OP_VIEW || (user->op == FR_OP_STORE && user->args[2] != owner);
+}
+
 bool fr_stays_local(const FrFunc *fn, const FrRefs *users, FrRef owner)
 {
-    FR_EACH (user, users[owner]) {
-        const FrInst *inst = fr_inst(fn, *user);
-        bool only_accesses = inst->op == FR_OP_LOAD || inst->op == FR_OP_KEEP ||
-                             inst->op == FR_OP_OFFSET || inst->op == FR_OP_VIEW ||
-                             (inst->op == FR_OP_STORE && inst->args[2] != owner);
-        if (!only_accesses)
+    FR_EACH (user, users[owner])
+        if (!fr_only_accesses(fr_inst(fn, *user), owner))
             return false;
-    }
     return true;
 }
 
