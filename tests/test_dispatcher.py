@@ -418,3 +418,21 @@ def test_overloads_give_each_signature_and_its_entry_point():
     assert list(f.overloads) == [(int64,), (float64,)]
     assert f.overloads[(int64,)].signature == int64(int64)
     assert repr(f.overloads[(float64,)].entry_point(1)) == "2.0"
+
+
+def test_signatures_do_not_bind_callers_of_what_is_always_inlined():
+    first = njit("int64(int64[::1])", inline="always")(lambda a: a[0] * 3)
+    frozen = np.array([2.5])
+    assert njit(lambda: first(frozen))() == 7.5
+    assert len(first.signatures) == 1
+    with pytest.raises(TypeError, match="No matching definition"):
+        first(frozen)
+
+
+def test_locals_do_not_narrow_what_is_always_inlined():
+    @njit(inline="always", locals={"y": types.int8})
+    def hundredfold(x):
+        y = x * 100
+        return y
+
+    assert (hundredfold(3), njit(lambda: hundredfold(3))()) == (44, 300)

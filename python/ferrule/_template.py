@@ -183,12 +183,20 @@ class Template:
 
     def target(self, name: str, args: Params, keywords: tuple[str, ...]) -> tuple[Any, ...]:
         """Give the callee for a call in compiled code, and where each parameter's value is from."""
+        declares_types = not self.can_specialize or self.options["locals"]
+        if declares_types and self._given_options.get("inline") == "always":
+            return self._undeclared.target(name, args, keywords)
         try:
             sources = self._sources(name, len(args) - len(keywords), keywords)
             params = tuple(self._as_parameter(_type_from(how, args, keywords)) for how in sources)
             return self.select(params), sources
         except TypeError as error:
             raise TypingError(str(error)) from None
+
+    @compiled_property
+    def _undeclared(self) -> "Template":
+        """What is always inlined is typed as part of its caller, whatever Python must pass."""
+        return Template(self.function, {**self._given_options, "locals": {}}, self.keeps_literals)
 
     def _as_parameter(self, arg: _core.NativeType) -> _core.NativeType:
         keeps_literals = self.keeps_literals or self.needs_literals
