@@ -10,6 +10,7 @@ from statistics import geometric_mean
 from bench import (
     algorithms,
     algorithms_gpu,
+    churn,
     compiling,
     cuda,
     gpu,
@@ -75,7 +76,7 @@ def main() -> int:
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
     groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, SMALL]
-    groups += [compiling.PHASES, compiling.SCALING]
+    groups += [compiling.PHASES, compiling.SCALING, churn.GROUP]
     known = [*groups, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
         parser.error(f"no such program: {', '.join(sorted(unknown))}. Try: {', '.join(known)}")
@@ -100,6 +101,8 @@ def main() -> int:
         compiling.report_phases(programs)
     if compiling.SCALING in wanted:
         all_agree &= compiling.report_scaling()
+    if churn.GROUP in wanted:
+        subprocess.run([sys.executable, "-m", churn.__name__], check=True)
     if SMALL in wanted:
         report_small_function()
     report_machine()

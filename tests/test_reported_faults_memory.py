@@ -61,3 +61,20 @@ def test_argument_is_released_after_an_exception():
     del pots
     gc.collect()
     assert alive() is None
+
+
+@isolated
+def test_generator_left_early_frees_its_arrays():
+    @njit
+    def positives(a):
+        for x in a:
+            if x > 0:
+                yield x
+
+    @njit
+    def first_positive(n):
+        for x in positives(np.ones(n)):
+            return x
+        return 0.0
+
+    assert_no_growth(lambda: first_positive(250_000))

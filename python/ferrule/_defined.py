@@ -6,7 +6,7 @@ a type if its class has the attribute `_ferrule_type_`.
 
 from collections.abc import Hashable, Iterable
 from typing import Any, Self
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from ferrule import _core, types
 
@@ -28,11 +28,13 @@ class Defined(types.Type):
         self, name: str, fields: Iterable[types.Type], parameters: tuple[Hashable, ...]
     ) -> Self:
         """Give the one type of this class with these parameters, which is `self` if it is new."""
-        known = _known.get((type(self), parameters))
+        # A class may keep its own type, so the key must not keep the class.
+        key = type(self), *(ref(each) if isinstance(each, type) else each for each in parameters)
+        known = _known.get(key)
         if known is None:
             self._parameters = parameters
             self._native = _core.defined_type(self, name, types.Tuple(fields)._native, self._decays)
-            known = _known.setdefault((type(self), parameters), self)
+            known = _known.setdefault(key, self)
         return known
 
     def __reduce__(self) -> tuple[Any, ...]:

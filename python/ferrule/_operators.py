@@ -4,7 +4,7 @@ A lambda is a new object each time its line runs, so it is known by its code and
 """
 
 import dis
-from functools import cache
+from functools import lru_cache
 from hashlib import blake2b
 from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 
 from ferrule import _overloads
 from ferrule._host import _KNOWN_MODULES
+from ferrule._template import compiling
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
 
@@ -38,7 +39,7 @@ def is_plain(value: object) -> bool:
     )
 
 
-@cache
+@lru_cache(maxsize=256)
 def names_in(code: CodeType, opname: str) -> tuple[str, ...]:
     """Give the operands of one instruction, in the code and in its inner functions."""
     names = [step.argval for step in dis.get_instructions(code) if step.opname == opname]
@@ -81,13 +82,14 @@ def _twin(function: FunctionType, cells: Any, defaults: Any, callers: tuple[Any,
     groups = [scope[name] for name in names], cells, defaults, keywords.values()
     values = tuple(tuple(frozen(each, (*callers, function)) for each in group) for group in groups)
     key = code, code.co_filename, *names, _fingerprint(values)
-    if key not in _twins:
+    if (twin := _twins.get(key)) is None:
         used, cells, defaults, by_keyword = _snapshot(values)
         scope = {"__name__": function.__module__, **dict(zip(names, used, strict=True))}
         twin = FunctionType(code, scope, function.__name__, defaults, tuple(map(CellType, cells)))
         twin.__kwdefaults__ = dict(zip(keywords, by_keyword, strict=True))
-        _twins.setdefault(key, register_jitable(twin, inline="always"))
-    return _twins[key]
+        twin = _twins.setdefault(key, register_jitable(twin, inline="always"))
+        compiling.keep_for_a_while(_twins, key)
+    return twin
 
 
 def frozen(operator: Any, callers: tuple[Any, ...] = ()) -> Any:

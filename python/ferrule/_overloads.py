@@ -6,7 +6,7 @@ from typing import Any
 
 from ferrule import _core, types
 from ferrule._options import compiler_options
-from ferrule._template import Params, Template, is_library, misfit
+from ferrule._template import Params, Template, are_particular, compiling, is_library, misfit
 from ferrule.errors import TypingError
 
 
@@ -31,6 +31,8 @@ class Overload:
     def template(self, name: str, args: Params, keywords: tuple[str, ...]) -> Template | None:
         if (args, keywords) not in self._answers:
             self._answers[args, keywords] = self._ask(name, args, keywords)
+            if are_particular(args):
+                compiling.keep_for_a_while(self._answers, (args, keywords))
         return self._answers[args, keywords]
 
     def _ask(self, name: str, args: Params, keywords: tuple[str, ...]) -> Template | None:

@@ -2,6 +2,7 @@
 
 import os
 from _thread import RLock
+from collections import deque
 from collections.abc import Mapping
 from functools import cached_property
 from types import FunctionType
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 Params = tuple[_core.NativeType, ...]
 
 _CO_VARARGS, _CO_VARKEYWORDS = 4, 8
+_MOST_KEPT_FOR_A_WHILE = 512
 
 
 class _Compiling:
@@ -29,6 +31,7 @@ class _Compiling:
         # Callees that are typed only to learn what they store in an empty container.
         self.probes: dict[tuple[Template, Params], _core.Specialization] = {}
         self.exception: BaseException | None = None  # the one behind a "host" diagnostic
+        self._kept_for_a_while: deque[tuple[dict[Any, Any], object]] = deque()
         os.register_at_fork(
             before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
         )
@@ -41,9 +44,19 @@ class _Compiling:
         try:
             if self._depth == 1:
                 self._forget_failures()
+                self._forget_oldest()
         finally:
             self._depth -= 1
             self._lock.release()
+
+    def keep_for_a_while(self, memo: dict[Any, Any], key: object) -> None:
+        """Let an entry go once many newer ones have come, but never during a compilation."""
+        self._kept_for_a_while.append((memo, key))
+
+    def _forget_oldest(self) -> None:
+        while len(self._kept_for_a_while) > _MOST_KEPT_FOR_A_WHILE:
+            memo, key = self._kept_for_a_while.popleft()
+            memo.pop(key, None)
 
     def _forget_failures(self) -> None:
         """Let the next call see a global that the user has defined or changed since."""
@@ -89,6 +102,11 @@ def misfit(message: str, function: Any, keywords: tuple[str, ...]) -> TypingErro
 
 def is_library(function: object) -> bool:
     return (getattr(function, "__module__", None) or "").startswith("ferrule.prelude")
+
+
+def are_particular(types: Params) -> bool:
+    """Say whether they hold a constant, a function or a class, of which there is no end."""
+    return any(typ.names_objects or typ != typ.plain for typ in types)
 
 
 class _Argument(int):
@@ -189,6 +207,9 @@ class Template:
         try:
             sources = self._sources(name, len(args) - len(keywords), keywords)
             params = tuple(self._as_parameter(_type_from(how, args, keywords)) for how in sources)
+            is_new = params not in self.specializations
+            if is_new and self.options["is_library"] and are_particular(params):
+                compiling.keep_for_a_while(self.specializations, params)
             return self.select(params), sources
         except TypeError as error:
             raise TypingError(str(error)) from None

@@ -592,8 +592,8 @@ def _wrap(native: _core.NativeType | None) -> Any:
     if wrapper is None:
         wrapper = object.__new__(_class_of(native))
         wrapper._native = native
-        # Remembering the others would keep the user's functions and classes alive.
-        if not native.names_objects:
+        # Remembering the others would keep the user's functions, classes and constants.
+        if not native.names_objects and native == native.plain:
             _wrappers[native] = wrapper
     return wrapper
 

@@ -1,7 +1,7 @@
 """Functions that carry the values of their variables, and the other forms an operator can take."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from inspect import CO_VARARGS
 from types import CodeType, FunctionType
 from typing import Any
@@ -47,7 +47,7 @@ def _check_body(code: CodeType) -> None:
         raise TypingError("a function that is passed on cannot have keyword-only parameters")
 
 
-@cache
+@lru_cache(maxsize=256)
 def _shell(holder: FunctionType, ndefaults: int, nargs: int) -> Function:
     """Give a function that defines the holder's code as an inner function, and calls it."""
     code = holder.__code__

@@ -112,6 +112,7 @@ for _last, _others in (("fft", "fft"), ("ifft", "ifft"), ("rfft", "fft"), ("irff
 @overload(np.fft.fftfreq)
 def _fftfreq(n: Any, d: Any = 1.0) -> Impl:
     def fftfreq(n: int, d: Any = 1.0) -> Any:
+        require(n >= 0, ValueError, "negative dimensions are not allowed")
         steps = indices(n)
         return np.where(steps < (n + 1) // 2, steps, steps - n) * (1.0 / (n * d))
 

@@ -23,6 +23,7 @@ from ferrule.prelude.common import (
     nested_rank,
     refuse,
 )
+from ferrule.prelude.lists import reserve
 from ferrule.prelude.selection import checked_position
 from ferrule.prelude.strided import along, checked_axis, move, replaced, spread, stretch
 
@@ -236,10 +237,11 @@ def _section(a: Any, axis: int, start: Any, stop: Any) -> Any:
 @implements(np.array_split)
 def _array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
     a, at = along(ary, axis + 0)
-    sections, start = [], 0
+    sections, start = [_section(a, at, 0, 0)][:0], 0
     if np.ndim(indices_or_sections) == 0:
         count = int(indices_or_sections)
         require(count > 0, ValueError, "number sections must be larger than 0.")
+        reserve(sections, count)
         length, extra = divmod(a.shape[at], count)
         for i in range(1, count):
             stop = i * length + min(i, extra)

@@ -10,6 +10,7 @@ from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Function, Impl, is_list, is_scalar
 
 _NO_END = 2**63 - 1
+_LEAST_RESERVED = 2**27
 
 
 def list_method(name: str) -> Callable[[Function], Function]:
@@ -67,6 +68,20 @@ def _insert(items: Any, index: Any, item: Any, /) -> None:
     items[position] = stored
 
 
+@register_jitable
+def reserve(items: Any, count: int) -> None:
+    """Raise MemoryError now, if appending that many would only end by filling the memory."""
+    if count >= _LEAST_RESERVED:
+        splice(items, len(items), 0, count)
+        splice(items, len(items) - count, count, 0)
+
+
+def _extend_by_range(items: Any, more: Any, /) -> None:
+    reserve(items, len(more))
+    for item in more:
+        items.append(item)
+
+
 def _extend_by_list(items: Any, more: Any, /) -> None:
     for i in range(len(more)):  # It may be the very list that grows.
         items.append(more[i])
@@ -80,6 +95,8 @@ def _extend_by_iterable(items: Any, more: Any, /) -> None:
 @overload_method(types.List, "extend")
 @overload_method(types.ListType, "extend")
 def _extend(items: Any, more: Any, /) -> Impl:
+    if isinstance(more, types.RangeType):
+        return _extend_by_range
     return _extend_by_list if is_list(more) else _extend_by_iterable
 
 
@@ -129,8 +146,16 @@ def _copy(items: Any, /) -> Any:
     return gather(items, 0, 1, len(items))
 
 
+def _list_of_range(iterable: Any, /) -> Any:
+    items = [iterable.start][:0]
+    items.extend(iterable)
+    return items
+
+
 @overload(list)
 def _list(iterable: Any, /) -> Impl:
+    if isinstance(iterable, types.RangeType):
+        return _list_of_range
     return lambda iterable, /: [item for item in iterable]
 
 
