@@ -18,10 +18,10 @@ class Tally:
         self.programs: Counter[str] = Counter()
         self.seconds: Counter[str] = Counter()
         self.runs = 0
-        self.seeds: list[int] = []
+        self.seeds = range(0)
 
     def add(self, seed: int, verdict: Verdict, seconds: float) -> None:
-        self.seeds[1:] = [seed] * (1 if self.seeds else 2)
+        self.seeds = range(self.seeds.start if self.seeds else seed, seed + 1)
         self.statuses[verdict.status] += 1
         self.programs[kind_of(seed)] += 1
         self.seconds[kind_of(seed)] += seconds
@@ -41,7 +41,7 @@ class Tally:
         )
         cost = 1000 * self.seconds.total() / self.programs.total()
         return (
-            f"seeds {self.seeds[0]}:{self.seeds[1] + 1}: {statuses}; {self.runs} runs; "
+            f"seeds {self.seeds.start}:{self.seeds.stop}: {statuses}; {self.runs} runs; "
             f"{cost:.1f} CPU-ms a program; {kinds}"
         )
 

@@ -36,7 +36,7 @@ def _compiled(program: Program, way: str) -> tuple[Callable[..., Any], Callable[
 
 
 def _refusal(error: type[BaseException] | None) -> str | None:
-    if error is None or not issubclass(error, errors.NumbaError):
+    if error is None or not issubclass(error, (errors.NumbaError, errors.NumbaWarning)):
         return None
     return "internal error" if issubclass(error, errors.InternalError) else "refused"
 
@@ -51,7 +51,7 @@ def _leaked_since(owners: int) -> int:
 def _check_way(program: Program, way: str, cases: list[Case]) -> Verdict | None:
     try:
         function, place = _compiled(program, way)
-    except errors.NumbaError as error:
+    except (errors.NumbaError, errors.NumbaWarning) as error:
         return Verdict(_refusal(type(error)), way, str(error))
     for given, want in cases:
         got = observe(function, given, place)
@@ -66,6 +66,8 @@ def check(program: Program, cases: list[Case]) -> Verdict:
     if not cases:
         return Verdict("outside")
     with warnings.catch_warnings(action="ignore"):
+        # A loop that is not threaded would pass for the wrong reason.
+        warnings.filterwarnings("error", "this prange loop runs on one thread")
         for way in program.ways:
             owners = _core.live_owners()
             if failure := _check_way(program, way, cases):

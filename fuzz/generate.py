@@ -102,9 +102,9 @@ def _scalar_program(rng: Random) -> Draft:
 
 
 def _array_body(s: Scope) -> list[str]:
-    body = _statements(s, 2, 3)
+    body = st.delayed_read(s) if s.chance(0.4) else _statements(s, 1, 3)
     if s.chance(0.1):
-        body.append(f"{s.declare('r', 'ragged')} = {arrays.ragged(s, s.dtype(), 1)}")
+        body.append(f"{s.declare('r', 'result')} = {arrays.ragged(s, s.dtype(), 1)}")
     return body + _returned(s)
 
 
@@ -205,5 +205,5 @@ def candidates(seed: int) -> Iterator[Program]:
     limit = kind.length * (10 if rng.random() < LONG_SHARE else 1)
     while True:
         draft = kind.make(rng)
-        if len(draft.source()) <= limit:
+        if 0.6 * kind.length <= len(draft.source()) <= limit:
             yield draft.with_inputs()

@@ -31,8 +31,8 @@ FAULTS = (
     Fault(
         "two arguments are taken never to alias",
         "src/opt/alias.c",
-        "((x->flags | y->flags) & FR_INDEPENDENT)",
-        "true",
+        "if (are_separate_params(",
+        "if ((x != y && roots_of(a, x) == roots_of(a, y)) || are_separate_params(",
     ),
     Fault(
         "the test for overlap forgets negative strides",
@@ -81,7 +81,7 @@ def _is_caught(worker: Worker, seeds: Sequence[int], shrinking_seconds: float) -
         with Worker(worker.timeout) as unchanged:
             if unchanged.judge(seed)[0].status != "clean":
                 print(f"  seed {seed} fails without the fault too", flush=True)
-                continue
+                return False
         print(f"  caught by program {count}: seed {seed} ({kind_of(seed)}), {verdict.status}")
         print(explain(worker, seed, verdict, shrinking_seconds), flush=True)
         return True

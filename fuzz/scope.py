@@ -88,9 +88,10 @@ class Scope:
         return self.names[-1]
 
     def find(self, *kinds: str, to_write: bool = False) -> list[Variable]:
-        """Give such variables in a random order that favours those not yet read."""
+        """Give such variables in a random order: unread ones mostly first, but last for writing."""
         found = [v for v in self.variables if v.kind in kinds and (v.is_writable or not to_write)]
-        return sorted(found, key=lambda v: self.rng.random() + 0.5 * (v.name in self.read))
+        bias = -0.6 if to_write else 0.6
+        return sorted(found, key=lambda v: self.rng.random() + bias * (v.name in self.read))
 
     def use(self, variable: Variable) -> str:
         self.read.add(variable.name)

@@ -57,6 +57,8 @@ def _stand_ins(node: ast.AST) -> Iterator[ast.AST]:
 
 def _edits(tree: ast.Module) -> Iterator[Edit]:
     for node in ast.walk(tree):
+        if isinstance(node, ast.If) and _is_protocol(node):
+            continue
         for name in ("body", "orelse", "finalbody"):
             if isinstance(getattr(node, name, None), list):
                 yield from _statement_edits(getattr(node, name))

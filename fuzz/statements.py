@@ -151,6 +151,23 @@ def store_selected(s: Scope) -> Lines | None:
     return s.changed(found[0], s.pick((2, masked), (2, scattered), (1, sliced)))
 
 
+def delayed_read(s: Scope) -> Lines | None:
+    """Make a temporary, disturb what it came from, and only then read it. Fusion must notice."""
+    lines = define_array(s)
+    if lines is None:
+        return None
+    temporary = s.variables.pop()
+    lines += s.pick(
+        (3, partial(store_item, s)), (3, partial(store_view, s)), (2, partial(statement, s))
+    )
+    alone = s.inner(variables=[temporary, *s.find("int", "float")])
+    shape = s.one_of(temporary.shape, temporary.shape, temporary.shape[1:])
+    text = arrays.value(alone, shape, temporary.dtype, 1)
+    if not shape:
+        return [*lines, f"{s.declare('r', 'result')} = {text}.item()"]
+    return [*lines, f"{s.declare('v', 'array', temporary.dtype, shape)} = {text}"]
+
+
 # Control flow
 
 

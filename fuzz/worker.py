@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,7 +41,7 @@ class Worker:
 
     def _stop(self) -> None:
         if self._child:
-            with self._child as child:
+            with suppress(BrokenPipeError), self._child as child:
                 child.kill()
             self._child = None
 
@@ -52,8 +53,10 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        pickle.dump(task, child.stdin)
-        child.stdin.flush()
+        # A child that has died since its last answer is noticed below.
+        with suppress(BrokenPipeError):
+            child.stdin.write(pickle.dumps(task))
+            child.stdin.flush()
         if not select.select([child.stdout], [], [], self.timeout)[0]:
             self._stop()
             return Verdict("hang", detail=f"no answer in {self.timeout:g} s"), 0.0
