@@ -23,7 +23,7 @@ class CFunc(WrapperAddressProtocol, Portable):
 
     def __init__(self, function: Any, typ: FunctionType, options: Mapping[str, Any]) -> None:
         function = function.py_func if isinstance(function, Dispatcher) else function
-        dispatcher = Dispatcher(function, {"inline": "always", **options})
+        dispatcher = Dispatcher(function, {"forceinline": True, **options})
         self._adapter = Adapter(dispatcher, typ._native, reporter=function)
         self._pyfunc, self._type, self._options = function, typ, dict(options)
         functools.update_wrapper(self, function)

@@ -87,7 +87,7 @@ def _twin(function: FunctionType, cells: Any, defaults: Any, callers: tuple[Any,
         scope = {"__name__": function.__module__, **dict(zip(names, used, strict=True))}
         twin = FunctionType(code, scope, function.__name__, defaults, tuple(map(CellType, cells)))
         twin.__kwdefaults__ = dict(zip(keywords, by_keyword, strict=True))
-        twin = _twins.setdefault(key, register_jitable(twin, inline="always"))
+        twin = _twins.setdefault(key, register_jitable(twin, forceinline=True))
         compiling.keep_for_a_while(_twins, key)
     return twin
 

@@ -188,7 +188,7 @@ def _border(stencil: Stencil, dtype: np.dtype) -> Any:
 def typer_of(stencil: Stencil) -> Function:
     def typer(*args: Any, out: Any = None) -> Impl:
         params, reach = _parameter_types(stencil, args)
-        kernel = Dispatcher(stencil.py_func, {"inline": "always", "error_model": "numpy"})
+        kernel = Dispatcher(stencil.py_func, {"forceinline": True, "error_model": "numpy"})
         dtype, rank = _result_dtype(kernel, params, reach), args[0].ndim
         if not absent(out) and not (is_array(out) and out.ndim == rank):
             raise TypingError(f"the output of a stencil must be a {rank}-d array, not {out}")
