@@ -436,3 +436,11 @@ def test_locals_do_not_narrow_what_is_always_inlined():
         return y
 
     assert (hundredfold(3), njit(lambda: hundredfold(3))()) == (44, 300)
+
+
+@pytest.mark.parametrize("option", [{"inline": "always"}, {"forceinline": True}, {}], ids=str)
+def test_only_what_is_always_inlined_takes_its_callers_fastmath(option):
+    undone = njit(**option)(lambda x, y: (x + y) - y)
+    caller = njit(fastmath=True)(lambda x, y: undone(x, y))
+    assert caller(1.0, 1e30) == (1.0 if "inline" in option else 0.0)
+    assert undone(1.0, 1e30) == 0.0

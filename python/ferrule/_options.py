@@ -63,7 +63,7 @@ def _inlining(value: Any, default: int) -> int:
     if callable(value):  # A cost model, for which the compiler's own stands in.
         return _core.INLINE_IF_SMALL
     if value in ("always", True):
-        return _core.INLINE_ALWAYS
+        return _core.INLINE_AS_PART
     if value in ("never", False):
         return _core.INLINE_NEVER
     raise ValueError(f"inline must be 'always' or 'never', not {value!r}")

@@ -200,7 +200,8 @@ FrValue fr_lower_statements(FrLowering *l, FrTyped *typed, const FrValue *args)
     l->depth++;
     l->typed = typed;
     /* The prelude works on its caller's behalf. */
-    l->b.fastmath = typed->options.fastmath | (source->source->is_library ? l->b.fastmath : 0);
+    bool inherits = source->source->is_library || typed->options.inlining == FR_INLINE_AS_PART;
+    l->b.fastmath = typed->options.fastmath | (inherits ? l->b.fastmath : 0);
     if (!source->source->is_library || typed->options.parallel)
         l->is_threaded = typed->options.parallel;
     if (!typed->options.parallel)

@@ -13,7 +13,7 @@ bool fr_is_inlined(const FrTyped *callee)
 {
     if (callee->is_recursive || callee->options.inlining == FR_INLINE_NEVER)
         return false;
-    return callee->options.inlining == FR_INLINE_ALWAYS || callee->size <= INLINE_LIMIT;
+    return callee->options.inlining != FR_INLINE_IF_SMALL || callee->size <= INLINE_LIMIT;
 }
 
 const char *fr_existing_code(const FrUnit *unit, const FrTyped *callee)

@@ -6,7 +6,12 @@
 
 typedef struct FrTyped FrTyped;
 
-typedef enum { FR_INLINE_IF_SMALL, FR_INLINE_ALWAYS, FR_INLINE_NEVER } FrInlining;
+typedef enum {
+    FR_INLINE_IF_SMALL,
+    FR_INLINE_ALWAYS,
+    FR_INLINE_AS_PART, /* always, and under the caller's `fastmath` too */
+    FR_INLINE_NEVER,
+} FrInlining;
 
 typedef struct {
     const char *name;

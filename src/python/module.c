@@ -181,14 +181,15 @@ static bool add_constants(PyObject *module)
         long value;
     } constants[] = {
 #define X(name) {#name, FR_##name}
-        X(NNAN),           X(NINF),         X(NSZ),
-        X(ARCP),           X(CONTRACT),     X(AFN),
-        X(REASSOC),        X(FASTMATH),     X(INLINE_IF_SMALL),
-        X(INLINE_ALWAYS),  X(INLINE_NEVER), X(FROM_ARGUMENT),
-        X(FROM_DEFAULT),   X(FROM_REST),    X(PROMOTES),
-        X(SAFE),           X(UNSAFE),       X(STAGE_LOWERED),
-        X(STAGE_FUSED),    X(STAGE_SCALAR), X(STAGE_LLVM),
-        X(STAGE_ASSEMBLY), X(MAX_RANK),     X(STAGE_GPU),
+        X(NNAN),          X(NINF),           X(NSZ),
+        X(ARCP),          X(CONTRACT),       X(AFN),
+        X(REASSOC),       X(FASTMATH),       X(INLINE_IF_SMALL),
+        X(INLINE_ALWAYS), X(INLINE_AS_PART), X(INLINE_NEVER),
+        X(FROM_ARGUMENT), X(FROM_DEFAULT),   X(FROM_REST),
+        X(PROMOTES),      X(SAFE),           X(UNSAFE),
+        X(STAGE_LOWERED), X(STAGE_FUSED),    X(STAGE_SCALAR),
+        X(STAGE_LLVM),    X(STAGE_ASSEMBLY), X(MAX_RANK),
+        X(STAGE_GPU),
 #undef X
     };
     for (size_t i = 0; i < FR_COUNT(constants); i++)
