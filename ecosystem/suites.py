@@ -23,7 +23,14 @@ SUITES = {
     "resampy": Suite(True, ("tests",), ("tests/test_core.py",)),
     "numbagg": Suite(False, ("numbagg",), ("numbagg/test/test_moving_exp.py",)),
     "quantecon": Suite(False, ("quantecon",), ("quantecon/optimize",)),
-    "pynndescent": Suite(True, ("pynndescent",), ("pynndescent/tests/test_rp_trees.py",)),
+    "pynndescent": Suite(
+        True,
+        ("pynndescent",),
+        (
+            "pynndescent/tests/test_leaf_join.py",
+            "pynndescent/tests/test_pynndescent_.py::test_cached_search_matches_closure[cosine-kwargs1]",
+        ),
+    ),
 }
 
 # The start of the names of tests that pass on Numba and not here, and the cause.
