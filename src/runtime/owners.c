@@ -105,7 +105,7 @@ FrList *fr_rt_list_gather(const FrList *list, int64_t start, int64_t step, int64
 {
     int64_t nslots = list->nslots;
     FrList *copy = fr_rt_list_new(nslots, list->nowners, count);
-    if (!copy || count == 0)
+    if (!copy || !copy->records)
         return copy;
     int64_t run = step == 1 ? count : 1;
     for (int64_t i = 0; i < count; i += run)
