@@ -1,7 +1,9 @@
 """Run programs under Numba and Ferrule, check that the results agree, and compare the costs."""
 
 import argparse
+import compileall
 import importlib.metadata
+import importlib.resources
 import platform
 import subprocess
 import sys
@@ -71,6 +73,8 @@ def main() -> int:
         help=f"programs, groups or '{SMALL}' (default: all); or '{gpu.GROUP}' alone",
     )
     wanted = set(parser.parse_args().names)
+    # As an installer does. Otherwise the prelude might be compiled from source at each import.
+    compileall.compile_dir(str(importlib.resources.files("ferrule")), quiet=1)
     if wanted == {gpu.GROUP}:
         kernels_agree = gpu.report(PAIR_HEADING, format_pair)
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1

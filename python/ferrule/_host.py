@@ -31,6 +31,7 @@ _KNOWN_MODULES = (
     "ferrule",
     "ferrule._intrinsics",
 )
+_NUMBER_KINDS = ("bool", "int", "float", "complex")
 _FOREIGN_MODULES = ("ctypes", "_ctypes", "cffi.api", "_cffi_backend")
 
 
@@ -132,6 +133,8 @@ def _is_foreign(value: Any) -> bool:
 
 def classify(value: Any) -> _core.NativeType:
     """Give the type of a value that the extension does not recognise, or say why it has none."""
+    if type(value) is FunctionType:  # The prelude asks about little else.
+        return _core.object_type(value, value.__name__ if is_library(value) else _name_of(value))
     if hasattr(type(value), "_ferrule_type_"):
         return value._ferrule_type_._native
     if _is_foreign(value) and (found := _foreign().type_of_foreign(value)) is not None:
@@ -212,10 +215,22 @@ def attribute(owner: object, name: str) -> object:
 # Calls
 
 
-def _load_prelude(name: str) -> None:
+def _load_prelude(name: str, is_numeric: bool = False) -> None:
     from ferrule import prelude
 
-    prelude.load(name)
+    prelude.load(name, is_numeric)
+
+
+def _is_numeric(args: Params) -> bool:
+    """Say whether they are all numbers, or the first that is not is an array of numbers."""
+    for arg in args:
+        if arg.kind not in _NUMBER_KINDS:
+            return arg.kind == "array" and arg.item.kind in _NUMBER_KINDS
+    return True
+
+
+def _load_member(receiver: _core.NativeType, name: str) -> None:
+    _load_prelude(f".{name}", _is_numeric((receiver,)))
 
 
 def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
@@ -269,7 +284,7 @@ _OPERATORS_BY_KIND = {"dict": "dicts", "set": "sets", "number class": "type_expr
 
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
-    _load_prelude(name)
+    _load_prelude(name, name.startswith("operator.") and _is_numeric(args))
     for arg in args:
         if arg.kind in _OPERATORS_BY_KIND:
             import_module(f"ferrule.prelude.{_OPERATORS_BY_KIND[arg.kind]}")
@@ -288,19 +303,19 @@ def _own_member(receiver: _core.NativeType, name: str, is_method: bool) -> Templ
 def resolve_method(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
     if own := _own_member(args[0], name, True):
         return own.target(name, args, keywords)
-    _load_prelude(f".{name}")
+    _load_member(args[0], name)
     return _overloads.choose(_overloads.methods.find(args[0], name), name, args, keywords)
 
 
 def resolve_attribute(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
     if own := _own_member(args[0], name, False):
         return own.target(name, args, keywords)
-    _load_prelude(f".{name}")
+    _load_member(args[0], name)
     return _overloads.choose(_overloads.attributes.find(args[0], name), name, args, keywords)
 
 
 def has_method(receiver: _core.NativeType, name: str) -> bool:
-    _load_prelude(f".{name}")
+    _load_member(receiver, name)
     return bool(_own_member(receiver, name, True) or _overloads.methods.find(receiver, name))
 
 
@@ -324,7 +339,7 @@ _PYTHON_NUMBERS = {"bool": bool, "int64": int, "float64": float, "complex128": c
 
 def _classes_of(value: _core.NativeType) -> list[type]:
     """Give the classes that a value of this type could have in the interpreter."""
-    if value.kind in ("bool", "int", "float", "complex"):
+    if value.kind in _NUMBER_KINDS:
         numpy_class = np.dtype(value.name).type
         return [numpy_class, _PYTHON_NUMBERS.get(value.name, numpy_class)]
     if value.kind in ("tuple", "exception"):

@@ -1,6 +1,7 @@
 """The decorators' options, checked and put as the compiler takes them."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from ferrule import _core, types
@@ -107,3 +108,9 @@ def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> di
         "weak_scalars": promotion == "numpy",
         "unfused": _flag(options, "_unfused"),
     }
+
+
+@cache
+def default_options(is_library: bool) -> dict[str, Any]:
+    """Give `compiler_options` for none at all. The answer is shared, so it must not be changed."""
+    return compiler_options({}, is_library)

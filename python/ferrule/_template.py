@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ferrule import _core, config
-from ferrule._options import compiler_options
+from ferrule._options import compiler_options, default_options
 from ferrule.errors import TypingError
 
 if TYPE_CHECKING:
@@ -128,7 +128,8 @@ class Template:
 
     def set_options(self, options: Mapping[str, Any]) -> None:
         """They hold for the specialisations that are made from now on."""
-        self.options = compiler_options(options, is_library(self.function))
+        is_ours = is_library(self.function)
+        self.options = compiler_options(options, is_ours) if options else default_options(is_ours)
         self._given_options = options
         if options.get("cache"):
             self.enable_caching()

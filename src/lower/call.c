@@ -21,6 +21,29 @@ const FrRule *fr_rule_table(size_t index)
     return index < FR_COUNT(rule_tables) ? rule_tables[index] : NULL;
 }
 
+typedef FR_VEC(const FrRule *) Rules;
+
+/* In the order of the tables. As with the table of types, the GIL stands for a lock. */
+static const Rules *rules_named(const char *name)
+{
+    static const Rules none;
+    static FrArena store;
+    static FrMap by_name;
+    if (by_name.count == 0) {
+        FrMap all = {0}; /* so that running out of memory leaves nothing half made */
+        for (size_t i = 0; i < FR_COUNT(rule_tables); i++) {
+            for (const FrRule *rule = rule_tables[i]; rule->name; rule++) {
+                FrMapValue *slot = fr_map_slot(&store, &all, rule->name, strlen(rule->name));
+                slot->pointer = slot->pointer ? slot->pointer : FR_NEW(&store, Rules, 1);
+                FR_PUSH(&store, *(Rules *)slot->pointer, rule);
+            }
+        }
+        by_name = all;
+    }
+    const Rules *rules = fr_map_get(&by_name, name, strlen(name)).constant;
+    return rules ? rules : &none;
+}
+
 static bool is_settled(const FrLowering *l, FrValue result)
 {
     return result.type || l->error || l->is_pending;
@@ -60,16 +83,15 @@ static FrValue apply_rules(FrLowering *l, const char *name, FrCall call)
 {
     unsigned needed =
         (has_optional(&call) ? FR_TAKES_OPTIONALS : 0) | (call.nkeywords ? FR_TAKES_KEYWORDS : 0);
-    for (size_t i = 0; i < FR_COUNT(rule_tables); i++) {
-        for (const FrRule *rule = rule_tables[i]; rule->name; rule++) {
-            if (call.nargs < rule->min_args || call.nargs > rule->max_args ||
-                (needed & ~rule->flags) || strcmp(rule->name, name) != 0)
-                continue;
-            call.variant = rule->variant;
-            FrValue result = rule->apply(l, &call);
-            if (is_settled(l, result))
-                return rule->flags & FR_FOLDS_LITERALS ? fold_literals(l, &call, result) : result;
-        }
+    const Rules *rules = rules_named(name);
+    FR_EACH (each, *rules) {
+        const FrRule *rule = *each;
+        if (call.nargs < rule->min_args || call.nargs > rule->max_args || (needed & ~rule->flags))
+            continue;
+        call.variant = rule->variant;
+        FrValue result = rule->apply(l, &call);
+        if (is_settled(l, result))
+            return rule->flags & FR_FOLDS_LITERALS ? fold_literals(l, &call, result) : result;
     }
     return FR_NO_VALUE;
 }

@@ -17,3 +17,10 @@ def test_built_in_arithmetic_loads_nothing():
 
 def test_scalar_math_loads_no_array_module():
     assert run_python("-c", _LOADED.format("math.sqrt(x)")) == "common math_functions"
+
+
+def test_array_operators_load_nothing_for_lists_or_strings():
+    script = _LOADED.replace("import math,", "import numpy as np,")
+    loaded = run_python("-c", script.format("(2 * np.ones(3) + x).copy().sum()")).split()
+    assert "operators" in loaded
+    assert not {"lists", "strings", "formatting"} & set(loaded)

@@ -3,6 +3,7 @@
 Nothing here is public. A module is imported when a program first needs a name that it defines.
 """
 
+from functools import cache
 from importlib import import_module
 
 _DISTRIBUTIONS = """beta binomial chisquare dirichlet exponential f gamma geometric gumbel
@@ -218,11 +219,27 @@ _DEFINITIONS = {
 }
 
 
-def load(name: str) -> None:
-    """Register the overloads of a canonical name ("numpy.sum") or of a method (".sum")."""
+# None of their operators and methods is for an array of numbers, or for numbers alone.
+_OF_SEQUENCES = ("lists", "list_sorting", "strings", "string_methods", "formatting")
+
+
+@cache
+def _modules_defining(name: str) -> list[str]:
     prefix, _, member = name.rpartition(".")
-    for module, prefixes in _DEFINITIONS.items():
-        if member in prefixes.get(prefix, "").split():
+    return [
+        module
+        for module, prefixes in _DEFINITIONS.items()
+        if member in prefixes.get(prefix, "") and member in prefixes[prefix].split()
+    ]
+
+
+def load(name: str, is_numeric: bool = False) -> None:
+    """Register the overloads of a canonical name ("numpy.sum") or of a method (".sum").
+
+    `is_numeric` says that it is an operator or a method, of numbers or of an array of them.
+    """
+    for module in _modules_defining(name):
+        if not is_numeric or module not in _OF_SEQUENCES:
             import_module(f"{__name__}.{module}")
 
 
