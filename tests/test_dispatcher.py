@@ -200,7 +200,7 @@ def test_failure_is_not_remembered():
     [
         ({"paralel": True}, TypeError, "did you mean 'parallel'"),
         ({"forceobj": True}, errors.UnsupportedError, "object mode"),
-        ({"parallel": {"fusion": False}}, TypeError, "True or False"),
+        ({"parallel": "yes"}, TypeError, "True or False"),
         ({"fastmath": {"quick"}}, ValueError, "quick"),
         ({"fastmath": "fast"}, TypeError, "set of flags"),
         ({"error_model": "c"}, ValueError, "error_model"),

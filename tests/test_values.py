@@ -105,7 +105,7 @@ def nested(depth):
         (2**64, "65 bits"),
         (-(2**63) - 1, "neither int64 nor uint64"),
         ((1, {}), "Python dict"),
-        (b"a", "Python bytes"),
+        (object(), "Python object"),
         (np.ma.array([1.0]), "masked"),
         (np.ones((1, 1)).view(np.matrix), "matrix"),
         (np.ones(1).view(Quantity), "Quantity"),

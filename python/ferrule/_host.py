@@ -161,6 +161,11 @@ def classify(value: Any) -> _core.NativeType:
         return types.npy_rng._native
     if isinstance(value, Enum):
         return _member_type(type(value))
+    if type(value) in (bytes, bytearray, memoryview) or type(value).__module__ == "array":
+        import ferrule.prelude.buffers  # noqa: F401
+        from ferrule._buffers import type_of_buffer
+
+        return type_of_buffer(value)._native
     if _is_ufunc_method(value):
         from ferrule.prelude.ufunc_methods import stand_in
 

@@ -26,6 +26,10 @@ _WITHOUT_EFFECT = (
     *("debug", "looplift", "no_cfunc_wrapper", "no_cpython_wrapper", "no_rewrites"),
     *("_nrt", "_dbg_extend_lifetimes", "_dbg_optnone"),
 )
+_PARALLEL_PARTS = (
+    *("comprehension", "fusion", "inplace_binop", "numpy", "prange", "reduction"),
+    *("setitem", "stencil"),
+)
 
 
 def _refuse_name(name: str, known: tuple[str, ...] = _HONOURED + _WITHOUT_EFFECT) -> TypeError:
@@ -41,6 +45,17 @@ def _flag(options: Mapping[str, Any], name: str) -> bool:
     if value not in (None, False, True):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def _parallel(options: Mapping[str, Any]) -> bool:
+    parts = options.get("parallel")
+    if not isinstance(parts, dict):
+        return _flag(options, "parallel")
+    for name in parts:
+        if name not in _PARALLEL_PARTS:
+            raise _refuse_name(name, _PARALLEL_PARTS)
+    # Array operations give the same values on any number of threads, but for rounding.
+    return bool(parts.get("prange", True))
 
 
 def _fastmath(value: Any) -> int:
@@ -101,7 +116,7 @@ def compiler_options(options: Mapping[str, Any], is_library: bool = False) -> di
             options.get("inline"),
             _core.INLINE_ALWAYS if prefers_inlining else _core.INLINE_IF_SMALL,
         ),
-        "parallel": _flag(options, "parallel"),
+        "parallel": _parallel(options),
         "boundscheck": _flag(options, "boundscheck"),
         "numpy_errors": error_model == "numpy",
         "nogil": _flag(options, "nogil"),

@@ -663,6 +663,7 @@ number_domain = integer_domain | real_domain | complex_domain
 
 # The module of each name that is loaded when it is first used.
 _LAZY_NAMES: dict[str, str] = {
+    "Buffer": "_buffers",
     "ClassInstanceType": "_instances",
     "DeferredType": "_instances",
     "StructRef": "experimental.structref",

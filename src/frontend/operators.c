@@ -46,11 +46,16 @@ uint32_t fr_most_items(const FrMachine *m, FrRef call)
     return m->longest_tuple > FOR_UNKNOWN_TUPLES ? m->longest_tuple : FOR_UNKNOWN_TUPLES;
 }
 
+static PyObject *known_callee(const FrMachine *m, const FrOperand *callee)
+{
+    if (callee->kind == FR_OPERAND_VALUE)
+        return fr_known_object(m, callee->ref);
+    return callee->kind == FR_OPERAND_CONSTANT ? callee->object : NULL;
+}
+
 static bool is_primitive(const FrMachine *m, const FrOperand *callee)
 {
-    PyObject *function = callee->kind == FR_OPERAND_CONSTANT ? callee->object
-                         : callee->kind == FR_OPERAND_VALUE  ? fr_known_object(m, callee->ref)
-                                                             : NULL;
+    PyObject *function = known_callee(m, callee);
     PyObject *home =
         function && PyFunction_Check(function) ? PyFunction_GET_MODULE(function) : NULL;
     return home && PyUnicode_Check(home) &&
@@ -133,11 +138,21 @@ FrRef fr_inner_as_value(FrMachine *m, const FrInner *inner)
                   .nargs = 1);
 }
 
-/* These call the function after they have returned. */
-static bool is_lazy(const FrOperand *callee)
+/* Does it give a generator, which calls the function after the call has returned? */
+static bool is_lazy(const FrMachine *m, const FrOperand *callee)
 {
-    return callee->kind == FR_OPERAND_CONSTANT && (callee->object == (PyObject *)&PyMap_Type ||
-                                                   callee->object == (PyObject *)&PyFilter_Type);
+    PyObject *object = known_callee(m, callee);
+    if (!object)
+        return false;
+    if (object == (PyObject *)&PyMap_Type || object == (PyObject *)&PyFilter_Type)
+        return true;
+    PyObject *function =
+        PyFunction_Check(object) ? Py_NewRef(object) : PyObject_GetAttrString(object, "py_func");
+    bool yields = function && PyFunction_Check(function) &&
+                  (((PyCodeObject *)PyFunction_GET_CODE(function))->co_flags & CO_GENERATOR);
+    Py_XDECREF(function);
+    PyErr_Clear();
+    return yields;
 }
 
 static void pin_captures(const FrInner *inner)
@@ -157,7 +172,7 @@ static void close_each(FrMachine *m, const FrOperand *callee, FrOperands *operan
     FR_EACH (operand, *operands) {
         if ((*operand)->kind != FR_OPERAND_INNER)
             continue;
-        if (is_lazy(callee))
+        if (fr_is_running(m) && is_lazy(m, callee))
             pin_captures((*operand)->inner);
         if (has_state((*operand)->inner) || is_primitive(m, callee))
             *operand = fr_value_operand(m, closure_of(m, (*operand)->inner, 0));

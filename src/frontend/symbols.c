@@ -107,8 +107,8 @@ static bool may_change(FrMachine *m, const FrSymbol *symbol)
                        symbol->variable.name);
     if (symbol->is_pinned)
         fr_put_refusal(m,
-                       "'%s' cannot change after a function that uses it is given to map() or "
-                       "filter(); use a comprehension",
+                       "'%s' cannot change after a function that uses it is given to map(), "
+                       "filter() or a generator; give the function its value as a default",
                        symbol->variable.name);
     return fr_is_running(m);
 }

@@ -309,7 +309,8 @@ static const FrType *type_of(Typer *typer, PyObject *value)
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
                              type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C, true, false);
-    if (type->holds_shared || type->kind == FR_SET)
+    bool is_buffer = type->kind == FR_DEFINED && PyObject_CheckBuffer(value);
+    if (type->holds_shared || type->kind == FR_SET || is_buffer)
         return refuse("a mutable object cannot be frozen as a constant; pass it as an argument");
     if (type == fr_rng)
         return refuse("a Generator cannot be frozen as a constant; pass it as an argument");

@@ -1,5 +1,6 @@
 """Starred targets, lazy built-ins, reflection, and types that are named in compiled code."""
 
+import itertools
 from collections import namedtuple
 from types import ModuleType
 
@@ -8,7 +9,7 @@ import pytest
 from support import check, check_raises, function_from
 
 from ferrule import float64, int64, njit, objmode, stencil, typeof, types
-from ferrule.errors import TypingError
+from ferrule.errors import TypingError, UnsupportedError
 from ferrule.extending import is_jitted
 from ferrule.typed import Dict, List
 
@@ -42,6 +43,7 @@ def test_starred_target_needs_enough_items():
         "getattr(Point(x, 2), 'x'), getattr(x, 'size', 7), getattr('a', 'upper')()",
         "Point(x, 2)._replace(items='a'), Point(x, 2)._fields",
         "'{0}{text:>3}{keyword0}'.format(x, text='a', keyword0=1.5)",
+        "type(Point(x, 2))(1.5, x), (1, x, 3.0).index(3), (x, 1, x).count(x), ('a', 'b').index('b')",
         "list(dict.fromkeys('aba', x).items())",
     ],
 )
@@ -86,3 +88,44 @@ def test_jit_module_compiles_only_the_modules_own_functions():
     source = "from os.path import join\ndef f(x): return 1 / x\nimport ferrule"
     exec(f"{source}\nferrule.jit_module(error_model='numpy')", vars(module))  # noqa: S102
     assert module.f(0) == np.inf and not is_jitted(module.join)
+
+
+def test_a_generator_cannot_keep_a_variable_that_changes():
+    @njit
+    def applied(f, n):
+        for i in range(n):
+            yield f(i)
+
+    def late(gain):
+        items = applied(lambda x: gain * x, 3)
+        gain += 1
+        return sum(items)
+
+    def early(gain):
+        items = applied(lambda x, gain=gain: gain * x, 3)
+        gain += 1
+        return sum(items)
+
+    with pytest.raises(UnsupportedError, match="'gain' cannot change"):
+        njit(late)(1)
+    assert njit(early)(1) == 3
+
+
+def test_tuple_index_of_what_is_absent():
+    check_raises(ValueError, njit(lambda x: (1, 2).index(x)), 3, match="not in tuple")
+
+
+def test_slice_indices():
+    f = njit(lambda part, length: part.indices(length))
+    for bounds in itertools.product((None, -9, -2, 0, 3, 9), (None, -9, -1, 2, 9), (None, -2, 3)):
+        for length in (0, 5):
+            check(f, slice(*bounds), length)
+
+
+@pytest.mark.parametrize(
+    ("parts", "wanted"), [({"fusion": False}, True), ({"prange": False}, False)]
+)
+def test_parallel_takes_a_dict(parts, wanted):
+    assert njit(parallel=parts)(lambda: 1)._template.options["parallel"] is wanted
+    with pytest.raises(TypeError, match="did you mean 'prange'"):
+        njit(parallel={"prang": True})(lambda: 1)

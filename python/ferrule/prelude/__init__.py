@@ -25,7 +25,7 @@ _DEFINITIONS = {
     "iterables": {"builtins": "sum min max any all", "operator": "contains"},
     "generators": {"builtins": "iter min max map filter"},
     "unpacking": {"ferrule._intrinsics": "unpack_starred"},
-    "reflection": {"builtins": "getattr hasattr", "": "_fields _replace"},
+    "reflection": {"builtins": "getattr hasattr type", "": "_fields _replace"},
     "lists": {
         "operator": "add iadd mul imul eq ne lt le gt ge getitem setitem delitem",
         "builtins": "list",
@@ -152,6 +152,8 @@ _DEFINITIONS = {
     },
     "closures": {"ferrule._intrinsics": "closure inner_function call_closure call_operator"},
     "stencils": {"ferrule": "stencil"},
+    "buffers": {"numpy": "frombuffer", "": "tobytes"},
+    "tuples": {"": "index count indices"},
     "pointers": {"ferrule": "carray farray"},
     "special": {"ferrule": "literal_unroll literally"},
     "folding": {"ferrule._intrinsics": "fold_rows"},

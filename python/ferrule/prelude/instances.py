@@ -149,8 +149,8 @@ def _define_consumer(builtin: Function) -> None:
         return lambda self, *more: builtin(iter(self), *more)
 
 
-for _builtin in (sum, any, all):
-    _define_consumer(_builtin)
+for _consumer in (sum, any, all):
+    _define_consumer(_consumer)
 
 
 @overload(operator.contains)

@@ -32,6 +32,14 @@ def _getattr(value: Any, name: Any, /, *default: Any) -> Impl:
     return read
 
 
+@overload(type)
+def _type(value: Any, /) -> Impl:
+    if not isinstance(value, types.BaseNamedTuple):
+        return None
+    named = value.instance_class
+    return lambda value, /: named
+
+
 @overload_attribute(types.BaseNamedTuple, "_fields")
 def _fields(items: Any) -> Impl:
     names = items.fields
