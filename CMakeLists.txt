@@ -48,6 +48,13 @@ if(FERRULE_SANITIZE)
   include(tests/sanitize/Sanitize.cmake)
 endif()
 
+# Their error bounds count each rounding. They run only on a CPU that has these instructions.
+file(GLOB vector_math src/vecmath/f*x*.c)
+set_property(SOURCE ${vector_math} APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=off -fno-fast-math)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_property(SOURCE ${vector_math} APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+endif()
+
 install(TARGETS _core LIBRARY DESTINATION ferrule)
 if(SKBUILD)
   include(cmake/Bundling.cmake)

@@ -11,6 +11,7 @@
 #include "base/hold.h"
 #include "codegen/machine.h"
 #include "codegen/sleef.h"
+#include "vecmath/vecmath.h"
 
 enum { MAX_TABLES = 16 };
 
@@ -45,6 +46,9 @@ static uintptr_t find_symbol(const char *name)
     if (!strncmp(name, "__asan_", strlen("__asan_")))
         return (uintptr_t)dlsym(RTLD_DEFAULT, name);
 #endif
+    const FrSymbol *routine = fr_vecmath_symbol(name);
+    if (routine)
+        return (uintptr_t)routine->address;
     void *address = fr_sleef_symbol(name);
     if (!address && jit.libm)
         address = dlsym(jit.libm, name); /* this searches libc too */

@@ -1,8 +1,9 @@
-/* Math functions: instructions, calls of libm, and SLEEF's vector forms in loops.
+/* Math functions: instructions, calls of libm, and vector forms in loops.
  *
- * SLEEF and libm may differ in the last bit, so a loop must use only one of them. Each loop calls
- * stand-ins of its own. If the vectoriser takes up one of their vector forms, the scalar calls that
- * remain go to SLEEF too; otherwise they go to libm. */
+ * A vector form and libm may differ in the last bit, so a loop must use only one of them. Each loop
+ * calls stand-ins of its own. If the vectoriser takes up one of their vector forms, the scalar
+ * calls that remain go to that form's scalar twin; otherwise they go to libm. */
+#include <math.h>
 #include <string.h>
 
 #include "codegen/emit.h"
@@ -97,24 +98,44 @@ static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *ty
     return loop->scalar;
 }
 
+/* NaN if it is not a constant. */
+static double constant_value(LLVMValueRef value)
+{
+    LLVMBool is_inexact;
+    return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &is_inexact) : NAN;
+}
+
+/* LLVM makes these a constant, a product, a quotient or a square root. */
+static bool is_simple_power(const LLVMValueRef *x)
+{
+    double y = constant_value(x[1]);
+    return (LLVMIsAConstantFP(x[0]) && !isnan(y)) || y == -1 || y == 0 || y == 0.5 || y == 1 ||
+           y == 2;
+}
+
 LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
 {
     FrMath math = (FrMath)inst->imm.i;
     FrLoopFacts *loop = e->loop_of[inst->block];
-    LLVMValueRef function = NULL;
-    if (loop && inst->type->kind == FR_FLOAT && !e->module->gpu)
+    LLVMValueRef function = NULL, *x = fr_llvm_operands(e, inst);
+    if (loop && inst->type->kind == FR_FLOAT && !e->module->gpu &&
+        !(math == FR_MATH_POW && is_simple_power(x))) {
+        if (math == FR_MATH_POW && constant_value(x[0]) == 2) {
+            math = FR_MATH_EXP2;
+            x++;
+        }
         function = declare_stand_in(e, math, inst->type, loop->header);
+    }
     if (function)
         loop->has_vector_math = true;
     else
         function = declare_plain(e->module, math, inst->type);
 
-    LLVMValueRef *x = fr_llvm_operands(e, inst);
     if (math == FR_MATH_LEADING_ZEROS || math == FR_MATH_TRAILING_ZEROS) {
         LLVMValueRef zero_is_poison = LLVMConstNull(fr_llvm_type(e->module, fr_bool));
         return fr_llvm_call(e, function, (LLVMValueRef[]){x[0], zero_is_poison}, 2);
     }
-    LLVMValueRef call = fr_llvm_call(e, function, x, inst->nargs);
+    LLVMValueRef call = fr_llvm_call(e, function, x, arity(math));
     /* Neither C nor NumPy says which of two zeros is the smaller, and ordering them is slow. */
     if (math == FR_MATH_FMIN || math == FR_MATH_FMAX || math == FR_MATH_MINIMUM ||
         math == FR_MATH_MAXIMUM)
@@ -156,12 +177,12 @@ static void mend_calls_of_exp(LLVMBuilderRef b, LLVMValueRef stand_in, LLVMValue
     }
 }
 
-static void bind_to_sleef(FrModule *module, const FrLoopMath *loop, LLVMValueRef stand_in,
-                          const char *name)
+static void bind_to_form(FrModule *module, const FrLoopMath *loop, LLVMValueRef stand_in,
+                         const char *name)
 {
     LLVMTypeRef type = LLVMGetReturnType(LLVMGlobalGetValueType(stand_in));
     LLVMValueRef function = fr_declare_pure(module, name, type, arity(loop->math));
-    if (loop->math == FR_MATH_EXP && loop->type->bits == 64)
+    if (loop->math == FR_MATH_EXP && loop->type->bits == 64 && fr_sleef_symbol(name))
         mend_calls_of_exp(module->builder, stand_in, function);
     replace(stand_in, function);
 }
@@ -172,13 +193,13 @@ static void bind_loop(FrModule *module, const FrLoopMath *loop)
     for (unsigned i = 0; i < loop->forms.count; i++) {
         if (LLVMGetFirstUse(loop->vectors[i])) {
             is_vectorised = true;
-            bind_to_sleef(module, loop, loop->vectors[i], loop->forms.vectors[i]);
+            bind_to_form(module, loop, loop->vectors[i], loop->forms.vectors[i]);
         } else {
             LLVMDeleteFunction(loop->vectors[i]);
         }
     }
     if (is_vectorised)
-        bind_to_sleef(module, loop, loop->scalar, loop->forms.scalar);
+        bind_to_form(module, loop, loop->scalar, loop->forms.scalar);
     else
         replace(loop->scalar, declare_plain(module, loop->math, loop->type));
 }

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "vecmath/vecmath.h"
+
 enum { F32 = 1, F64 = 2, BOTH = F32 | F64 };
 
 /* Where a vector beats glibc's scalar function by a quarter or more: one of 128 bits without fused
@@ -20,6 +22,14 @@ static const uint8_t gains[FR_MATH_COUNT][WIDE + 1] = {
     [FR_MATH_EXP2] = {F32, BOTH, BOTH},  [FR_MATH_EXPM1] = {F32, BOTH, BOTH},
     [FR_MATH_LOG] = {0, F32, F32},       [FR_MATH_LOG2] = {0, 0, F32},
     [FR_MATH_LOG10] = {F32, BOTH, BOTH}, [FR_MATH_CBRT] = {F32, F32, BOTH},
+};
+
+/* Where the routine in src/vecmath is half as fast again as the better of SLEEF's and glibc's. */
+static const uint8_t own_gains[FR_MATH_COUNT][WIDE + 1] = {
+    [FR_MATH_LOG] = {0, F32, BOTH},   [FR_MATH_LOG2] = {0, F32, BOTH},
+    [FR_MATH_LOG10] = {0, F32, BOTH}, [FR_MATH_LOG1P] = {0, F32, BOTH},
+    [FR_MATH_EXP] = {0, 0, F64},      [FR_MATH_POW] = {0, 0, BOTH},
+    [FR_MATH_TANH] = {0, F32, BOTH},  [FR_MATH_ERF] = {0, F32, BOTH},
 };
 
 typedef struct {
@@ -68,10 +78,27 @@ static const char *find(FrArena *arena, FrMath math, unsigned bits, const Instru
     return fr_sleef_symbol(name) ? name : NULL;
 }
 
+static FrVectorForms own_forms(FrArena *arena, FrMath math, unsigned bits,
+                               const InstructionSet *set)
+{
+    const char *stem = fr_format(arena, "fr_%s_f%ux", fr_math_info[math].text, bits);
+    FrVectorForms forms = {.scalar = fr_format(arena, "%s1", stem)};
+    for (; set->suffix; set++) {
+        forms.lanes[forms.count] = set->bits / bits;
+        forms.vectors[forms.count] = fr_format(arena, "%s%u", stem, set->bits / bits);
+        if (fr_vecmath_symbol(forms.vectors[forms.count]))
+            forms.count++;
+    }
+    return forms;
+}
+
 FrVectorForms fr_vector_forms(const FrMachine *machine, FrMath math, unsigned bits, FrArena *arena)
 {
+    const InstructionSet *widest = instruction_sets(machine);
+    if (own_gains[math][widest->power] & (bits == 32 ? F32 : F64))
+        return own_forms(arena, math, bits, widest);
     FrVectorForms forms = {0};
-    for (const InstructionSet *set = instruction_sets(machine); set->suffix; set++) {
+    for (const InstructionSet *set = widest; set->suffix; set++) {
         if (!(gains[math][set->power] & (bits == 32 ? F32 : F64)))
             continue;
         InstructionSet scalar = {set->power == PLAIN ? "purec" : "purecfma", bits, set->power};

@@ -1,4 +1,4 @@
-/* Which of SLEEF's vector functions to use on this CPU. */
+/* Which vector functions, SLEEF's or our own, to use on this CPU. */
 #pragma once
 
 #include "codegen/machine.h"

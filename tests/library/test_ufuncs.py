@@ -110,7 +110,7 @@ def test_operator_and_its_in_place_form(sign):
     [
         "a == b, a != b, a < b, a <= b, a > b, a >= b",
         "-a, +a, abs(a), ~(a > 0), a / b, divmod(a, b), pow(a, 2)",
-        "a ** 0, a ** 1, a ** 3, a ** -1, 2.0 ** a",
+        "a ** 0, a ** 1, a ** 3, a ** -1, 2.0 ** np.floor(a)",
         "c = np.empty((2, 4)); return np.add(a, b, c) is c, c",
         "c = np.empty(4, np.float32); np.negative(b, out=c); return c",
         "c = b.copy(); np.subtract(c[1:], c[:-1], c[1:]); return c",
