@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import check
 
+import ferrule
 from ferrule import literal_unroll, literally, njit, pndindex, types
 from ferrule.errors import TypingError
 from ferrule.extending import overload
@@ -92,3 +93,23 @@ def test_literal_unroll_inside_try_keeps_constants_literal():
         return total
 
     check(ratios, np.array([(0, 2.0)], [("x", "i4"), ("y", "f4")]))
+
+
+def test_chunk_size_is_set_for_a_while_and_changes_no_result():
+    @njit(parallel=True)
+    def total(n):
+        before = ferrule.set_parallel_chunksize(3)
+        found = 0
+        for i in ferrule.prange(n):
+            found += i
+        return found, before, ferrule.set_parallel_chunksize(before)
+
+    with ferrule.parallel_chunksize(7):
+        assert total(100) == (4950, 7, 3)
+        assert njit(lambda: ferrule.get_parallel_chunksize())() == 7
+    assert ferrule.get_parallel_chunksize() == 0
+
+
+def test_always_inlined_ufunc_keeps_its_signature():
+    halve = ferrule.vectorize(["int32(float64)"], inline="always")(lambda x: x / 2)
+    assert njit(lambda x: halve(x) * 2)(3.0) == 2

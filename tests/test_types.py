@@ -183,3 +183,9 @@ def test_calling_gives_a_signature_or_a_number():
 def test_types_can_be_copied_and_pickled(typ):
     for clone in (pickle.loads(pickle.dumps(typ)), copy.deepcopy(typ)):
         assert (clone, hash(clone)) == (typ, hash(typ))
+
+
+def test_families_of_types():
+    kinds = types.float64[:], types.List(types.int64), types.UniTuple(types.int8, 2), types.int8
+    assert [isinstance(typ, types.Sized) for typ in kinds] == [False, True, True, False]
+    assert [isinstance(typ, types.Hashable) for typ in kinds] == [False, False, True, True]

@@ -14,10 +14,13 @@ from ferrule._pointers import carray, farray
 from ferrule._special import literal_unroll, literally, objmode
 from ferrule._threads import (
     get_num_threads,
+    get_parallel_chunksize,
     get_thread_id,
+    parallel_chunksize,
     pndindex,
     prange,
     set_num_threads,
+    set_parallel_chunksize,
     threading_layer,
 )
 from ferrule.decorators import cfunc, dpjit, guvectorize, jit, jit_module, njit, stencil, vectorize
@@ -56,6 +59,7 @@ __all__ = [
     "farray",
     "from_dtype",
     "get_num_threads",
+    "get_parallel_chunksize",
     "get_thread_id",
     "guvectorize",
     "jit",
@@ -64,9 +68,11 @@ __all__ = [
     "literally",
     "njit",
     "objmode",
+    "parallel_chunksize",
     "pndindex",
     "prange",
     "set_num_threads",
+    "set_parallel_chunksize",
     "stencil",
     "threading_layer",
     "to_device",

@@ -1,5 +1,7 @@
 """Parallel loops and threads. The compiler knows these by name; this is what the interpreter runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,3 +37,25 @@ def get_thread_id() -> int:
 def threading_layer() -> str:
     """Give Numba's name for a built-in pool. Ferrule's is safe under threads, nesting and fork."""
     return "workqueue"
+
+
+def get_parallel_chunksize() -> int:
+    """Give the size that `set_parallel_chunksize` has set on this thread, or 0."""
+    return _core.swap_chunk_size(-1)
+
+
+def set_parallel_chunksize(n: int) -> int:
+    """Hand out `prange` loops about `n` iterations at a time, or as usual if 0. Give the old size."""
+    if n < 0:
+        raise ValueError("a chunk size cannot be negative")
+    return _core.swap_chunk_size(n)
+
+
+@contextmanager
+def parallel_chunksize(n: int) -> Iterator[None]:
+    """Use that size within a `with` block in Python."""
+    before = set_parallel_chunksize(n)
+    try:
+        yield
+    finally:
+        set_parallel_chunksize(before)

@@ -661,33 +661,25 @@ complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
 
 
-# The module of each name that is loaded when it is first used.
-_LAZY_NAMES: dict[str, str] = {
-    "Buffer": "_buffers",
-    "ClassInstanceType": "_instances",
-    "DeferredType": "_instances",
-    "StructRef": "experimental.structref",
-    "DictType": "_table_types",
-    "Set": "_table_types",
-    "LiteralStrKeyDict": "_mixed_dicts",
-    "CharSeq": "_fixed_text",
-    "UnicodeCharSeq": "_fixed_text",
-    "EnumMember": "_enums",
-    "IntEnumMember": "_enums",
-    "ArrayCTypes": "_foreign_types",
-    "CPointer": "_foreign_types",
-    "ExternalFunction": "_foreign_types",
-    "FunctionType": "_foreign_types",
-    "RawPointer": "_foreign_types",
-    "StarArgTuple": "_foreign_types",
-    "WrapperAddressProtocol": "_foreign_types",
-    "voidptr": "_foreign_types",
+# The names that are loaded when they are first used, by module.
+_LAZY_NAMES = {
+    "_abstract_types": "ArrayCompatible ConstSized Container Hashable MutableSequence Sized",
+    "_buffers": "Buffer",
+    "_enums": "EnumMember IntEnumMember",
+    "_fixed_text": "CharSeq UnicodeCharSeq",
+    "_foreign_types": """ArrayCTypes CPointer ExternalFunction FunctionType RawPointer
+    StarArgTuple WrapperAddressProtocol voidptr""",
+    "_instances": "ClassInstanceType DeferredType",
+    "_mixed_dicts": "LiteralStrKeyDict",
+    "_table_types": "DictType Set",
+    "experimental.structref": "StructRef",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in _LAZY_NAMES:
-        return getattr(_import_module(f"ferrule.{_LAZY_NAMES[name]}"), name)
+    for module, names in _LAZY_NAMES.items():
+        if name in names.split():
+            return getattr(_import_module(f"ferrule.{module}"), name)
     # As a global, this name would hide the built-in class from the code above.
     if name == "bool":
         return boolean

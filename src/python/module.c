@@ -153,6 +153,12 @@ static PyObject *set_max_threads(PyObject *Py_UNUSED(module), PyObject *count)
     return PyLong_FromLongLong(fr_rt_max_threads());
 }
 
+static PyObject *swap_chunk_size(PyObject *Py_UNUSED(module), PyObject *size)
+{
+    Py_ssize_t n = PyNumber_AsSsize_t(size, NULL);
+    return PyErr_Occurred() ? NULL : PyLong_FromLongLong(fr_rt_swap_chunk_size(n));
+}
+
 static PyMethodDef functions[] = {
     FR_PY_METHOD("bind", bind, METH_FASTCALL | METH_KEYWORDS),
     FR_PY_METHOD("rule_names", fr_rule_names, METH_NOARGS),
@@ -162,6 +168,7 @@ static PyMethodDef functions[] = {
     FR_PY_METHOD("thread_id", thread_id, METH_NOARGS),
     FR_PY_METHOD("num_threads", num_threads, METH_NOARGS),
     FR_PY_METHOD("set_num_threads", set_num_threads, METH_O),
+    FR_PY_METHOD("swap_chunk_size", swap_chunk_size, METH_O),
     FR_PY_METHOD("set_max_threads", set_max_threads, METH_O),
     {0},
 };

@@ -79,11 +79,23 @@ int64_t fr_rt_thread_id(void)
     return this_thread.id;
 }
 
+static _Thread_local int64_t chunk_size;
+
+int64_t fr_rt_swap_chunk_size(int64_t size)
+{
+    int64_t before = chunk_size;
+    if (size >= 0)
+        chunk_size = size;
+    return before;
+}
+
 int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t limit)
 {
     int64_t nthreads = this_thread.is_in_task ? 1 : fr_rt_num_threads();
     if (nthreads == 1)
         return 1;
+    if (chunk_size && grain == 1 && per_thread > 1)
+        return at_least_one(smaller(count / chunk_size, limit));
     int64_t nchunks = smaller(count / at_least_one(grain), limit);
     if (nchunks / nthreads >= per_thread)
         nchunks = per_thread * nthreads;

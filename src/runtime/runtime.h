@@ -56,6 +56,9 @@ FrFault *fr_rt_close_generator(FrGenerator *generator); /* usually gives Generat
  * `grain` iterations, and at most `per_thread` for each of the caller's threads. It is 1 inside a
  * task. Otherwise it depends on nothing but the thread count, so float results repeat. */
 int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t limit);
+/* The size that this thread asks for in its prange loops, or 0. A negative one is only a question.
+ */
+int64_t fr_rt_swap_chunk_size(int64_t size);
 /* Runs every chunk, or stops early and gives the first fault. */
 FrFault *fr_rt_parallel(FrTask *task, const FrSlot *captures, int64_t nchunks);
 int64_t fr_rt_thread_id(void);

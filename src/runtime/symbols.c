@@ -49,6 +49,7 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_attend),
     FR_SYMBOL(fr_rt_attend_in_recursion),
     FR_SYMBOL(fr_rt_chunks),
+    FR_SYMBOL(fr_rt_swap_chunk_size),
     FR_SYMBOL(fr_rt_thread_id),
     FR_SYMBOL(fr_rt_num_threads),
     FR_SYMBOL(fr_rt_max_threads),

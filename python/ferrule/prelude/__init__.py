@@ -155,7 +155,9 @@ _DEFINITIONS = {
     "buffers": {"numpy": "frombuffer", "": "tobytes"},
     "tuples": {"": "index count indices"},
     "pointers": {"ferrule": "carray farray"},
-    "special": {"ferrule": "literal_unroll literally"},
+    "special": {
+        "ferrule": "get_parallel_chunksize set_parallel_chunksize literal_unroll literally"
+    },
     "folding": {"ferrule._intrinsics": "fold_rows"},
     "error_state": {"numpy": "errstate"},
     "queries": {

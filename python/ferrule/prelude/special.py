@@ -1,12 +1,13 @@
-"""What `literally` and `literal_unroll` mean in compiled code."""
+"""What the functions that instruct the compiler or the pool mean in compiled code."""
 
 from typing import Any
 
-from ferrule import literal_unroll, literally, types
+from ferrule import get_parallel_chunksize, literal_unroll, literally, set_parallel_chunksize, types
+from ferrule._intrinsics import call_c, cast, require
 from ferrule._literals import NEED
 from ferrule.errors import TypingError
 from ferrule.extending import overload
-from ferrule.prelude.common import Impl
+from ferrule.prelude.common import INT64, Impl, is_scalar
 
 
 @overload(literally, prefer_literal=True)
@@ -22,3 +23,17 @@ def _literal_unroll(container: Any) -> Impl:
     if not isinstance(container, types.BaseTuple):
         raise TypingError(f"literal_unroll() takes a tuple, not {container}")
     return lambda container: container
+
+
+@overload(get_parallel_chunksize)
+def _get_chunk_size() -> Impl:
+    return lambda: call_c("fr_rt_swap_chunk_size", INT64, -1)
+
+
+@overload(set_parallel_chunksize)
+def _set_chunk_size(n: Any) -> Impl:
+    def swap(n: int) -> int:
+        require(n >= 0, ValueError, "a chunk size cannot be negative")
+        return call_c("fr_rt_swap_chunk_size", INT64, cast(n, INT64))
+
+    return swap if is_scalar(n, "iu") else None

@@ -72,7 +72,9 @@ class Dict(_core.SharedDict, MutableMapping[Any, Any]):
 
     __slots__ = ("__weakref__",)
 
-    def __init__(self, items: Any = (), /, **named: Any) -> None:
+    def __init__(self, items: Any = (), /, *, dcttype: Any = None, **named: Any) -> None:
+        if dcttype is not None:
+            self._begin(types._native_of(dcttype))
         self.update(items, **named)
 
     @staticmethod
@@ -80,9 +82,7 @@ class Dict(_core.SharedDict, MutableMapping[Any, Any]):
         """Make an empty dict of these types. `n_keys` is a hint that changes no result."""
         if n_keys < 0:
             raise RuntimeError("expecting *n_keys* to be >= 0")
-        made = Dict()
-        made._begin(DictType(key_type, value_type)._native)
-        return made
+        return Dict(dcttype=DictType(key_type, value_type))
 
     @property
     def _dict_type(self) -> Any:

@@ -43,7 +43,9 @@ class Loop:
         self.layout, self.written, self.params = layout, written, params
         self.maps_items = len(params) < len(layout.cores)
         # Inlined, it sees the strides of dense operands as constants.
-        self.body = Dispatcher(function, {"error_model": "numpy", "forceinline": True, **options})
+        self.body = Dispatcher(
+            function, {"error_model": "numpy", "forceinline": True, **options, "inline": None}
+        )
         self._typed = self.body._template.specialize(params, result)
         self.body._template.can_specialize = False
         self._declared_result, self._options = result, options
