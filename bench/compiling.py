@@ -2,6 +2,7 @@
 
 import importlib
 import time
+import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ def _compile_program(group: str, name: str) -> Costs:
 
 def _compile_shape(name: str, size: int) -> tuple[Costs, float, bool]:
     """Give the costs, the megabytes that our passes need, and whether the result is Python's."""
+    warnings.filterwarnings("ignore", "this function is only lightly optimised")
     njit = importlib.import_module("ferrule").njit
     shapes.define(shapes.SHAPES[name](40), njit)(np.ones(8), 2.0)  # Loads the prelude.
     source = shapes.SHAPES[name](size)
@@ -93,4 +95,5 @@ def report_scaling() -> bool:
         verdict = "" if all(agree) else "  RESULTS DIFFER"
         print(f"{name:10}{_growth(*ours)}{_growth(*memory)}{_growth(*llvm)}{verdict}", flush=True)
         all_agree &= all(agree)
+    print("Some shapes are only lightly optimised at the larger size; see docs/limits.md.")
     return all_agree
