@@ -95,3 +95,10 @@ static inline uint32_t fr_access_flags(const FrAccess *access)
 {
     return access->array->is_unaligned ? FR_UNALIGNED : 0;
 }
+
+/* A nest without state may give NULL for it, which memcpy does not allow. */
+static inline void fr_take_carried(const FrNest *n, const FrLoop *loop, FrRef *state)
+{
+    for (uint32_t i = 0; i < n->nstate; i++)
+        state[i] = loop->carried[i];
+}

@@ -89,7 +89,7 @@ static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
     FrRef nblocks = fr_binary(b, FR_OP_SHR, padded, shift);
 
     FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), nblocks, state, n->nstate);
-    memcpy(state, loop.carried, n->nstate * sizeof *state);
+    fr_take_carried(n, &loop, state);
     FrRef first = fr_exact(b, FR_OP_ADD, start, fr_exact(b, FR_OP_MUL, loop.index, size));
     FrNest block = *n;
     FrRef *sum = fr_identity(n);
@@ -98,7 +98,7 @@ static void sum_row(FrNest *n, FrRef start, FrRef stop, FrRef *state)
                 sum);
     add_carefully(n, sum, state);
     fr_end_loop(b, &loop, state, FR_SCALAR_LOOP);
-    memcpy(state, loop.carried, n->nstate * sizeof *state);
+    fr_take_carried(n, &loop, state);
 }
 
 static FrRef *initial_state(const FrNest *n)

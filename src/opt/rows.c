@@ -56,14 +56,14 @@ const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags)
 FrLoop fr_begin_nest_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state)
 {
     FrLoop loop = fr_begin_loop(n->b, start, stop, state, n->nstate);
-    memcpy(state, loop.carried, n->nstate * sizeof *state);
+    fr_take_carried(n, &loop, state);
     return loop;
 }
 
 void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags)
 {
     fr_end_loop(n->b, loop, state, flags);
-    memcpy(state, loop->carried, n->nstate * sizeof *state);
+    fr_take_carried(n, loop, state);
 }
 
 static void emit_innermost(const FrNest *n, FrRef start, FrRef stop, bool is_unit, FrRef *state)
