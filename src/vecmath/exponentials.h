@@ -110,7 +110,7 @@ static Vector vector_tanh(Vector x)
 /* A polynomial gives the logarithm of erfc, less closely as erfc matters less. */
 INLINE Vector erf_of_large(Vector x)
 {
-    Reduced reduced = reduce((Pair){POLYNOMIAL(x - erf_split, erf_tail_series), all(0)});
+    Reduced reduced = reduce((Pair){CAREFUL_POLYNOMIAL(x - erf_split, erf_tail_series), all(0)});
     Pair decay = sum_exp_series(all(1), reduced.r);
     Vector factor = scale((Vector)bits_of(-erfc_at_split), reduced.k);
     Pair y = plus_product(all(1), factor, decay.high);
@@ -120,6 +120,6 @@ INLINE Vector erf_of_large(Vector x)
 static Vector vector_erf(Vector x)
 {
     Vector a = at_most(magnitude(x), erf_end);
-    Vector small = fused(a, POLYNOMIAL(a * a, erf_series), a);
+    Vector small = fused(a, CAREFUL_POLYNOMIAL(a * a, erf_series), a);
     return signed_like(choose(a >= erf_split, erf_of_large(a), small), x);
 }

@@ -143,4 +143,8 @@ INLINE Vector polynomial(Vector x, const Real *coefficients, int count)
     return fused(terms[1], x, all(coefficients[0]));
 }
 
-#define POLYNOMIAL(x, series) polynomial(x, series, sizeof(series) / sizeof *(series))
+#define TERMS(series) (sizeof(series) / sizeof *(series))
+#define POLYNOMIAL(x, series) polynomial(x, series, TERMS(series))
+/* With a second step of Horner's, for where the linear term is large. */
+#define CAREFUL_POLYNOMIAL(x, series) \
+    fused(polynomial(x, (series) + 1, TERMS(series) - 1), x, all((series)[0]))
