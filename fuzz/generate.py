@@ -179,7 +179,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "scalars": Kind(370, 420, _scalar_program),
+    "scalars": Kind(375, 420, _scalar_program),
     "arrays": Kind(280, 210, _array_program),
     "containers": Kind(100, 360, _container_program),
     "exceptions": Kind(70, 400, _exception_program),
@@ -187,8 +187,8 @@ KINDS = {
     "prange": Kind(60, 300, _prange_program),
     "threaded": Kind(20, 200, _threaded_array_program),
     "kernels": Kind(25, 600, _kernel_program),
-    "executor": Kind(12, 280, lambda rng: _offloaded_program(rng, ["cuda:0"])),
-    "opencl": Kind(3, 280, lambda rng: _offloaded_program(rng, ["opencl:0", "parallel"])),
+    "executor": Kind(8, 280, lambda rng: _offloaded_program(rng, ["cuda:0"])),
+    "opencl": Kind(2, 280, lambda rng: _offloaded_program(rng, ["opencl:0", "parallel"])),
 }
 _KIND_BY_SEED = [name for name, kind in KINDS.items() for _ in range(kind.share)]
 LONG_SHARE = 0.05
