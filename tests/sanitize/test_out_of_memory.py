@@ -136,7 +136,12 @@ def in_threads(a):
 
 
 def routines(a):
-    return np.sort(a[::2]), np.argsort(a), np.median(a), np.partition(a, 3)[3]
+    columns = np.sort(a.reshape(-1, 2), axis=0)
+    return columns, np.argsort(a), np.median(a), np.partition(a, 3)[3]
+
+
+def sorted_text(words):
+    return np.sort(words), np.argsort(words)
 
 
 def sampling(a):
@@ -155,6 +160,7 @@ PROGRAMS = {
     calls_back: [A],
     in_threads: [np.arange(3000.0)],
     routines: [np.arange(3000.0)[::-1].copy()],
+    sorted_text: [np.array(["pear", "fig", "apple"])],
     sampling: [A],
 }
 each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda f: f.__name__)
