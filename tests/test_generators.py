@@ -368,3 +368,25 @@ def test_list_may_change_between_items():
         return seen
 
     assert f() == [0, 1, 0, 7, 0, 7, 5, 1, 2]
+
+
+def test_a_list_is_read_afresh_after_a_dropped_generator_has_changed_it():
+    @nb.njit
+    def regrows(items):
+        try:
+            yield 1
+            yield 2
+        finally:
+            items.extend(range(1000))
+            items[1] = 77
+
+    @nb.njit
+    def f(n):
+        items = [n, n]
+        source = regrows(items)
+        next(source)
+        if items[0] + len(items) > 0:
+            return len(items), items[1]
+        return 0, next(source)
+
+    assert f(5) == (1002, 77)

@@ -8,8 +8,6 @@
 #include "opt/rewrite.h"
 #include "opt/streams.h"
 
-#include <string.h>
-
 /* Stands for the length of rows that the host cannot work out. */
 enum { UNKNOWN_LENGTH = 32 };
 
@@ -18,11 +16,6 @@ typedef struct {
     FrRef cursor;
     FrRefs carried, initial; /* the other phis, and their first operands */
 } Loop;
-
-static bool is_call_of(const FrInst *inst, const char *symbol)
-{
-    return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;
-}
 
 /* The loop that `before` jumps to. */
 static bool find_loop(const FrSite *s, FrBlockId before, Loop *loop)
@@ -109,7 +102,7 @@ static void pair_with_store(Prange *p, FrRef load)
 static bool find_fold(Prange *p)
 {
     const FrFunc *fn = p->s->b->fn;
-    if (!is_call_of(fr_inst(fn, p->list), "fr_rt_list_new") ||
+    if (!fr_calls(fr_inst(fn, p->list), "fr_rt_list_new") ||
         !fr_equals_int(fn, fr_inst(fn, p->list)->args[1], 0) ||
         !find_loop(p->s, p->after, &p->fold))
         return false;
@@ -123,7 +116,7 @@ static bool find_fold(Prange *p)
 static bool recognise(Prange *p, const FrInst *nchunks)
 {
     const FrFunc *fn = p->s->b->fn;
-    if (!is_call_of(nchunks, "fr_rt_chunks") || !find_loop(p->s, p->chunk, &p->iterations) ||
+    if (!fr_calls(nchunks, "fr_rt_chunks") || !find_loop(p->s, p->chunk, &p->iterations) ||
         fr_terminator(fn, p->iterations.exit)->op != FR_OP_JOIN)
         return false;
     p->count = nchunks->args[0];

@@ -1,16 +1,14 @@
 /* A device has no C library and no heap, and so nothing to count references to. */
-#include <string.h>
-
 #include "ir/builder.h"
 #include "opt/passes.h"
+#include "opt/rewrite.h"
 
 enum { LARGEST_MOVE = 4096 };
 
 /* That is how a record is stored. */
 static bool is_short_move(const FrFunc *fn, const FrInst *inst, int64_t *size)
 {
-    return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, "memmove") == 0 &&
-           fr_is_int(fn, inst->args[2], size) && *size <= LARGEST_MOVE;
+    return fr_calls(inst, "memmove") && fr_is_int(fn, inst->args[2], size) && *size <= LARGEST_MOVE;
 }
 
 /* Every load comes before every store, since the two sides may overlap. */

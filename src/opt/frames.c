@@ -5,8 +5,6 @@
 #include "opt/uses.h"
 #include "runtime/abi.h"
 
-#include <string.h>
-
 /* Each place that resumes a generator gets a copy of its code, up to this much in all. */
 enum { MOST_INLINED_INSTRUCTIONS = 1500 };
 
@@ -20,22 +18,9 @@ typedef struct {
     FrReplacements replacements;
 } Placer;
 
-static bool calls(const FrInst *inst, const char *symbol)
-{
-    return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;
-}
-
-static uint32_t size_of(const FrFunc *fn)
-{
-    uint32_t size = 0;
-    FR_EACH (block, fn->blocks)
-        size += (*block)->insts.n;
-    return size;
-}
-
 static FrFunc *generator_made_by(const FrFunc *fn, const FrInst *inst)
 {
-    return calls(inst, "fr_rt_new_generator") ? fr_inst(fn, inst->args[0])->imm.func : NULL;
+    return fr_calls(inst, "fr_rt_new_generator") ? fr_inst(fn, inst->args[0])->imm.func : NULL;
 }
 
 /* NULL if the generator may outlive this value. */
@@ -45,8 +30,8 @@ static FrLocalGenerator *make_local(Placer *p, FrRef ref, FrFunc *resume, const 
     uint32_t inlined = 0;
     FR_EACH (user, *users) {
         const FrInst *inst = fr_inst(p->b.fn, *user);
-        if (calls(inst, "fr_rt_resume"))
-            inlined += size_of(resume);
+        if (fr_calls(inst, "fr_rt_resume"))
+            inlined += fr_func_size(resume);
         else if (inst->op == FR_OP_STORE && inst->args[2] != ref)
             local.first_store = local.first_store ? local.first_store : *user;
         else if (inst->op != FR_OP_RELEASE && inst->op != FR_OP_OFFSET && inst->op != FR_OP_NE)

@@ -75,17 +75,21 @@ static bool find_epochs(Epochs *e)
     return has_found;
 }
 
-static bool reads_a_header(const FrFunc *fn)
+/* A generator's `finally` runs where it is released, and those places are not yet known. */
+static bool may_merge(const FrFunc *fn)
 {
-    for (FrRef ref = 1; ref < fn->insts.n; ref++)
-        if (is_in_header(fr_inst(fn, ref), FR_OP_LOAD))
-            return true;
-    return false;
+    bool reads_a_header = false;
+    for (FrRef ref = 1; ref < fn->insts.n; ref++) {
+        if (fr_calls(fr_inst(fn, ref), "fr_rt_resume"))
+            return false;
+        reads_a_header |= is_in_header(fr_inst(fn, ref), FR_OP_LOAD);
+    }
+    return reads_a_header;
 }
 
 void fr_merge_header_loads(FrFunc *fn, FrArena *scratch)
 {
-    if (!reads_a_header(fn))
+    if (!may_merge(fn))
         return;
     Epochs e = {
         .fn = fn,

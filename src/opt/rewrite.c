@@ -1,5 +1,7 @@
 #include "opt/rewrite.h"
 
+#include <string.h>
+
 FrReplacements fr_new_replacements(FrFunc *fn, FrArena *scratch)
 {
     return (FrReplacements){fn, FR_NEW(scratch, FrRef, fn->insts.n), fn->insts.n};
@@ -69,6 +71,11 @@ bool fr_contains_op(const FrFunc *fn, FrOp op)
             if (fr_inst(fn, *ref)->op == op)
                 return true;
     return false;
+}
+
+bool fr_calls(const FrInst *inst, const char *symbol)
+{
+    return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;
 }
 
 FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id)

@@ -25,6 +25,8 @@ FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch);
 
 uint32_t fr_count_phis(const FrFunc *fn, FrBlockId block);
 bool fr_contains_op(const FrFunc *fn, FrOp op);
+/* Is it a CALL_C of this symbol? */
+bool fr_calls(const FrInst *inst, const char *symbol);
 
 /* A block that is being built again, perhaps as several. */
 typedef struct {
