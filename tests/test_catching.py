@@ -1,7 +1,6 @@
 """try, except, else and finally."""
 
 import itertools
-import math
 import warnings
 
 import numpy as np
@@ -64,21 +63,6 @@ def test_handler_is_chosen_by_class():
             return 5
 
     assert [f(kind) for kind in range(6)] == [5, 3, 1, 2, 2, 4]
-
-
-def test_except_catches_only_the_named_class():
-    @nb.njit
-    def ratio(a, b):
-        try:
-            if a < 0:
-                raise ValueError("negative")
-            return a / b
-        except ZeroDivisionError:
-            return math.inf
-
-    check(ratio, 3.0, 2.0)
-    check(ratio, 3.0, 0.0)
-    check_raises(ValueError, ratio, -3.0, 2.0, match="negative")
 
 
 EXITS = ["pass", "continue", "break", "return i + 100", "raise", "raise OSError(i)", "fail(b)"]

@@ -61,4 +61,4 @@ def test_except_matches_the_named_class_only():
 
     check(ratio, 3.0, 2.0)
     check(ratio, 3.0, 0.0)
-    check_raises(ValueError, ratio, -3.0, 2.0)
+    check_raises(ValueError, ratio, -3.0, 2.0, match="negative")
