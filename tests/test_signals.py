@@ -4,6 +4,8 @@ import contextlib
 import faulthandler
 import re
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -120,6 +122,62 @@ def test_the_handler_decides_what_happens():
     with signalled(signal.default_int_handler):
         assert tidy(log) == want
     assert list(log) == [0, 1, 1]
+
+
+GUARDED_LOOPS = [
+    "for i in range(n): s += 1; log[2] ^= s * s",
+    "for i in prange(n): s += 1; log[2] ^= s * s",
+    "while s < n: s += 1; log[2] ^= s * s",
+    "while True:\n            s += 1\n            if s * s % 4 == 3 or n == 1: break",
+    "while s < n:\n            try: s += 1 + 0 // (s % 9)\n            except: s += 1",
+    (
+        "while True:\n            try: s += 1 + 0 // (s % 9)\n            except: s += 1\n"
+        "            if s >= n: break"
+    ),
+]
+
+
+@isolated
+def test_an_interrupt_reaches_the_handlers_around_its_loop():
+    for loop in GUARDED_LOOPS:
+        source = f"""def f(n, log):
+    s = 0
+    try:
+        {loop}
+    except KeyboardInterrupt:
+        log[0] = s
+        raise
+    finally:
+        log[1] += 1"""
+        f, log = njit(function_from(source, prange=prange)), np.zeros(3, np.int64)
+        f(1, log)
+        assert_interrupted(f, FOR_EVER, log)
+        assert log[0] > 1 and log[1] == 2, loop
+
+
+@isolated
+def test_a_heavy_pass_over_an_array_is_cut_short():
+    @njit
+    def settle(a):
+        for i in range(len(a)):
+            for _ in range(40):
+                a[i] = np.cos(a[i])
+
+    settle(np.zeros(1))
+    a = np.zeros(10**7)
+    assert_interrupted(settle, a)
+    assert a[0] > 0 and a[-1] == 0
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="Python code cannot upset 3.11's check")
+def test_an_unknown_interpreter_gives_a_warning():
+    program = (
+        "import _signal; _signal.SIG_IGN = 7; import ferrule; print(ferrule.njit(lambda: 3)())"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "3\n" and "Ctrl-C will not stop" in done.stderr
 
 
 @isolated

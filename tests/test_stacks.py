@@ -138,6 +138,22 @@ def test_workers_and_kernels_are_stopped():
     assert_runs_away(kernel[4, 2], cuda.to_device(np.array([3] * 7 + [NEVER])))
 
 
+@isolated
+def test_every_frame_runs_its_finally():
+    @njit
+    def walk(counts):
+        try:
+            counts[0] += 1
+            for _ in range(counts[2]):
+                walk(counts)
+        finally:
+            counts[1] += 1
+
+    counts = np.array([0, 0, 2])
+    assert_runs_away(walk, counts)
+    assert counts[0] == counts[1] > 100
+
+
 def test_only_recursion_is_checked():
     once = njit(inline="never")(lambda n: n + 1)
     assert "stack_unsure" not in njit(lambda n: once(once(n)))._listing("scalar", "(int64,)")

@@ -16,6 +16,7 @@ typedef struct {
     Label *labels; /* by step */
     FrPaths returns;
     FrCatcher outer; /* the caller's */
+    bool has_unguarded_loop;
 } Flow;
 
 static FrPath this_path(FrMachine *m)
@@ -396,6 +397,33 @@ static FrCatcher catcher_of(const Flow *f, const FrStep *step)
     return (FrCatcher){&f->labels[step->handler.start].waiting, stack};
 }
 
+/* A step whose handler is the one around the loop that starts here. A 'while' loop may begin with a
+ * 'try' of its own, but it leaves that to jump back. Some versions give no handler to the jump that
+ * follows a test. */
+static const FrStep *step_around_loop(const Flow *f, const FrSteps *steps)
+{
+    const FrStep *first = &steps->at[f->position];
+    if (first->op == FR_STEP_NEXT || !first->handler.start)
+        return first;
+    for (const FrStep *step = first + 1; step < steps->at + steps->n; step++)
+        if ((step->op == FR_STEP_JUMP || step->op == FR_STEP_JUMP_IF) &&
+            step->target == f->position)
+            return !step->handler.start && step[-1].op == FR_STEP_JUMP_IF ? step - 1 : step;
+    return first;
+}
+
+/* A loop whose test must be in its header gets its guard at the next step. */
+static void guard_loop(Flow *f, const FrSteps *steps)
+{
+    const FrStep *step = &steps->at[f->position];
+    bool is_due = step->starts_loop || f->has_unguarded_loop;
+    f->has_unguarded_loop = is_due && step->op == FR_STEP_NEXT && (*fr_peek(f->m, 1))->never_fails;
+    if (!is_due || f->has_unguarded_loop)
+        return;
+    fr_set_catcher(f->m, catcher_of(f, step->starts_loop ? step_around_loop(f, steps) : step));
+    fr_guard_loop(f->m);
+}
+
 static void run_steps(Flow *f, const FrSteps *steps, uint32_t end);
 
 /* A literal, once the tuple's type is known. */
@@ -456,6 +484,7 @@ static void run_steps(Flow *f, const FrSteps *steps, uint32_t end)
                            "a function, with its inner functions and unrolled loops, may have at "
                            "most %d operations",
                            FR_MAX_INSTRUCTIONS);
+        guard_loop(f, steps);
         fr_set_catcher(m, catcher_of(f, step));
         if (fr_is_running(m))
             run_step(f, step);

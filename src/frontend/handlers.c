@@ -23,6 +23,15 @@ void fr_guard(FrMachine *m)
     m->is_guarded = true;
 }
 
+void fr_guard_loop(FrMachine *m)
+{
+    fr_end_guard(m);
+    FrBlockId block = m->block;
+    fr_guard(m);
+    if (m->is_guarded)
+        fr_terminator(m->fn, block)->imm.i = true;
+}
+
 void fr_end_guard(FrMachine *m)
 {
     if (m->is_guarded && fr_is_running(m))

@@ -143,6 +143,8 @@ const FrOperand *fr_pop(FrMachine *m);
 /* Inside 'try', begins a TRY unless one is in force. Its landing has the variables as they are now,
  * so it must end before one changes. */
 void fr_guard(FrMachine *m);
+/* The same at the start of an iteration, as the place for the loop's poll. */
+void fr_guard_loop(FrMachine *m);
 void fr_end_guard(FrMachine *m);
 void fr_set_catcher(FrMachine *m, FrCatcher catcher);
 void fr_run_handling(FrMachine *m, const FrStep *step);

@@ -114,7 +114,8 @@ enum { FR_VARIADIC = -1 };
     X(PROPAGATE,    "propagate",   1,           FR_RAISES) /* fails with a non-null FrFault * */ \
     /* TRY goes to its first successor. Whatever fails from there until END_TRY goes to the second, \
      * the landing, which has no other predecessor and so sees the values from before the TRY. \
-     * They nest, and the front end makes them too. The effects keep all work on its own side. */ \
+     * They nest, and the front end makes them too. The effects keep all work on its own side. \
+     * With imm.i, it is in each iteration of a loop, and has the handler around that loop. */ \
     X(TRY,          "try",         0,           FR_JUMPS | FR_OPAQUE) \
     X(END_TRY,      "end_try",     0,           FR_OPAQUE) \
     X(CATCH,        "catch",       0,           FR_OPAQUE) /* first in a landing: the FrFault * */ \

@@ -93,8 +93,11 @@ static bool leaves_task(const FrBody *body, FrBlockId guard)
 static void lower_try(FrBody *body, FrBlockId id)
 {
     const FrBlockId *succs = fr_block(body->typed->fn, id)->succs;
-    if (!leaves_task(body, id))
+    if (!leaves_task(body, id)) {
+        FrBuilder before = body->l->b;
         body->targets[succs[1]] = fr_begin_try(body->l);
+        fr_terminator(before.fn, before.block)->imm = fr_terminator(body->typed->fn, id)->imm;
+    }
     fr_take_edge(body, id, succs[0]);
 }
 

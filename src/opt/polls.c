@@ -1,6 +1,6 @@
-/* Between two polls lies at most one pass over memory, or one call of a routine. A poll would keep
- * a loop from being vectorised, so a counted loop with nothing long in it runs in strips, and polls
- * between them. */
+/* Between two polls lies at most one light pass over memory, or one call of a routine. A poll would
+ * keep a loop from being vectorised, so a counted loop with nothing long in it runs in strips, and
+ * polls between them. */
 #include "opt/polls.h"
 
 #include "opt/rewrite.h"
@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* In instructions, roughly. */
-enum { MATH_COST = 32, MOST_BRIEF_COST = 2048, STRIP_COST = 1 << 24 };
+enum { MATH_COST = 32, MOST_PASS_COST = 512, MOST_BRIEF_COST = 2048, STRIP_COST = 1 << 24 };
 
 typedef enum { LEAVE, POLL, STRIP } Treatment;
 
@@ -18,6 +18,7 @@ typedef struct {
     bool has_long_work, has_long_user_loop;
     bool stays_scalar; /* so strips would gain nothing */
     bool has_long_header, is_led_by_generator;
+    FrBlockId guarded; /* where a failure goes to the handler around the loop; 0 if nowhere */
     FrCounter counter;
     Treatment treatment;
 } Survey;
@@ -62,17 +63,26 @@ static bool is_brief_routine(const FrUnit *unit, const char *symbol)
     return false;
 }
 
+/* An inner loop that has turned out never to repeat leaves its TRY behind, perhaps in a branch. */
+static bool guards_loop(const Poller *p, const FrLoopNode *loop, FrBlockId id)
+{
+    const FrInst *last = fr_terminator(p->fn, id);
+    return last->op == FR_OP_TRY && last->imm.i &&
+           fr_dominates(&p->cfg, id, fr_above_latches(p->fn, &p->cfg, loop));
+}
+
 static void survey_block(const Poller *p, const FrLoopNode *loop, FrBlockId id)
 {
     Survey *survey = &p->surveys[loop->index];
+    if (!survey->guarded && guards_loop(p, loop, id))
+        survey->guarded = fr_block(p->fn, id)->succs[0];
     FR_EACH (ref, fr_block(p->fn, id)->insts) {
         const FrInst *inst = fr_inst(p->fn, *ref);
         bool calls_c = inst->op == FR_OP_CALL_C;
         survey->cost += inst->op == FR_OP_MATH || calls_c ? MATH_COST : 1;
         survey->stays_scalar |= inst->op == FR_OP_SUSPEND;
         /* The generator's own loop polls as it needs to. */
-        if (calls_c && id == loop->header && strcmp(inst->imm.text, "fr_rt_resume") == 0 &&
-            fr_may_leave(p->fn, loop, id)) {
+        if (id == loop->header && fr_calls(inst, "fr_rt_resume") && fr_may_leave(p->fn, loop, id)) {
             survey->is_led_by_generator = true;
         } else if (inst->op == FR_OP_CALL || inst->op == FR_OP_FORK ||
                    (calls_c && !is_brief_routine(p->unit, inst->imm.text))) {
@@ -89,9 +99,11 @@ static Treatment choose_treatment(const Poller *p, const FrLoopNode *loop, const
         return survey->has_long_user_loop ? POLL : LEAVE;
     if (survey->has_long_work)
         return POLL;
-    if (survey->is_led_by_generator || fr_is_bounded_by_memory(p->fn, &p->cfg, loop, counter))
+    bool is_one_pass =
+        survey->cost <= MOST_PASS_COST && fr_is_bounded_by_memory(p->fn, &p->cfg, loop, counter);
+    if (survey->is_led_by_generator || is_one_pass)
         return LEAVE;
-    return counter && !survey->stays_scalar ? STRIP : POLL;
+    return counter && !survey->stays_scalar && !survey->guarded ? STRIP : POLL;
 }
 
 /* Inner loops must be settled first. */
@@ -229,7 +241,8 @@ static void poll_in_loops(const FrUnit *unit, FrFunc *fn, FrArena *scratch)
     FrBlockId *starts = FR_NEW(scratch, FrBlockId, count);
     int *entries = FR_NEW(scratch, int, count);
     for (uint32_t i = 0; i < count; i++) {
-        starts[i] = start_of_body(fn, p.tree.loops.at[i]);
+        FrBlockId guarded = p.surveys[i].guarded;
+        starts[i] = guarded ? guarded : start_of_body(fn, p.tree.loops.at[i]);
         entries[i] = fr_only_entry(fn, p.tree.loops.at[i]);
     }
     for (uint32_t i = 0; i < count; i++)

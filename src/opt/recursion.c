@@ -1,8 +1,7 @@
 /* Every cycle of calls has an edge that leads back to a function that the search is still in. */
 #include "ir/loop_tree.h"
 #include "opt/polls.h"
-
-#include <string.h>
+#include "opt/rewrite.h"
 
 typedef enum { UNSEEN, UNDER_WAY, DONE } Progress;
 
@@ -25,7 +24,7 @@ static Progress search_from(Search *s, FrFunc *fn);
 /* A call through an address may lead anywhere, but only Python calls the entry. */
 static bool may_lead_back(Search *s, const FrFunc *fn, const FrInst *inst)
 {
-    if (inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, FR_INDIRECT) == 0)
+    if (fr_calls(inst, FR_INDIRECT))
         return fn != s->unit->funcs.at[0];
     bool does = inst->op == FR_OP_CALL && search_from(s, inst->imm.func) == UNDER_WAY;
     for (uint32_t i = 0; i < inst->nargs && inst->op == FR_OP_CALL_C; i++) {
@@ -44,13 +43,15 @@ static Place outside_loops(const FrFunc *fn, const FrCfg *cfg, const FrLoopTree 
     return place;
 }
 
-/* A frame needs checking once, and not at all on the way to a base case. */
+/* A frame needs checking once, and not at all on the way to a base case. Away from the call, the
+ * check might miss its handler. */
 static void guard_calls(const Search *s, FrFunc *fn, const FrCfg *cfg, const Places *calls)
 {
     FrLoopTree tree = fr_find_loop_tree(fn, cfg, s->scratch);
     Places chosen = {0};
+    bool has_handlers = fr_contains_op(fn, FR_OP_TRY);
     FR_EACH (call, *calls) {
-        Place place = outside_loops(fn, cfg, &tree, *call);
+        Place place = has_handlers ? *call : outside_loops(fn, cfg, &tree, *call);
         bool is_covered = false;
         FR_EACH (earlier, chosen)
             is_covered |= fr_dominates(cfg, earlier->block, place.block);

@@ -169,8 +169,7 @@ static bool advances(const FrFunc *fn, const FrLoopNode *loop, FrRef ref, unsign
     }
 }
 
-/* The last block that every iteration passes. */
-static FrBlockId above_latches(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop)
+FrBlockId fr_above_latches(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop)
 {
     FrBlockId common = FR_NO_BLOCK;
     FR_EACH (pred, fr_block(fn, loop->header)->preds) {
@@ -190,7 +189,8 @@ bool fr_is_bounded_by_memory(const FrFunc *fn, const FrCfg *cfg, const FrLoopNod
         is_modest(fn, counter->bound, 0) &&
         (!offset_of(fn, counter) || is_modest(fn, offset_of(fn, counter), 0)))
         return true;
-    for (FrBlockId id = above_latches(fn, cfg, loop); fr_is_in_loop(loop, id); id = cfg->idom[id]) {
+    for (FrBlockId id = fr_above_latches(fn, cfg, loop); fr_is_in_loop(loop, id);
+         id = cfg->idom[id]) {
         FR_EACH (ref, fr_block(fn, id)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
             bool accesses = inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE;

@@ -26,3 +26,6 @@ bool fr_is_bounded_by_memory(const FrFunc *fn, const FrCfg *cfg, const FrLoopNod
 
 /* The position among the header's predecessors of the only one outside the loop, or -1. */
 int fr_only_entry(const FrFunc *fn, const FrLoopNode *loop);
+
+/* The last block that every iteration passes. */
+FrBlockId fr_above_latches(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop);

@@ -57,9 +57,12 @@ bool fr_define_services(void)
         FR_SYMBOL(fr_host_leave_generator),
         {0},
     };
+    const FrSymbol *poll_symbols = fr_watch_signals();
+    if (!poll_symbols)
+        return false;
     fr_find_builtin_exceptions();
     fr_codegen_define(symbols);
-    fr_codegen_define(fr_watch_signals());
+    fr_codegen_define(poll_symbols);
     fr_codegen_define(fr_call_back_symbols);
     fr_codegen_define(fr_text_symbols);
     fr_codegen_define(fr_cpu_kernel_symbols);

@@ -50,6 +50,11 @@ const FrSymbol *fr_watch_signals(void)
     static _Atomic int never_set;
     static FrSymbol symbols[3];
     void *flag = find_flag();
+    if (!flag && PyErr_WarnEx(PyExc_RuntimeWarning,
+                              "Ctrl-C will not stop compiled code, since this Python differs from "
+                              "the one that Ferrule was built for; install Ferrule from source",
+                              1) < 0)
+        return NULL;
     fr_signal_host = (FrSignalHost){flag ? flag : &never_set, run_handlers};
     symbols[0] = FR_DATA_SYMBOL(FR_SIGNAL_FLAG, fr_signal_host.flag);
     symbols[1] = FR_DATA_SYMBOL("fr_rt_roomy_pages", fr_rt_roomy_pages);
