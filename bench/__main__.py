@@ -16,9 +16,11 @@ from bench import (
     compiling,
     cuda,
     gpu,
+    growth,
     measure,
     offload,
     packages,
+    peers,
     plain_numpy,
 )
 from bench.measure import Measurement, Pair
@@ -80,7 +82,7 @@ def main() -> int:
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
     groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, SMALL]
-    groups += [compiling.PHASES, compiling.SCALING, churn.GROUP]
+    groups += [compiling.PHASES, compiling.SCALING, churn.GROUP, peers.GROUP, growth.GROUP]
     known = [*groups, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
         parser.error(f"no such program: {', '.join(sorted(unknown))}. Try: {', '.join(known)}")
@@ -101,6 +103,10 @@ def main() -> int:
         all_agree &= algorithms.report()
     if packages.GROUP in wanted:
         all_agree &= packages.report(PAIR_HEADING, format_pair)
+    if peers.GROUP in wanted:
+        all_agree &= peers.report()
+    if growth.GROUP in wanted:
+        growth.report(programs["parallel"])
     if compiling.PHASES in wanted:
         compiling.report_phases(programs)
     if compiling.SCALING in wanted:

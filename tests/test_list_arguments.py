@@ -126,7 +126,7 @@ def containing_itself():
         (containing_itself(), "nested more than 32 deep"),
         ([], "item type of an empty container is not known"),
     ],
-    ids=str,
+    ids=lambda value: str(value).partition(" at 0x")[0],
 )
 def test_refusals(argument, message):
     with pytest.raises(TypingError, match=message):

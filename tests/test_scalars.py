@@ -221,8 +221,7 @@ def test_a_float_becomes_an_integer_only_if_it_fits(kind, convert):
 
 def test_float_reads_a_constant_string():
     check(njit(lambda: (float("inf"), float("-Infinity"), float("nan"), float(" 1e3"))))
-    with pytest.raises(TypingError, match="could not convert"):
-        njit(lambda: float("one"))()
+    check_raises(ValueError, njit(lambda: float("one")), match="could not convert")
 
 
 def test_a_negative_power_of_zero_follows_the_error_model():

@@ -1,12 +1,12 @@
 """Conversions to and from text. CPython's own routines do all but the commonest."""
 
 import operator
+from contextlib import suppress
 from typing import Any
 
 from ferrule import types
 from ferrule._generating import generate_with_keywords, listed
 from ferrule._intrinsics import call_python, cast, select, string_of
-from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import UINT64, Function, Impl, is_scalar
 from ferrule.prelude.text import are_strings, room
@@ -102,10 +102,8 @@ def _int(text: Any, *base: Any) -> Impl:
 
 @overload(float, prefer_literal=True)
 def _float(text: Any) -> Impl:
-    if not isinstance(text, types.StringLiteral):
-        return _in_python(float, types.float64) if are_strings(text) else None
-    try:
-        number = float(text.literal_value)
-    except ValueError as error:
-        raise TypingError(str(error)) from None
-    return lambda text: number
+    if isinstance(text, types.StringLiteral):
+        with suppress(ValueError):
+            number = float(text.literal_value)
+            return lambda text: number
+    return _in_python(float, types.float64) if are_strings(text) else None
