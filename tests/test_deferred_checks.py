@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from support import check, function_from
+from support import check, function_from, isolated
 
 from ferrule import njit, prange
 
@@ -83,3 +83,22 @@ def test_earlier_of_two_kinds_of_fault_wins():
 
     with pytest.raises(ZeroDivisionError):
         bins(np.array([1.0, np.nan]), np.array([0.0, 1.0]))
+
+
+@isolated
+def test_a_fault_ends_a_loop_that_would_hardly_end_otherwise():
+    @njit
+    def harmonic(start, n):
+        total = 0.0
+        for i in range(n):
+            total += 1 / (start - i)
+        for i in range(n):
+            total += 2 / (start - i)
+        return total
+
+    for start in (3.0, 9e6):
+        with pytest.raises(ZeroDivisionError):
+            harmonic(start, 10**17)
+    assert harmonic(0.5, 3) == harmonic.py_func(0.5, 3)
+    n = 9_000_001
+    assert harmonic(-1.0, n) == pytest.approx(-3 * (np.log(n) + np.euler_gamma))

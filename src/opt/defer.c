@@ -2,6 +2,7 @@
  * nothing, so where nobody could see what a loop goes on to do, it raises after the loop instead.
  */
 #include "opt/passes.h"
+#include "opt/polls.h"
 #include "opt/rewrite.h"
 #include "opt/trips.h"
 #include "opt/uses.h"
@@ -127,6 +128,7 @@ static void defer(FrFunc *fn, const Choice *choice)
     FrBlockId exit = ways[choice->exit];
     FrRef before = fr_block(fn, fr_split_edge(fn, entry, loop->header))->insts.at[0];
     FrRef after = fr_block(fn, fr_split_edge(fn, choice->test, exit))->insts.at[0];
+    fr_inst(fn, after)->imm.i = FR_AFTER_DEFERRED;
     FrRef none = fr_zero(fn, fr_owner), yes = fr_int(fn, fr_bool, true);
     FR_EACH (ref, choice->checks) {
         FrInst *check = fr_inst(fn, *ref), deferred = *check;

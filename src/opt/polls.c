@@ -202,15 +202,25 @@ static FrBlockId begin_strips(FrBuilder *b, FrBlockId header, uint32_t entry, co
     return outer;
 }
 
+/* A new block on the loop's way out. A fault that was deferred waits no longer than its strip. */
+static FrBlockId split_exit(FrFunc *fn, FrBlockId test)
+{
+    FrBlockId exit = fr_block(fn, test)->succs[1];
+    const FrInst *last = fr_terminator(fn, exit);
+    if (last->op == FR_OP_JUMP && last->imm.i == FR_AFTER_DEFERRED)
+        return fr_split_edge(fn, exit, fr_block(fn, exit)->succs[0]);
+    return fr_split_edge(fn, test, exit);
+}
+
 static void cut_into_strips(FrFunc *fn, const FrLoopNode *loop, uint32_t entry,
                             const Survey *survey)
 {
     const FrCounter *counter = &survey->counter;
-    const FrBlock *header = fr_block(fn, loop->header), *test = fr_block(fn, counter->test);
+    const FrBlock *header = fr_block(fn, loop->header);
     FrBuilder b = {.fn = fn, .span = loop->span};
     FrBlockId outer = begin_strips(&b, loop->header, entry, survey), again = fr_new_block(fn);
 
-    reopen(&b, fr_split_edge(fn, counter->test, test->succs[1]));
+    reopen(&b, split_exit(fn, counter->test));
     FrRef is_done = fr_not(&b, compare_with(&b, counter, counter->bound));
     fr_add_edge(fn, b.block, again);
     FR_EMIT(&b, BRANCH, fr_void, .flags = FR_LIKELY, FR_ARGS(is_done));

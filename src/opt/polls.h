@@ -10,6 +10,10 @@ void fr_add_polls(const FrUnit *unit, FrArena *scratch);
 /* Checks the stack, and polls for signals, once in each cycle of calls. */
 void fr_guard_recursion(const FrUnit *unit, FrArena *scratch);
 
+/* As imm.i of a JUMP: its block only makes a loop's deferred checks, so each strip may end there.
+ */
+enum { FR_AFTER_DEFERRED = 1 };
+
 enum { FR_POLL_SIGNALS = 1 << 0, FR_POLL_STACK = 1 << 1 };
 
 /* Puts a poll before the instruction at `position`, which goes with the rest to a new block. */
