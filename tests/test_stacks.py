@@ -154,6 +154,21 @@ def test_every_frame_runs_its_finally():
     assert counts[0] == counts[1] > 100
 
 
+@isolated
+def test_recursion_through_the_interpreter_is_stopped():
+    @njit
+    def bounce(n):
+        with ferrule.objmode(below="int64"):
+            below = back(n)
+        return below + 1
+
+    def back(n):
+        return 0 if n == 0 else bounce(n - 1)
+
+    assert bounce(5) == 6
+    on_thread(1 << 17, lambda: assert_runs_away(bounce, NEVER))
+
+
 def test_only_recursion_is_checked():
     once = njit(inline="never")(lambda n: n + 1)
     assert "stack_unsure" not in njit(lambda n: once(once(n)))._listing("scalar", "(int64,)")

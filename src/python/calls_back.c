@@ -3,6 +3,7 @@
 #include "python/native_type.h"
 #include "python/tables.h"
 #include "python/values.h"
+#include "runtime/stack.h"
 
 FrFault *fr_fault_of_exception(void)
 {
@@ -67,13 +68,16 @@ static bool unbox_result(const FrType *type, PyObject *value, FrSlot *parts)
 /* The site's arguments are the function, the type of its result, and the tuple that it takes. */
 static FrFault *fr_host_call(const FrFault *site, const FrSlot *arguments, FrSlot *results)
 {
+    /* Python may call back, and its own limit knows nothing of a small stack. */
+    FrFault *fault = fr_measure_stack();
+    if (fault)
+        return fault;
     const FrType *const *call = site->arguments->items;
     PyGILState_STATE gil = PyGILState_Ensure();
     fr_tidy_up();
     PyObject *values = fr_box_for_display(call[2], arguments);
     PyObject *result = values ? PyObject_Call(call[0]->object, values, NULL) : NULL;
-    FrFault *fault =
-        result && unbox_result(call[1], result, results) ? NULL : fr_fault_of_exception();
+    fault = result && unbox_result(call[1], result, results) ? NULL : fr_fault_of_exception();
     if (fault && fault->values)
         fault->span = site->span;
     Py_XDECREF(values);
