@@ -197,6 +197,7 @@ def _search() -> tuple[tuple[Device, ...], str]:
 
 
 _searching = threading.RLock()
+os.register_at_fork(after_in_child=_searching._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 @functools.cache
