@@ -53,4 +53,7 @@ EXCEPTIONS: dict[str, str] = {
     "numpy_groupies/tests/kernels/test_temporal.py::test_sort_of_numba_makes_no_move_with_nat": (
         "expects Numba's fault of leaving times unsorted around a NaT; Ferrule sorts as NumPy does"
     ),
+    "numpy_groupies/tests/test_benchmarks.py::test_pandas_callable_numba_refuses": (
+        "expects the refusal of a function that Ferrule compiles"
+    ),
 }
