@@ -62,7 +62,8 @@ static const char *check_func(const FrFunc *fn, const FrWork *around, FrArena *s
 static const char *check_work(const FrWork *work, const FrWork *around, FrArena *scratch)
 {
     const char *problem = check_nesting(work, around);
-    if (!problem && work->sequential && (work->mode != FR_FULL || work->sequential >> work->rank))
+    bool lacks_axis = work->rank < 64 && work->sequential >> work->rank;
+    if (!problem && work->sequential && (work->mode != FR_FULL || lacks_axis))
         problem = "Only the axes of a full operation can be sequential.";
     FrWorkFuncs funcs = fr_work_funcs(work);
     for (uint32_t i = 0; i < funcs.n && !problem; i++) {
