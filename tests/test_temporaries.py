@@ -196,3 +196,10 @@ def test_a_slice_of_one_item_is_broadcast():
 def test_siblings_share_a_strided_loop_only_if_both_have_one():
     assert sinks(compiled("m", "v = m[:, 0]\nreturn v + 1.0, v * v, v.sum()")) == 1
     assert sinks(compiled("m", "return m[0, :5] * m[:, 0], np.exp(m[0, :5])")) == 2
+
+
+def test_sum_of_copies_does_not_keep_them_all_alive():
+    f = njit(lambda a: np.roll(a, 1, 0) + np.roll(a, 2, 0) + np.roll(a, 3, 0) + np.roll(a, 4, 0))
+    check(f, np.arange(12.0).reshape(6, 2))
+    before_last_copy, _, _ = f._listing("fused").rpartition("fr_rt_move")
+    assert before_last_copy.count("fill ") >= 2

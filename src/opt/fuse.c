@@ -162,6 +162,19 @@ static bool may_raise(const Fuser *f, const FrInst *inst)
 }
 
 /* Whether it shows if the producer runs after `inst` instead of before. */
+/* Putting off a stream keeps all of these alive, where evaluating it would leave one array. */
+static uint32_t count_temporaries(const Fuser *f, const Producer *p)
+{
+    uint32_t count = 0;
+    FR_EACH (node, p->stream.nodes) {
+        if (fr_inst(f->fn, *node)->op != FR_OP_VIEW)
+            continue;
+        FrView view = fr_view(f->fn, *node);
+        count += fr_starts_allocation(f->fn, view) && fr_stays_local(f->fn, f->users, view.owner);
+    }
+    return count;
+}
+
 static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
 {
     if (p->stream.may_raise && may_raise(f, inst))
@@ -177,7 +190,8 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
         return false;
     case FR_OP_CALL_C: /* Copying an array that overlaps another changes nothing older. */
         if (strcmp(inst->imm.text, "fr_rt_move") == 0)
-            return !is_made_later(f, p, base_of(f->fn, inst->args[0]));
+            return !is_made_later(f, p, base_of(f->fn, inst->args[0])) ||
+                   count_temporaries(f, p) > 1;
         return strcmp(inst->imm.text, "fr_rt_overlap") != 0;
     default:
         return fr_op_info[inst->op].effects & FR_WRITES;
