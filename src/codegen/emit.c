@@ -220,10 +220,10 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
     }
 }
 
-static void allow_fast_math(LLVMValueRef value, uint32_t flags)
+static void allow_fast_math(LLVMValueRef value, FrFlags flags)
 {
-    static const struct {
-        uint32_t ours;
+    const struct {
+        FrFlags ours;
         LLVMFastMathFlags theirs;
     } pairs[] = {
         {FR_NNAN, LLVMFastMathNoNaNs},

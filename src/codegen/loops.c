@@ -92,7 +92,7 @@ LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uin
 
 static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
 {
-    uint32_t flags = fr_terminator(e->fn, latch)->flags;
+    FrFlags flags = fr_terminator(e->fn, latch)->flags;
     LLVMValueRef one = LLVMConstInt(fr_llvm_type(e->module, fr_int32), 1, false);
     Hints hints = {.module = e->module, .count = 1};
     if (flags & FR_INDEPENDENT && loop->access_group)

@@ -49,7 +49,7 @@ const char *fr_cl_arithmetic(FrClEmitter *e);
 void fr_cl_infer_spaces(FrClEmitter *e);
 const char *fr_cl_type_of(FrClEmitter *e, FrRef ref);
 const char *fr_cl_load(FrClEmitter *e);
-void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, uint32_t flags);
+void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, FrFlags flags);
 void fr_cl_atomic(FrClEmitter *e, FrRef result);
 
 /* opencl_barriers.c */

@@ -62,7 +62,7 @@ static const char *stored_type(FrClEmitter *e, const FrType *type)
     return type->kind == FR_BOOL ? "uchar" : fr_cl_type(e, type);
 }
 
-static bool is_unaligned(const FrType *type, uint32_t flags)
+static bool is_unaligned(const FrType *type, FrFlags flags)
 {
     return flags & FR_UNALIGNED && type->bits > 8;
 }
@@ -77,7 +77,7 @@ const char *fr_cl_load(FrClEmitter *e)
     return FR_CL_TEXT(e, "*(%s any_%s *)%s", space, type, fr_cl_operand(e, 1));
 }
 
-void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, uint32_t flags)
+void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, FrFlags flags)
 {
     const FrType *type = fr_type_of(e->fn, value);
     if (type == fr_pointer)

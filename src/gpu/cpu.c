@@ -128,7 +128,7 @@ static FrRef emit_uniform(FrBlockEmitter *e, const FrInst *inst)
                                 : FR_EMIT(&e->b, CALL_C, fr_int32, .imm.text = "fr_cpu_vote",
                                           FR_ARGS(e->block, fr_i64(&e->b, inst->imm.i)));
     FrInst copy = *inst;
-    copy.flags &= ~(uint32_t)FR_INDEPENDENT;
+    copy.flags &= ~FR_INDEPENDENT;
     copy.args = FR_NEW(e->scratch, FrRef, inst->nargs);
     for (uint32_t i = 0; i < inst->nargs; i++)
         copy.args[i] = fr_uniform_value(e, inst->args[i]);

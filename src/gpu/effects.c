@@ -7,12 +7,12 @@ static uint8_t memories_of(const FrThreadEmitter *t, const FrInst *access)
 }
 
 /* Threads that race have no defined outcome on a GPU either. */
-static uint32_t access_flags(const FrThreadEmitter *t, const FrInst *access)
+static FrFlags access_flags(const FrThreadEmitter *t, const FrInst *access)
 {
     if (t->e->cuts.is_in_loop[access->block])
         return access->flags;
     if (t->e->homes.has_shared_stack && memories_of(t, access) & FR_IN_LOCAL)
-        return access->flags & ~(uint32_t)FR_INDEPENDENT;
+        return access->flags & ~FR_INDEPENDENT;
     return access->flags | FR_INDEPENDENT;
 }
 

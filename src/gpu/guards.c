@@ -39,7 +39,7 @@ static Line line_of(const Narrower *n, FrRef ref, int depth)
         return (Line){0};
     FrInst copy = *inst;
     copy.args = args;
-    copy.flags &= ~(uint32_t)FR_NO_WRAP;
+    copy.flags &= ~FR_NO_WRAP;
     return (Line){fr_emit(n->b, copy), slopes[0] + (inst->op == FR_OP_SUB ? -1 : 1) * slopes[1]};
 }
 

@@ -115,7 +115,7 @@ static uint32_t run_length(const Segmenter *g, const FrRef *refs, bool *is_taken
 static FrRef copy_inst(Segmenter *g, FrRef ref, const FrRef *run, const FrRef *copies)
 {
     FrInst inst = *fr_inst(g->fn, ref);
-    inst.flags &= ~(uint32_t)FR_ON_DEVICE;
+    inst.flags &= ~FR_ON_DEVICE;
     inst.args = fr_copy(g->site.scratch, inst.args, inst.nargs * sizeof(FrRef));
     for (uint32_t i = 0; i < inst.nargs; i++)
         for (uint32_t earlier = 0; run[earlier] != ref; earlier++)

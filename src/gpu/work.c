@@ -73,7 +73,7 @@ void fr_unravel(FrBuilder *b, FrRef position, const FrRef *extents, uint32_t ran
         indices[0] = position;
 }
 
-FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, uint32_t flags)
+FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, FrFlags flags)
 {
     flags |= s->place == FR_ON_HOST ? FR_ON_DEVICE : s->place == FR_IN_GROUP ? FR_THREADED : 0;
     FrRef owner = FR_EMIT(s->b, ALLOCATE, fr_owner, .flags = flags,

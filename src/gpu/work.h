@@ -49,7 +49,7 @@ typedef struct {
 } FrCells;
 
 /* In the device's memory; inside a kernel, they belong to the group or the thread. */
-FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, uint32_t flags);
+FrCells fr_allocate_cells(const FrSite *s, const FrType *item, FrRef count, FrFlags flags);
 /* Room for an ALLOCATE in each of `nparts` workers or iterations, `*stride` bytes apart. */
 FrCells fr_allocate_parts(const FrSite *s, FrRef count, int64_t item_size, FrRef nparts,
                           FrRef *stride);

@@ -87,7 +87,7 @@ static FrRef slot_address(FrBuilder *b, FrRef slots, int64_t index)
     return fr_offset_bytes(b, slots, index * (int64_t)sizeof(FrSlot));
 }
 
-FrRef fr_load_slot(FrBuilder *b, FrRef slots, int64_t index, const FrType *type, uint32_t flags)
+FrRef fr_load_slot(FrBuilder *b, FrRef slots, int64_t index, const FrType *type, FrFlags flags)
 {
     FrRef address = slot_address(b, slots, index);
     return FR_EMIT(b, LOAD, type, .flags = flags, FR_ARGS(fr_zero(b->fn, fr_owner), address));
@@ -99,7 +99,7 @@ void fr_store_slot(FrBuilder *b, FrRef slots, int64_t index, FrRef value)
     FR_EMIT(b, STORE, fr_void, FR_ARGS(fr_zero(b->fn, fr_owner), address, value));
 }
 
-void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
+void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, FrFlags flags,
                   FrRef *parts)
 {
     if (item->kind == FR_RECORD) {
@@ -113,7 +113,7 @@ void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, 
     }
 }
 
-void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
+void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, FrFlags flags,
                    const FrRef *parts)
 {
     if (item->kind == FR_RECORD) {
@@ -168,7 +168,7 @@ FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial
     return loop;
 }
 
-void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, uint32_t flags)
+void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, FrFlags flags)
 {
     fr_add_operand(b->fn, loop->cursor, fr_exact(b, FR_OP_ADD, loop->cursor, loop->step));
     for (uint32_t i = 0; i < loop->ncarried; i++)

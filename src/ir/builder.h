@@ -7,7 +7,7 @@ typedef struct {
     FrFunc *fn;
     FrBlockId block;
     FrSpan span;
-    uint32_t fastmath; /* given to every operation on floats */
+    FrFlags fastmath; /* given to every operation on floats */
 } FrBuilder;
 
 /* An existing value that equals `inst`, or 0. It may add constants, and nothing else. */
@@ -41,13 +41,13 @@ static inline FrRef fr_i64(FrBuilder *b, int64_t value)
 }
 
 /* Slot `index` of memory that needs no owner. */
-FrRef fr_load_slot(FrBuilder *b, FrRef slots, int64_t index, const FrType *type, uint32_t flags);
+FrRef fr_load_slot(FrBuilder *b, FrRef slots, int64_t index, const FrType *type, FrFlags flags);
 void fr_store_slot(FrBuilder *b, FrRef slots, int64_t index, FrRef value);
 
 /* The parts of an item in an array's memory. A record is referred to, and copied by a store. */
-void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
+void fr_load_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, FrFlags flags,
                   FrRef *parts);
-void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, uint32_t flags,
+void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer, FrFlags flags,
                    const FrRef *parts);
 
 /* These end the block, and leave b->block as it is. */
@@ -66,7 +66,7 @@ typedef struct {
 
 FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial, uint32_t count);
 /* `flags` go on the back edge. Building goes on after the loop. */
-void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, uint32_t flags);
+void fr_end_loop(FrBuilder *b, const FrLoop *loop, const FrRef *next, FrFlags flags);
 
 /* Shares [0, count) among `nchunks` >= 1 chunks; building goes on inside one. */
 typedef struct {

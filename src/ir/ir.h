@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "base/notes.h"
 #include "base/stopwatch.h"
+#include "ir/flags.h"
 #include "ir/ops.h"
 #include "types/type.h"
 
@@ -48,8 +49,8 @@ typedef union {
 
 typedef struct {
     FrOp op;
-    uint32_t flags;
     FrBlockId block; /* FR_NO_BLOCK for an operation that floats */
+    FrFlags flags;
     uint32_t nargs;
     FrRef *args;
     const FrType *type; /* NULL in Python's operations, whose types are in an FrTyped */

@@ -27,7 +27,7 @@ typedef struct {
  * `ninner` indices; a map has no rows. */
 typedef struct FrWork {
     FrOp op;
-    uint32_t flags; /* FR_ORDERED, FR_COMPENSATED, FR_ROWS_ADJACENT */
+    FrFlags flags; /* FR_ORDERED, FR_COMPENSATED, FR_ROWS_ADJACENT */
     const char *name;
     FrLevel level;
     FrVirtualisation mode;

@@ -10,7 +10,7 @@ struct FrLoopNode {
     FrLoopNode **innermost; /* the tree's */
     uint32_t depth;         /* 1 if it has no parent */
     uint32_t index;         /* in the tree's list */
-    uint32_t flags;         /* of its back edges */
+    FrFlags flags;          /* of its back edges */
     FrSpan span;
 };
 

@@ -232,48 +232,6 @@ typedef struct {
 extern const FrOpInfo fr_op_info[FR_OP_COUNT];
 extern const FrOpInfo fr_math_info[FR_MATH_COUNT];
 
-/* Flags of an instruction. */
-enum {
-    /* Fast-math, on any operation on floats. */
-    FR_NNAN = 1 << 0,
-    FR_NINF = 1 << 1,
-    FR_NSZ = 1 << 2,
-    FR_ARCP = 1 << 3,
-    FR_CONTRACT = 1 << 4,
-    FR_AFN = 1 << 5,
-    FR_REASSOC = 1 << 6,
-    FR_FASTMATH = (1 << 7) - 1,
-
-    FR_NO_WRAP = 1 << 7,   /* signed ADD, SUB, MUL or a narrowing CONVERT loses nothing */
-    FR_EXTENT = 1 << 8,    /* an int64 in [0, FR_MAX_EXTENT] */
-    FR_UNALIGNED = 1 << 9, /* LOAD, STORE */
-    FR_ZEROED = 1 << 10,   /* ALLOCATE */
-    /* An owner from LOAD or CALL_C that comes with a reference; otherwise those are borrowed. */
-    FR_OWNED = 1 << 11,
-    /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches
-     * memory that another writes. An owner PARAM: no other parameter owns its memory. */
-    FR_INDEPENDENT = 1 << 12,
-    FR_SCALAR_LOOP = 1 << 13,  /* a back edge: not worth vectorising or unrolling */
-    FR_LIKELY = 1 << 14,       /* a BRANCH that nearly always takes its first successor */
-    FR_THREADED = 1 << 15,     /* a sink: share the space among threads */
-    FR_COMPENSATED = 1 << 16,  /* a sink: each part is a float sum, at least as good as pairwise */
-    FR_MEMORY_ORDER = 1 << 17, /* a sink: the first axis varies fastest in memory */
-    FR_SHORT_LOOP = 1 << 18,   /* a back edge: several vectors at a time may be too many */
-    FR_UNROLLED = 1 << 19,     /* a back edge: its body is to become part of the loop around it */
-    FR_ORDERED = 1 << 20,      /* a sink: items are combined in C order */
-    /* A sink of (value, place) pairs that keeps the first with a NaN or else an extreme value. */
-    FR_FINDS_LEAST = 1 << 21,
-    FR_FINDS_GREATEST = 1 << 22,
-    FR_RESHAPED = 1 << 23,      /* ALLOCATE: some view of it is neither a slice nor a transpose */
-    FR_ROWS_ADJACENT = 1 << 26, /* work with rows: they lie side by side, not end to end */
-    FR_ON_DEVICE = 1 << 24,     /* see gpu/segments.h */
-    FR_BRANCHLESS = 1 << 25,    /* a SELECT that must not become a branch */
-    FR_BUILT_IN = 1 << 27,      /* a back edge: of a loop that the user did not write */
-    FR_NO_RUNTIME = 1 << 28,    /* a sink in a kernel: its loops may call nothing */
-    FR_COUNTS = 1 << 29,        /* REDUCE: of a MAP from a mask, it counts the true items */
-    FR_OR_STACK = 1 << 30,      /* a PHI of a new owner, or of null for stack memory in its place */
-};
-
 /* As imm.i of a LOAD or STORE: the part of a list that it touches. Nothing else is in a header. */
 enum { FR_IN_HEADER = 1, FR_IN_RECORDS };
 

@@ -17,49 +17,19 @@ typedef struct {
 
 #define PUT(p, ...) fr_append((p)->arena, &(p)->text, __VA_ARGS__)
 
-static const struct {
-    uint32_t flag;
-    const char *text;
-} flag_names[] = {
-    {FR_FASTMATH, "fast"},
-    {FR_NNAN, "nnan"},
-    {FR_NINF, "ninf"},
-    {FR_NSZ, "nsz"},
-    {FR_ARCP, "arcp"},
-    {FR_CONTRACT, "contract"},
-    {FR_AFN, "afn"},
-    {FR_REASSOC, "reassoc"},
-    {FR_NO_WRAP, "no_wrap"},
-    {FR_EXTENT, "extent"},
-    {FR_UNALIGNED, "unaligned"},
-    {FR_ZEROED, "zeroed"},
-    {FR_OWNED, "owned"},
-    {FR_INDEPENDENT, "independent"},
-    {FR_SCALAR_LOOP, "scalar_loop"},
-    {FR_SHORT_LOOP, "short_loop"},
-    {FR_UNROLLED, "unrolled"},
-    {FR_LIKELY, "likely"},
-    {FR_ROWS_ADJACENT, "rows_adjacent"},
-    {FR_ON_DEVICE, "on_device"},
-    {FR_THREADED, "threaded"},
-    {FR_COMPENSATED, "compensated"},
-    {FR_MEMORY_ORDER, "memory_order"},
-    {FR_ORDERED, "ordered"},
-    {FR_FINDS_LEAST, "finds_least"},
-    {FR_FINDS_GREATEST, "finds_greatest"},
-    {FR_NO_RUNTIME, "no_runtime"},
-    {FR_COUNTS, "counts"},
-    {FR_OR_STACK, "or_stack"},
-};
+#define X(id, text) text,
+static const char *const flag_names[] = {FR_FLAGS(X)};
+#undef X
 
-static void put_flags(Printer *p, uint32_t flags)
+static void put_flags(Printer *p, FrFlags flags)
 {
-    for (size_t i = 0; i < FR_COUNT(flag_names); i++) {
-        if ((flags & flag_names[i].flag) == flag_names[i].flag) {
-            PUT(p, " !%s", flag_names[i].text);
-            flags &= ~flag_names[i].flag;
-        }
+    if ((flags & FR_FASTMATH) == FR_FASTMATH) {
+        PUT(p, " !fast");
+        flags &= ~FR_FASTMATH;
     }
+    for (unsigned bit = 0; bit < FR_FLAG_COUNT; bit++)
+        if (flags >> bit & 1)
+            PUT(p, " !%s", flag_names[bit]);
 }
 
 static void put_constant(Printer *p, const FrInst *inst)

@@ -47,7 +47,7 @@ void fr_make_dense(FrLowering *l, FrArray *array)
     }
 }
 
-FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, uint32_t flags)
+FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, FrFlags flags)
 {
     FrArray array = {.type = type};
     FrRef count = fr_i64(&l->b, 1);

@@ -18,7 +18,7 @@ const FrType *fr_reshaped_type(const FrType *array, unsigned ndim, FrLayout layo
 /* Sets the strides from the shape and the type's layout. */
 void fr_make_dense(FrLowering *l, FrArray *array);
 /* The shape is not negative. */
-FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, uint32_t flags);
+FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, FrFlags flags);
 
 FrValue fr_load_array_item(FrLowering *l, const FrArray *array);
 FrValue fr_only_item(FrLowering *l, FrValue rank_zero);

@@ -5,7 +5,7 @@
 #include "types/unify.h"
 
 static FrRef load_field(FrLowering *l, FrValue list, size_t offset, const FrType *type,
-                        uint32_t flags)
+                        FrFlags flags)
 {
     FrRef address = fr_offset_bytes(&l->b, list.parts[0], (int64_t)offset);
     return FR_EMIT(&l->b, LOAD, type, .flags = flags, .imm.i = FR_IN_HEADER,

@@ -94,7 +94,7 @@ FrValue *fr_items(FrLowering *l, FrValue tuple);
 
 /* Slots in the parts' order, or by `order`. `flags` go on the loads of owners. */
 FrValue fr_load_value(FrLowering *l, const FrType *type, FrRef owner, FrRef slots,
-                      const uint32_t *order, uint32_t flags);
+                      const uint32_t *order, FrFlags flags);
 void fr_store_value(FrLowering *l, FrValue value, FrRef owner, FrRef slots, const uint32_t *order);
 void fr_for_owners(FrLowering *l, FrOp op, FrValue value);
 

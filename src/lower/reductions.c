@@ -7,7 +7,7 @@ enum { MAX_VERSIONS = 35 };
 
 typedef struct {
     FrOp op;
-    uint32_t flags;
+    FrFlags flags;
     FrExtents space;
     FrRef stream;
     FrValue identity;
@@ -180,7 +180,7 @@ static FrRef emit_sink(FrLowering *l, const Reduction *r, FrRef axes)
         add_outputs(l, r, axes, &args);
     for (unsigned axis = 0; axis < r->space.ndim; axis++)
         FR_PUSH(l->arena, args, r->space.shape[axis]);
-    uint32_t order = layout_of(r) == FR_LAYOUT_F ? FR_MEMORY_ORDER : 0;
+    FrFlags order = layout_of(r) == FR_LAYOUT_F ? FR_MEMORY_ORDER : 0;
     return fr_emit(&l->b, (FrInst){.op = r->op,
                                    .type = r->op == FR_OP_REDUCE ? r->identity.type : fr_void,
                                    .flags = r->flags | fr_threading(l) | order,
@@ -244,7 +244,7 @@ static FrValue reduce_whole(FrLowering *l, Reduction *r, bool keeps_axes)
     return result;
 }
 
-static uint32_t search_flags(const Reduction *r, int64_t sign)
+static FrFlags search_flags(const Reduction *r, int64_t sign)
 {
     if (sign == 0 || r->nnumbers != 2 ||
         !(fr_is_integral(r->numbers[0]) || r->numbers[0]->kind == FR_FLOAT))

@@ -1,6 +1,6 @@
 #include "lower/stream.h"
 
-uint32_t fr_threading(const FrLowering *l)
+FrFlags fr_threading(const FrLowering *l)
 {
     if (l->device)
         return FR_NO_RUNTIME;

@@ -4,7 +4,7 @@
 #include "lower/array.h"
 
 /* The flags that say where a sink runs, and whether threads may share it. */
-uint32_t fr_threading(const FrLowering *l);
+FrFlags fr_threading(const FrLowering *l);
 FrRef fr_view_of(FrLowering *l, const FrArray *array);
 
 /* Redirects the builder into a new body until it is ended. */

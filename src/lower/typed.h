@@ -19,7 +19,7 @@ typedef struct {
 } FrLocal;
 
 typedef struct {
-    uint32_t fastmath; /* FR_NNAN and the rest */
+    FrFlags fastmath; /* FR_NNAN and the rest */
     bool parallel;
     bool nogil;
     bool boundscheck;

@@ -204,7 +204,7 @@ static FrRef slot_address(FrLowering *l, FrRef slots, const uint32_t *order, uin
 }
 
 FrValue fr_load_value(FrLowering *l, const FrType *type, FrRef owner, FrRef slots,
-                      const uint32_t *order, uint32_t flags)
+                      const uint32_t *order, FrFlags flags)
 {
     FrRef *parts = new_parts(l, type);
     for (uint32_t i = 0; i < type->nparts; i++) {

@@ -101,7 +101,7 @@ static void fold_items_slowly(FrNest *n)
 }
 
 /* With the old total first, LLVM stores a float maximum through a mask, which is slow. */
-static void fold_point(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+static void fold_point(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     FrRef *old = fr_load_outputs(n, flags), *total = old;
     if (!(n->sink->flags & FR_ORDERED))
@@ -227,7 +227,7 @@ void fr_expand_fold(FrBuilder *b, FrRef fold, FrArena *scratch)
 
 /* Scans */
 
-static void scan_point(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+static void scan_point(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     fr_combine(n, item, flags, state);
     fr_store_outputs(n, state, flags, NULL);
@@ -252,7 +252,7 @@ typedef struct {
     FrRef *strides;
 } Previous;
 
-static void scan_row_point(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+static void scan_row_point(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     (void)state;
     const Previous *previous = n->context;

@@ -17,7 +17,7 @@ static void drop_successor(FrFunc *fn, FrBlockId id, uint32_t index)
     FrInst *branch = fr_terminator(fn, id);
     branch->op = FR_OP_JUMP;
     branch->nargs = 0;
-    branch->flags &= ~(uint32_t)FR_LIKELY;
+    branch->flags &= ~FR_LIKELY;
     fr_remove_edge(fn, id, fr_block(fn, id)->succs[index]);
 }
 

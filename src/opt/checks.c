@@ -65,7 +65,7 @@ static void add_dry_run(FrFunc *fn, FrRef ref)
     for (uint32_t i = 0; i < 2 * item->nparts; i++)
         fr_add_param(b.fn, item->parts[i % item->nparts]);
     FR_EMIT(&b, RETURN, fr_void, .args = b.fn->params.at, .nargs = item->nparts);
-    uint32_t flags = (fill->flags & FR_THREADED) | (fr_is_reversed(fn, fill) ? FR_MEMORY_ORDER : 0);
+    FrFlags flags = (fill->flags & FR_THREADED) | (fr_is_reversed(fn, fill) ? FR_MEMORY_ORDER : 0);
     FrRef run = fr_insert_before(fn, ref,
                                  (FrInst){.op = FR_OP_REDUCE,
                                           .type = item,

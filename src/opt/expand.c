@@ -58,7 +58,7 @@ static void expand_block(Expander *e, FrBlockId id, bool may_fork)
     FrBuilder b = {.fn = e->fn, .block = id};
     for (uint32_t at = 0; at + 1 < open.old.insts.n; at++) {
         if (!may_fork)
-            fr_inst(e->fn, open.old.insts.at[at])->flags &= ~(uint32_t)FR_THREADED;
+            fr_inst(e->fn, open.old.insts.at[at])->flags &= ~FR_THREADED;
         expand_inst(e, &b, open.old.insts.at[at]);
     }
     fr_close_block(e->fn, &open, b.block);

@@ -300,7 +300,7 @@ void fr_end_outer_loops(const FrOuterLoops *outer)
         fr_end_loop(outer->inner.b, &outer->loops[axis], NULL, FR_SCALAR_LOOP);
 }
 
-FrRef *fr_load_outputs(const FrNest *n, uint32_t flags)
+FrRef *fr_load_outputs(const FrNest *n, FrFlags flags)
 {
     FrRef *item = FR_NEW(n->scratch, FrRef, 2 * n->noutputs), *parts = item;
     for (const FrAccess *from = n->accesses.at; from < n->accesses.at + n->noutputs; from++) {
@@ -310,7 +310,7 @@ FrRef *fr_load_outputs(const FrNest *n, uint32_t flags)
     return item;
 }
 
-void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+void fr_store_outputs(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     (void)state;
     for (const FrAccess *to = n->accesses.at; to < n->accesses.at + n->noutputs; to++) {

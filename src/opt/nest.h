@@ -21,7 +21,7 @@ typedef struct FrNest FrNest;
 /* Runs the innermost loop over [start, stop), updating `state`. */
 typedef void FrRow(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 /* Takes the item at one point, where the accesses' cursors now are. */
-typedef void FrPoint(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
+typedef void FrPoint(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state);
 
 struct FrNest {
     FrBuilder *b;
@@ -74,14 +74,14 @@ FrOuterLoops fr_begin_outer_loops(const FrNest *n, uint32_t depth);
 void fr_end_outer_loops(const FrOuterLoops *outer);
 
 /* The stream's item, where the cursors are. */
-const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags);
+const FrRef *fr_evaluate_nest(const FrNest *n, FrFlags flags);
 /* An item's parts, where the outputs' cursors are. */
-FrRef *fr_load_outputs(const FrNest *n, uint32_t flags);
-void fr_store_outputs(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
+FrRef *fr_load_outputs(const FrNest *n, FrFlags flags);
+void fr_store_outputs(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state);
 
 /* A loop that carries the nest's state. */
 FrLoop fr_begin_nest_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state);
-void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags);
+void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, FrFlags flags);
 
 void fr_emit_loops(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 /* The usual FrRow: a loop that can be vectorised, a strided one, or a choice between them. */
@@ -91,7 +91,7 @@ void fr_emit_row(FrNest *n, FrRef start, FrRef stop, FrRef *state);
 FrNest fr_advance_nest(const FrNest *n, uint32_t axis, FrRef index, bool is_unit);
 int64_t fr_unit_stride(const FrAccess *access);
 
-static inline uint32_t fr_access_flags(const FrAccess *access)
+static inline FrFlags fr_access_flags(const FrAccess *access)
 {
     return access->array->is_unaligned ? FR_UNALIGNED : 0;
 }

@@ -28,7 +28,7 @@ const FrAccess *fr_unknown_order(const FrNest *n)
     return NULL;
 }
 
-static FrRef *load_row(const FrNest *n, FrRef table, int64_t row, uint32_t flags)
+static FrRef *load_row(const FrNest *n, FrRef table, int64_t row, FrFlags flags)
 {
     FrRef *values = FR_NEW(n->scratch, FrRef, n->rank);
     for (uint32_t axis = 0; axis < n->rank; axis++)

@@ -30,7 +30,7 @@ FrRef *fr_identity(const FrNest *n)
 }
 
 /* Given both flags, LLVM would rewrite the terms of a sum as well: t + (x - x) becomes t. */
-static uint32_t liberties_of(const FrInst *sink)
+static FrFlags liberties_of(const FrInst *sink)
 {
     if (sink->flags & FR_ORDERED)
         return 0;
@@ -39,7 +39,7 @@ static uint32_t liberties_of(const FrInst *sink)
     return is_arithmetic ? FR_REASSOC : FR_REASSOC | FR_NSZ;
 }
 
-void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+void fr_combine(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     (void)flags;
     uint32_t nparts = item_type(n)->nparts;

@@ -9,7 +9,7 @@ FrRef fr_add_error(FrBuilder *b, FrRef x, FrRef error);
 
 FrRef *fr_identity(const FrNest *n);
 /* An FrPoint: combines the state with the item. */
-void fr_combine(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state);
+void fr_combine(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state);
 /* Where a chunk leaves one item, among FR_MAX_NEST_CHUNKS of them. */
 FrRef fr_chunk_record(const FrNest *n, FrRef records, FrRef chunk);
 

@@ -18,7 +18,7 @@ static void apply_map(const FrNest *n, const FrInst *map, const FrMap *items, Fr
     fr_inline(n->b, map->imm.func, args.at, map->type, parts, n->scratch);
 }
 
-static void store_aside(const FrNest *n, const FrInst *also, const FrMap *items, uint32_t flags,
+static void store_aside(const FrNest *n, const FrInst *also, const FrMap *items, FrFlags flags,
                         FrRef *parts)
 {
     const FrAccess *to = n->accesses.at;
@@ -30,7 +30,7 @@ static void store_aside(const FrNest *n, const FrInst *also, const FrMap *items,
            also->type->nparts * sizeof *parts);
 }
 
-const FrRef *fr_evaluate_nest(const FrNest *n, uint32_t flags)
+const FrRef *fr_evaluate_nest(const FrNest *n, FrFlags flags)
 {
     const FrAccess *access = n->accesses.at + n->noutputs;
     FrMap items = {0};
@@ -60,7 +60,7 @@ FrLoop fr_begin_nest_loop(const FrNest *n, FrRef start, FrRef stop, FrRef *state
     return loop;
 }
 
-void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_t flags)
+void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, FrFlags flags)
 {
     fr_end_loop(n->b, loop, state, flags);
     fr_take_carried(n, loop, state);
@@ -69,7 +69,7 @@ void fr_end_nest_loop(const FrNest *n, const FrLoop *loop, FrRef *state, uint32_
 static void emit_innermost(const FrNest *n, FrRef start, FrRef stop, bool is_unit, FrRef *state)
 {
     bool is_independent = is_unit && n->nstate == 0 && !n->stream.touches_memory;
-    uint32_t flags = is_independent ? FR_INDEPENDENT : 0;
+    FrFlags flags = is_independent ? FR_INDEPENDENT : 0;
     FrLoop loop = fr_begin_nest_loop(n, start, stop, state);
     FrNest here = fr_advance_nest(n, n->rank - 1, loop.index, is_unit);
     n->point(&here, fr_evaluate_nest(&here, flags), flags, state);

@@ -49,7 +49,7 @@ static void combine_at(const FrNest *n, FrRef index, FrRef *state)
 }
 
 /* The state is the number of values in the block so far. */
-static void keep_value(FrNest *n, const FrRef *item, uint32_t flags, FrRef *state)
+static void keep_value(FrNest *n, const FrRef *item, FrFlags flags, FrRef *state)
 {
     FrBuilder *b = n->b;
     FrRef block = *(const FrRef *)n->context, size = fr_i64(b, fr_size_of(value_type(n)));

@@ -45,7 +45,7 @@ void fr_skip_items(FrFunc *fn, FrRef ref, const FrInst *selected, FrArena *scrat
     choice.args[0] = selected->args[1];
     memcpy(choice.args + 1, sink->args, (choice.nargs - 1) * sizeof(FrRef));
     sink->args[0] = fr_insert_before(fn, ref, choice);
-    sink->flags &= ~(uint32_t)FR_COUNTS;
+    sink->flags &= ~FR_COUNTS;
     sink->nargs = 1 + sink->type->nparts;
     for (uint32_t axis = 0; axis < values.type->ndim; axis++)
         fr_add_operand(fn, ref, values.shape[axis]);

@@ -142,7 +142,8 @@ static FrRef find_equal(Simplifier *s, FrRef ref)
 {
     const FrInst *inst = fr_inst(s->fn, ref);
     s->key.n = 0;
-    add_to_key(s, (uint64_t)inst->op << 32 | inst->flags);
+    FR_PUSH(s->scratch, s->key, inst->op);
+    add_to_key(s, inst->flags);
     add_to_key(s, (uintptr_t)inst->type);
     add_to_key(s, inst->op == FR_OP_PHI ? inst->block : (uint64_t)inst->imm.i);
     for (uint32_t i = 0; i < inst->nargs; i++)

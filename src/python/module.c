@@ -183,7 +183,7 @@ static PyModuleDef definition = {
 
 static bool add_constants(PyObject *module)
 {
-    static const struct {
+    const struct {
         const char *name;
         long value;
     } constants[] = {

@@ -147,7 +147,7 @@ static PyObject *create(PyTypeObject *class, PyObject *args, PyObject *keywords)
         return NULL;
     self->typed.host = &fr_python_host;
     self->typed.handle = self;
-    self->typed.options = (FrOptions){.fastmath = (uint32_t)fastmath,
+    self->typed.options = (FrOptions){.fastmath = (FrFlags)fastmath,
                                       .inlining = (FrInlining)inlining,
                                       .parallel = parallel,
                                       .nogil = nogil,
