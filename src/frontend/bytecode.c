@@ -1,114 +1,49 @@
-/* Walks the bytecode, and decodes its jumps and what is refused. */
+/* Walks the bytecode, has each opcode decoded or refuses it, and links jumps and handlers. */
 #include "frontend/bytecode.h"
 
 #include "frontend/decoder.h"
 #include "frontend/tables.h"
 
-static void jump_if_none(Decoder *d, bool is_none, uint32_t target)
+/* The instructions that are one step with the same argument, or no step. */
+static bool decode_plain(Decoder *d, int opcode, uint32_t arg)
 {
-    add(d, FR_STEP_CONST, 0)->object = Py_None;
-    builtin(d, is_none ? "operator.is_" : "operator.is_not", 2);
-    add(d, FR_STEP_JUMP_IF, true)->target = target;
-}
-
-/* Targets are units until link_jumps. */
-static bool decode_branch(Decoder *d, int opcode, uint32_t arg)
-{
-    uint32_t forward = d->next + arg;
-    switch (opcode) {
-#if SINCE(12)
-    case POP_JUMP_IF_FALSE:
-    case POP_JUMP_IF_TRUE:
-        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_IF_TRUE)->target = forward;
-        return true;
-    case POP_JUMP_IF_NONE:
-    case POP_JUMP_IF_NOT_NONE:
-        jump_if_none(d, opcode == POP_JUMP_IF_NONE, forward);
-        return true;
+    static const struct {
+        bool is_known, is_dropped;
+        FrStepOp op;
+    } table[256] = {
+#define SAME(opcode, step) [opcode] = {true, false, FR_STEP_##step}
+#define DROP(opcode) [opcode] = {.is_known = true, .is_dropped = true}
+        DROP(NOP),
+        DROP(RESUME),
+        DROP(MAKE_CELL),
+        DROP(COPY_FREE_VARS),
+        SAME(PUSH_NULL, NULL),
+        SAME(POP_TOP, POP),
+        SAME(COPY, COPY),
+        SAME(SWAP, SWAP),
+        SAME(UNPACK_SEQUENCE, UNPACK),
+        SAME(BUILD_TUPLE, TUPLE),
+        SAME(BUILD_LIST, LIST),
+#if !SINCE(12)
+        DROP(PRECALL),
+#elif !SINCE(13)
+        SAME(END_FOR, POP),
 #else
-    case POP_JUMP_FORWARD_IF_FALSE:
-    case POP_JUMP_FORWARD_IF_TRUE:
-        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_FORWARD_IF_TRUE)->target = forward;
-        return true;
-    case POP_JUMP_BACKWARD_IF_FALSE:
-    case POP_JUMP_BACKWARD_IF_TRUE:
-        add(d, FR_STEP_JUMP_IF, opcode == POP_JUMP_BACKWARD_IF_TRUE)->target = d->next - arg;
-        return true;
-    case POP_JUMP_FORWARD_IF_NONE:
-    case POP_JUMP_FORWARD_IF_NOT_NONE:
-        jump_if_none(d, opcode == POP_JUMP_FORWARD_IF_NONE, forward);
-        return true;
-    case POP_JUMP_BACKWARD_IF_NONE:
-    case POP_JUMP_BACKWARD_IF_NOT_NONE:
-        jump_if_none(d, opcode == POP_JUMP_BACKWARD_IF_NONE, d->next - arg);
-        return true;
-    case JUMP_IF_FALSE_OR_POP:
-    case JUMP_IF_TRUE_OR_POP:
-        add(d, FR_STEP_COPY, 1);
-        add(d, FR_STEP_JUMP_IF, opcode == JUMP_IF_TRUE_OR_POP)->target = forward;
-        add(d, FR_STEP_POP, 0);
-        return true;
+        DROP(END_FOR),
+        SAME(CALL_KW, CALL_KEYWORDS),
+        SAME(SET_FUNCTION_ATTRIBUTE, FUNCTION_PART),
 #endif
-    default:
-        return false;
-    }
-}
-
-static bool decode_exception(Decoder *d, int opcode, uint32_t arg)
-{
-    switch (opcode) {
-    case RAISE_VARARGS:
-        if (arg == 0)
-            add(d, FR_STEP_HANDLING, 0);
-        else if (arg == 2)
-            builtin(d, "exception.with_cause", 2);
-        add(d, FR_STEP_RAISE, 0);
-        return true;
-    case RERAISE:
-        add(d, FR_STEP_RAISE, 0);
-        return true;
-    case PUSH_EXC_INFO:
-        add(d, FR_STEP_HANDLE, 0);
-        return true;
-    case POP_EXCEPT:
-        add(d, FR_STEP_POP, 0);
-        return true;
-    case CHECK_EXC_MATCH:
-        add(d, FR_STEP_COPY, 2);
-        add(d, FR_STEP_SWAP, 2);
-        builtin(d, "builtins.isinstance", 2);
-        return true;
-    default:
-        return false;
-    }
-}
-
-static bool decode_control(Decoder *d, int opcode, uint32_t arg)
-{
-    switch (opcode) {
-    case JUMP_FORWARD:
-        add(d, FR_STEP_JUMP, 0)->target = d->next + arg;
-        return true;
-    case JUMP_BACKWARD:
-    case JUMP_BACKWARD_NO_INTERRUPT:
-        add(d, FR_STEP_JUMP, 0)->target = d->next - arg;
-        return true;
-    case FOR_ITER:
-        add(d, FR_STEP_BEGIN_LOOP, SINCE(15) ? 1 : 0);
-        add(d, FR_STEP_NEXT, SINCE(12) ? 0 : 1)->target = d->next + arg;
-        return true;
-#ifdef RETURN_CONST
-    case RETURN_CONST:
-        fr_decode_expression(d, LOAD_CONST, arg);
-        add(d, FR_STEP_RETURN, 0);
-        return true;
+#if SINCE(14)
+        DROP(NOT_TAKEN),
+#else
+        SAME(BUILD_CONST_KEY_MAP, KEYED_DICT),
 #endif
-    case RETURN_VALUE:
-        add(d, FR_STEP_RETURN, 0);
-        return true;
-    default:
-        return decode_branch(d, opcode, arg) || decode_exception(d, opcode, arg);
-    }
+#undef SAME
+#undef DROP
+    };
+    if (table[opcode].is_known && !table[opcode].is_dropped)
+        add(d, table[opcode].op, arg);
+    return table[opcode].is_known;
 }
 
 static const char *reason_to_refuse(int opcode)
@@ -145,50 +80,11 @@ static const char *reason_to_refuse(int opcode)
     }
 }
 
-/* Nothing can be sent, so `yield from` is a loop. The iterable is beneath a None, its result. */
-static void yield_from(Decoder *d, uint32_t end)
-{
-    add(d, FR_STEP_SWAP, 2);
-    d->step_of_unit[d->unit] = d->steps.n;
-    add(d, FR_STEP_BEGIN_LOOP, 0);
-    add(d, FR_STEP_NEXT, 1)->target = end;
-    add(d, FR_STEP_YIELD, 0);
-    add(d, FR_STEP_POP, 0);
-    add(d, FR_STEP_JUMP, 0)->target = d->unit;
-    d->next = end;
-}
-
-static bool decode_generator(Decoder *d, int opcode, uint32_t arg)
-{
-    switch (opcode) {
-    case RETURN_GENERATOR:
-        if (d->code->co_flags & CO_GENERATOR)
-            add(d, FR_STEP_CONST, 0)->object = Py_None;
-        else
-            refuse(d, "'async' functions are not supported");
-        return true;
-    case YIELD_VALUE:
-        add(d, FR_STEP_YIELD, 0);
-        return true;
-    case SEND:
-        yield_from(d, d->next + arg);
-        return true;
-#if !SINCE(15)
-    case GET_YIELD_FROM_ITER:
-#endif
-#if SINCE(12)
-    case END_SEND:
-#endif
-        return true;
-    default:
-        return false;
-    }
-}
-
 static void decode(Decoder *d, int opcode, uint32_t arg)
 {
-    if (!fr_decode_expression(d, opcode, arg) && !decode_control(d, opcode, arg) &&
-        !decode_generator(d, opcode, arg))
+    if (!decode_plain(d, opcode, arg) && !fr_decode_name(d, opcode, arg) &&
+        !fr_decode_operator(d, opcode, arg) && !fr_decode_call(d, opcode, arg) &&
+        !fr_decode_display(d, opcode, arg) && !fr_decode_control(d, opcode, arg))
         refuse(d, reason_to_refuse(opcode));
 }
 

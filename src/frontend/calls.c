@@ -101,7 +101,7 @@ void fr_run_call(FrMachine *m, const FrStep *step)
     }
     const FrInner *of_grids = fr_adapt_numpy_call(m, callee, &arguments);
     if (callee->kind != FR_OPERAND_INNER)
-        fr_close_operators(m, callee, &arguments);
+        fr_close_arguments(m, callee, &arguments);
     if (callee->kind == FR_OPERAND_INNER)
         fr_push(m, fr_inline_call(m, callee->inner, &arguments));
     else if (of_grids)

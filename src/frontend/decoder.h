@@ -1,4 +1,4 @@
-/* Shared by bytecode.c and expressions.c, which hold every difference between Python's versions. */
+/* Shared by bytecode.c and decode_*.c, which hold every difference between Python's versions. */
 #pragma once
 
 #include "frontend/bytecode.h"
@@ -49,5 +49,18 @@ static inline void refuse(Decoder *d, const char *reason)
     add(d, FR_STEP_REFUSE, 0)->text = reason;
 }
 
-/* False if the opcode is not one that only moves or computes values. */
-bool fr_decode_expression(Decoder *d, int opcode, uint32_t arg);
+static inline void named(Decoder *d, FrStepOp op, uint32_t name)
+{
+    add(d, op, 0)->object = PyTuple_GET_ITEM(d->code->co_names, name);
+}
+
+void fr_add_constant(Decoder *d, PyObject *object);
+/* For the objects that the interpreter never frees: small integers and the empty string. */
+void fr_add_singleton(Decoder *d, PyObject *object);
+
+/* Each is false if the opcode is not one of its own. */
+bool fr_decode_name(Decoder *d, int opcode, uint32_t arg);
+bool fr_decode_operator(Decoder *d, int opcode, uint32_t arg);
+bool fr_decode_call(Decoder *d, int opcode, uint32_t arg);
+bool fr_decode_display(Decoder *d, int opcode, uint32_t arg);
+bool fr_decode_control(Decoder *d, int opcode, uint32_t arg);

@@ -19,109 +19,12 @@ typedef struct {
     bool has_unguarded_loop;
 } Flow;
 
-static FrPath this_path(FrMachine *m)
-{
-    const FrOperands *stack = &m->frame->stack;
-    void *copy = fr_copy(&m->scratch, stack->at, stack->n * sizeof *stack->at);
-    return (FrPath){m->block, {copy, stack->n, stack->n}, m->span};
-}
-
-static void suspend(FrMachine *m, FrPaths *paths)
-{
-    fr_end_guard(m);
-    if (fr_is_running(m))
-        FR_PUSH(&m->scratch, *paths, this_path(m));
-    m->block = FR_NO_BLOCK;
-}
-
-static bool paths_agree(const FrPaths *paths, uint32_t slot)
-{
-    FR_EACH (path, *paths)
-        if (path->stack.at[slot] != paths->at[0].stack.at[slot])
-            return false;
-    return true;
-}
-
-/* Gives each path a value wherever their stacks differ, and drops the paths that this refuses. */
-static void force_differences(FrMachine *m, FrPaths *paths)
-{
-    uint32_t depth = paths->at[0].stack.n, kept = 0;
-    bool *differs = FR_NEW(&m->scratch, bool, depth);
-    bool is_level = true;
-    FR_EACH (path, *paths)
-        is_level &= path->stack.n == depth;
-    for (uint32_t slot = 0; slot < depth && is_level; slot++)
-        differs[slot] = !paths_agree(paths, slot);
-
-    FR_EACH (path, *paths) {
-        m->block = path->block;
-        if (!is_level)
-            fr_refuse_malformed(m);
-        for (uint32_t slot = 0; slot < depth; slot++) {
-            if (!differs[slot])
-                continue;
-            const FrOperand *operand = path->stack.at[slot];
-            FrOperand value = {FR_OPERAND_VALUE, .ref = fr_force(m, operand),
-                               .span = operand->span};
-            path->stack.at[slot] = fr_operand(m, value);
-        }
-        if (fr_is_running(m))
-            paths->at[kept++] = *path;
-    }
-    paths->n = kept;
-}
-
-/* From the first of two spans to the end of the second. */
-static FrSpan span_over(FrSpan first, FrSpan last)
-{
-    if (first.line != last.line && first.end_column)
-        first.end_column = UINT16_MAX;
-    else if (first.end_column && last.end_column > first.end_column)
-        first.end_column = last.end_column;
-    return first;
-}
-
-static const FrOperand *merge_slot(FrMachine *m, const FrPaths *paths, uint32_t slot)
-{
-    FrRef *values = FR_NEW(&m->scratch, FrRef, paths->n);
-    FrSpan span = paths->at[0].stack.at[slot]->span;
-    for (uint32_t i = 0; i < paths->n; i++) {
-        values[i] = paths->at[i].stack.at[slot]->ref;
-        span = span_over(span, paths->at[i].stack.at[slot]->span);
-    }
-    FrRef merged = fr_ssa_merge(m->ssa, m->block, values, span);
-    return fr_operand(m, (FrOperand){.kind = FR_OPERAND_VALUE, .ref = merged, .span = span});
-}
-
-static void resume(FrMachine *m, FrPaths *paths)
-{
-    fr_set_catcher(m, (FrCatcher){0});
-    if (paths->n > 1)
-        force_differences(m, paths);
-    if (paths->n == 0 || m->failed)
-        return;
-    m->block = paths->at[0].block;
-    m->frame->stack = paths->at[0].stack;
-    if (paths->n == 1)
-        return;
-    FrBlockId join = fr_new_block(m->fn);
-    FR_EACH (path, *paths) {
-        m->block = path->block;
-        m->span = path->span;
-        fr_put_jump(m, join);
-    }
-    m->block = join;
-    for (uint32_t slot = 0; slot < m->frame->stack.n; slot++)
-        if (!paths_agree(paths, slot))
-            m->frame->stack.at[slot] = merge_slot(m, paths, slot);
-}
-
 static void enter_loop(FrMachine *m, Label *label)
 {
     FrBlockId header = fr_new_block(m->fn);
     fr_put_jump(m, header);
     m->block = header;
-    FrPath path = this_path(m);
+    FrPath path = fr_this_path(m);
     label->loop = fr_copy(&m->scratch, &path, sizeof path);
 }
 
@@ -135,7 +38,7 @@ static void jump(Flow *f, uint32_t target)
     FrMachine *m = f->m;
     Label *label = &f->labels[target];
     if (target > f->position || label->is_unrolled)
-        suspend(m, &label->waiting);
+        fr_park_path(m, &label->waiting);
     else if (label->loop && stacks_equal(&label->loop->stack, &m->frame->stack))
         fr_put_jump(m, label->loop->block);
     else
@@ -181,16 +84,9 @@ static bool is_prange(FrMachine *m, FrRef ref)
     return fr_call_of_ours(m, ref, "prange") || fr_call_of_ours(m, ref, "pndindex");
 }
 
-static void swap(FrMachine *m, uint32_t depth)
-{
-    const FrOperand **slots = fr_peek(m, depth), *deepest = slots[0];
-    slots[0] = slots[depth - 1];
-    slots[depth - 1] = deepest;
-}
-
 static void begin_loop(FrMachine *m, uint32_t nunused)
 {
-    swap(m, nunused + 1);
+    fr_swap(m, nunused + 1);
     const FrOperand *iterable = fr_pop(m);
     m->span = iterable->span;
     FrRef value = fr_force(m, iterable);
@@ -233,7 +129,7 @@ static void leave(Flow *f)
     }
     m->frame->stack.n = 0;
     fr_push(m, fr_operand(m, value));
-    suspend(m, &f->returns);
+    fr_park_path(m, &f->returns);
 }
 
 static void yield(Flow *f)
@@ -250,7 +146,7 @@ static void yield(Flow *f)
     const FrOperand *none = fr_constant_operand(m, Py_None, NULL);
     if (is_done && fr_is_running(m)) {
         FrBlockId otherwise = fr_put_branch(m, is_done);
-        FrOperands stack = this_path(m).stack;
+        FrOperands stack = fr_this_path(m).stack;
         fr_push(m, none);
         leave(f);
         m->frame->stack = stack;
@@ -259,94 +155,10 @@ static void yield(Flow *f)
     fr_push(m, none);
 }
 
-/* The operands come from the stack. */
-static FrRef apply(FrMachine *m, FrOp op, uint32_t count, FrImm imm)
-{
-    FrRef *args = fr_force_all(m, fr_pop_many(m, count), count);
-    return fr_put(m, (FrInst){.op = op, .args = args, .nargs = count, .imm = imm});
-}
-
-static void unpack(FrMachine *m, uint32_t count)
-{
-    FrSpan source = (*fr_peek(m, 1))->span;
-    FrRef tuple = apply(m, FR_OP_PY_UNPACK, 1, (FrImm){.i = count});
-    m->span = source;
-    for (uint32_t i = count; i-- > 0;)
-        fr_push(m, fr_value_operand(m, FR_PUT(m, PY_ITEM, .args = &tuple, .nargs = 1, .imm.i = i)));
-}
-
-static void append(FrMachine *m, uint32_t depth)
-{
-    const FrOperand *item = fr_pop(m);
-    fr_push(m, *fr_peek(m, depth));
-    fr_push(m, item);
-    apply(m, FR_OP_PY_BUILTIN, 2, (FrImm){.text = "list.append"});
-}
-
 static void run_step(Flow *f, const FrStep *step)
 {
     FrMachine *m = f->m;
     switch (step->op) {
-    case FR_STEP_CONST:
-        fr_push(m, fr_constant_operand(m, step->object, NULL));
-        break;
-    case FR_STEP_NULL:
-        fr_push(m, fr_operand(m, (FrOperand){.kind = FR_OPERAND_NULL}));
-        break;
-    case FR_STEP_GLOBAL:
-        fr_load_global(m, step->object);
-        break;
-    case FR_STEP_POP:
-        fr_pop(m);
-        break;
-    case FR_STEP_COPY:
-        fr_settle(m, step->arg);
-        fr_push(m, *fr_peek(m, step->arg));
-        break;
-    case FR_STEP_SWAP:
-        swap(m, step->arg);
-        break;
-    case FR_STEP_LOAD:
-    case FR_STEP_STORE:
-    case FR_STEP_UNSET:
-    case FR_STEP_CAPTURE:
-    case FR_STEP_SHADOW:
-        fr_run_variable(m, step);
-        break;
-    case FR_STEP_BUILTIN:
-        fr_push(m, fr_value_operand(
-                       m, apply(m, FR_OP_PY_BUILTIN, step->arg, (FrImm){.text = step->text})));
-        break;
-    case FR_STEP_GETATTR: {
-        FrImm name = {.text = fr_text_of(m, step->object)};
-        fr_push(m, fr_value_operand(m, apply(m, FR_OP_PY_GETATTR, 1, name)));
-        break;
-    }
-    case FR_STEP_UNPACK:
-        unpack(m, step->arg);
-        break;
-    case FR_STEP_TUPLE:
-    case FR_STEP_LIST:
-    case FR_STEP_DICT:
-    case FR_STEP_KEYED_DICT:
-    case FR_STEP_ADD_ITEMS:
-    case FR_STEP_SPREAD:
-    case FR_STEP_MERGE:
-    case FR_STEP_TO_TUPLE:
-        fr_run_display(m, step);
-        break;
-    case FR_STEP_APPEND:
-        append(m, step->arg);
-        break;
-    case FR_STEP_CALL:
-    case FR_STEP_CALL_KEYWORDS:
-    case FR_STEP_CALL_SPREAD:
-        fr_run_call(m, step);
-        break;
-    case FR_STEP_FUNCTION:
-    case FR_STEP_FUNCTION_PART:
-        fr_run_definition(m, step);
-        break;
     case FR_STEP_BEGIN_LOOP:
         begin_loop(m, step->arg);
         break;
@@ -369,16 +181,8 @@ static void run_step(Flow *f, const FrStep *step)
     case FR_STEP_YIELD:
         yield(f);
         break;
-    case FR_STEP_RAISE:
-        apply(m, FR_OP_PY_RAISE, 1, (FrImm){0});
-        break;
-    case FR_STEP_HANDLE:
-    case FR_STEP_HANDLING:
-        fr_run_handling(m, step);
-        break;
-    case FR_STEP_REFUSE:
-        fr_put_refusal(m, "%s", step->text);
-        break;
+    default:
+        fr_run_plain_step(m, step);
     }
 }
 
@@ -392,7 +196,7 @@ static FrCatcher catcher_of(const Flow *f, const FrStep *step)
         fr_refuse_malformed(m);
         return f->outer;
     }
-    FrOperands stack = this_path(m).stack;
+    FrOperands stack = fr_this_path(m).stack;
     stack.n = depth;
     return (FrCatcher){&f->labels[step->handler.start].waiting, stack};
 }
@@ -454,8 +258,8 @@ static void run_unrolled(Flow *f, const FrSteps *steps, FrRef tuple)
                                               .args = (FrRef[]){tuple, index}, .nargs = 2)));
         f->position++;
         run_steps(f, steps, step->target);
-        suspend(m, &f->labels[step->target].waiting);
-        resume(m, &f->labels[head].waiting);
+        fr_park_path(m, &f->labels[step->target].waiting);
+        fr_join_paths(m, &f->labels[head].waiting);
     }
     f->position = step->target - 1;
 }
@@ -467,8 +271,8 @@ static void run_steps(Flow *f, const FrSteps *steps, uint32_t end)
         const FrStep *step = &steps->at[f->position];
         Label *label = &f->labels[f->position];
         if (label->waiting.n) {
-            suspend(m, &label->waiting);
-            resume(m, &label->waiting);
+            fr_park_path(m, &label->waiting);
+            fr_join_paths(m, &label->waiting);
         }
         if (!fr_is_running(m))
             continue;
@@ -505,7 +309,7 @@ const FrOperand *fr_run_frame(FrMachine *m, FrFrame *frame)
     f.labels = FR_NEW(&m->scratch, Label, steps.n + 1);
     run_steps(&f, &steps, steps.n);
     fr_refuse_malformed(m);
-    resume(m, &f.returns);
+    fr_join_paths(m, &f.returns);
     FrRef result = fr_is_running(m) ? fr_pop(m)->ref : 0;
     fr_set_catcher(m, f.outer);
     m->frame = frame->caller;

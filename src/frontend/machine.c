@@ -122,3 +122,10 @@ const FrOperand *fr_pop(FrMachine *m)
 {
     return *fr_pop_many(m, 1);
 }
+
+void fr_swap(FrMachine *m, uint32_t depth)
+{
+    const FrOperand **slots = fr_peek(m, depth), *deepest = slots[0];
+    slots[0] = slots[depth - 1];
+    slots[depth - 1] = deepest;
+}

@@ -137,6 +137,16 @@ void fr_push(FrMachine *m, const FrOperand *operand);
 const FrOperand **fr_peek(FrMachine *m, uint32_t count);
 const FrOperand **fr_pop_many(FrMachine *m, uint32_t count);
 const FrOperand *fr_pop(FrMachine *m);
+void fr_swap(FrMachine *m, uint32_t depth);
+
+/* paths.c */
+
+/* With a copy of the stack. */
+FrPath fr_this_path(FrMachine *m);
+/* Ends the running path, if there is one, and has it wait among `paths`. */
+void fr_park_path(FrMachine *m, FrPaths *paths);
+/* Goes on from where they meet. */
+void fr_join_paths(FrMachine *m, FrPaths *paths);
 
 /* handlers.c */
 
@@ -202,17 +212,22 @@ void fr_run_call(FrMachine *m, const FrStep *step);
 const FrInner *fr_adapt_numpy_call(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef grids);
 
-/* operators.c */
+/* known.c */
 
 /* The constant, or the member of a constant module, that the value is; else NULL. */
 PyObject *fr_known_object(const FrMachine *m, FrRef ref);
+PyObject *fr_known_callee(const FrMachine *m, const FrOperand *callee);
 /* The value's instruction, if that calls the function that Ferrule exports under this name. */
 FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name);
 /* A bound on the length of the tuple that a call of literal_unroll gives. */
 uint32_t fr_most_items(const FrMachine *m, FrRef call);
+
+/* closures.c */
+
 /* Refuses unless it is no more than its code. */
 FrRef fr_inner_as_value(FrMachine *m, const FrInner *inner);
-void fr_close_operators(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
+/* Makes closures of the inner functions among the arguments. */
+void fr_close_arguments(FrMachine *m, const FrOperand *callee, FrArguments *arguments);
 
 /* objmode.c */
 
@@ -236,6 +251,10 @@ const FrOperand *fr_consume_generator(FrMachine *m, const FrOperand *callee,
                                       FrArguments *arguments);
 /* Gives a condition on which no more items are wanted, or 0. */
 FrRef fr_feed_consumer(FrMachine *m, struct FrConsumer *consumer, FrRef item);
+
+/* steps.c */
+
+void fr_run_plain_step(FrMachine *m, const FrStep *step);
 
 /* flow.c */
 
