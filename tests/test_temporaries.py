@@ -80,6 +80,13 @@ def test_a_small_array_in_a_loop_is_on_the_stack(statement):
     assert heap_calls(compiled("an", body)) == 0
 
 
+def test_a_display_needs_no_list_however_numpys_function_is_named():
+    source = "def f(x): return joined([make([x, 1.0]), make([[2, x]])[0]]).sum()"
+    f = njit(function_from(source, make=np.array, joined=np.concatenate))
+    check(f, 0.5)
+    assert count(f, "scalar", "fr_rt_list_new") == 0
+
+
 def test_the_heap_is_counted():
     assert heap_calls(compiled("n", "return np.zeros(3)")) == 1
 

@@ -28,9 +28,24 @@ static bool is_in_numpy(const FrMachine *m, const FrInst *attribute)
     return !fr_ssa_is_stand_in(owner) && is_numpy_module(fr_inst(m->fn, owner));
 }
 
-/* The name of the callee, if it is written as np.f, as np.module.f or as a method of shapes. */
-static const char *numpy_name(const FrMachine *m, const FrOperand *callee)
+/* NumPy's name for an object that was imported from it. */
+static const char *name_in_numpy(FrMachine *m, PyObject *object)
 {
+    PyObject *numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy"), *name, *member;
+    if (!numpy || !PyModule_Check(numpy))
+        return NULL;
+    for (Py_ssize_t at = 0; PyDict_Next(PyModule_GetDict(numpy), &at, &name, &member);)
+        if (member == object && PyUnicode_Check(name))
+            return fr_text_of(m, name);
+    return NULL;
+}
+
+/* The name of the callee, if it is imported from NumPy, or written as np.f, as np.module.f or as a
+ * method of shapes. */
+static const char *numpy_name(FrMachine *m, const FrOperand *callee)
+{
+    if (callee->kind == FR_OPERAND_CONSTANT)
+        return name_in_numpy(m, callee->object);
     const FrInst *inst = callee->kind == FR_OPERAND_VALUE ? as_attribute(m, callee->ref) : NULL;
     if (!inst)
         return NULL;
@@ -54,8 +69,18 @@ static const FrOperand *without_lists(FrMachine *m, const FrOperand *operand)
     return fr_operand(m, tuple);
 }
 
+static bool any_may_change(const FrOperands *operands)
+{
+    FR_EACH (operand, *operands)
+        if ((*operand)->kind != FR_OPERAND_VALUE && (*operand)->kind != FR_OPERAND_CONSTANT)
+            return true;
+    return false;
+}
+
 const FrInner *fr_adapt_numpy_call(FrMachine *m, const FrOperand *callee, FrArguments *arguments)
 {
+    if (!any_may_change(&arguments->positional) && !any_may_change(&arguments->by_name))
+        return NULL;
     const char *name = numpy_name(m, callee);
     if (!name)
         return NULL;

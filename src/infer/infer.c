@@ -341,7 +341,6 @@ static void begin(FrTypingSession *session, FrTyped *typed)
     uint32_t count = fn->insts.n;
     if (!typed->live_blocks) {
         typed->cfg = fr_analyse_cfg(fn, &typed->arena);
-        typed->only_users = NULL;
         typed->types = FR_NEW(&typed->arena, const FrType *, count);
         typed->callees = FR_NEW(&typed->arena, const FrTyped *, count);
         typed->constants = FR_NEW(&typed->arena, FrConstant, count);

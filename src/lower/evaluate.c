@@ -46,41 +46,6 @@ static FrValue *gather(FrLowering *l, const FrInst *inst, const FrValue *operand
     return args;
 }
 
-/* The one instruction that uses the value, or 0. */
-static FrRef only_user(FrTyped *typed, FrRef ref)
-{
-    const FrRef many = UINT32_MAX;
-    const FrFunc *fn = typed->fn;
-    if (!typed->only_users) {
-        FrRef *users = FR_NEW(&typed->arena, FrRef, fn->insts.n);
-        FR_EACH (block, fn->blocks) {
-            FR_EACH (user, (*block)->insts) {
-                const FrInst *inst = fr_inst(fn, *user);
-                for (uint32_t i = 0; i < inst->nargs; i++)
-                    users[inst->args[i]] = users[inst->args[i]] ? many : *user;
-            }
-        }
-        typed->only_users = users;
-    }
-    return typed->only_users[ref] == many ? 0 : typed->only_users[ref];
-}
-
-/* A short list that is written in a call of np.array can be a tuple, which needs no memory. */
-static bool only_becomes_an_array(FrTyped *typed, FrRef list)
-{
-    enum { LONGEST = 16 };
-    uint32_t length = fr_inst(typed->fn, list)->nargs;
-    FrRef user = length > 0 && length <= LONGEST ? only_user(typed, list) : 0;
-    if (!user)
-        return false;
-    const FrInst *inst = fr_inst(typed->fn, user);
-    if (inst->op == FR_OP_PY_LIST)
-        return only_becomes_an_array(typed, user);
-    const FrType *callee = inst->op == FR_OP_PY_CALL ? typed->types[inst->args[0]] : NULL;
-    return callee && callee->kind == FR_OBJECT &&
-           (!strcmp(callee->text, "numpy.array") || !strcmp(callee->text, "numpy.asarray"));
-}
-
 static FrValue call(FrLowering *l, const FrInst *inst, const FrValue *args)
 {
     static const FrCallShape positional = {0};
@@ -207,8 +172,7 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
     case FR_OP_PY_TUPLE:
         return fr_checked_tuple(l, args, inst->nargs);
     case FR_OP_PY_LIST:
-        return only_becomes_an_array(l->typed, ref) ? fr_tuple(l, args, inst->nargs)
-                                                    : fr_list_of(l, args, inst->nargs);
+        return fr_list_of(l, args, inst->nargs);
     case FR_OP_PY_UNPACK:
         return fr_unpack(l, args[0], (uint32_t)inst->imm.i);
     case FR_OP_PY_ITEM:

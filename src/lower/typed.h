@@ -119,8 +119,7 @@ struct FrTyped {
     const FrTyped **callees; /* by ref; the function that a call reaches, if any */
     uint8_t *live_edges;     /* by block: bit i is set if successor i can be taken */
     bool *live_blocks;
-    const FrRef *only_users; /* by ref; NULL until a rule needs them */
-    const FrDiag *conflict;  /* the error that peeling a loop avoided, if any */
+    const FrDiag *conflict; /* the error that peeling a loop avoided, if any */
     bool is_recursive;
     bool has_open_displays; /* later stores widen `[0]` as they do `[]` */
     uint32_t size;          /* operations, with those of callees that are inlined */
