@@ -289,7 +289,7 @@ const char *fr_emit_opencl(const FrKernel *kernel, const FrDeviceFacts *device, 
         .scratch = scratch,
         .lasting = kernel->unit->lasting,
         .made = made,
-        .spaces = FR_NEW(scratch, FrSpace, fn->insts.n),
+        .spaces = FR_NEW(scratch, FrClSpace, fn->insts.n),
         .is_used = FR_NEW(scratch, bool, fn->insts.n),
     };
     *made = (FrOpenClKernel){.name = fr_kernel_name(kernel),

@@ -10,7 +10,7 @@ typedef enum {
     FR_GLOBAL,   /* constant data too: it may be large, and mix with arguments */
     FR_LOCAL,
     FR_PRIVATE,
-} FrSpace;
+} FrClSpace;
 
 typedef struct {
     const FrFunc *fn;
@@ -22,8 +22,8 @@ typedef struct {
     const FrInst *inst; /* being emitted */
     const char *problem;
 
-    FrSpace *spaces; /* by ref */
-    bool *is_used;   /* by ref */
+    FrClSpace *spaces; /* by ref */
+    bool *is_used;     /* by ref */
     bool uses_float64, uses_atomics64, counts_votes;
     bool takes_turns;  /* see opencl_barriers.c */
     bool *has_barrier; /* by block */
@@ -49,7 +49,7 @@ const char *fr_cl_arithmetic(FrClEmitter *e);
 void fr_cl_infer_spaces(FrClEmitter *e);
 const char *fr_cl_type_of(FrClEmitter *e, FrRef ref);
 const char *fr_cl_load(FrClEmitter *e);
-void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, FrFlags flags);
+void fr_cl_store(FrClEmitter *e, FrClSpace space, const char *pointer, FrRef value, FrFlags flags);
 void fr_cl_atomic(FrClEmitter *e, FrRef result);
 
 /* opencl_barriers.c */

@@ -10,7 +10,7 @@ static const char *const space_names[] = {
 
 /* Address spaces */
 
-static FrSpace space_of_origin(FrOp op)
+static FrClSpace space_of_origin(FrOp op)
 {
     if (op == FR_OP_PARAM || op == FR_OP_SYMBOL)
         return FR_GLOBAL;
@@ -23,9 +23,9 @@ static bool inherit_space(FrClEmitter *e, FrRef ref)
     const FrInst *inst = e->inst = fr_inst(e->fn, ref);
     if (inst->op == FR_OP_LOAD || inst->op == FR_OP_CONVERT || inst->op == FR_OP_BITCAST)
         fr_cl_refuse(e, "an address that is kept in memory or in a number");
-    FrSpace before = e->spaces[ref];
+    FrClSpace before = e->spaces[ref];
     for (uint32_t i = 0; i < inst->nargs; i++) {
-        FrSpace space = e->spaces[inst->args[i]];
+        FrClSpace space = e->spaces[inst->args[i]];
         if (!e->spaces[ref])
             e->spaces[ref] = space;
         else if (space && space != e->spaces[ref])
@@ -77,7 +77,7 @@ const char *fr_cl_load(FrClEmitter *e)
     return FR_CL_TEXT(e, "*(%s any_%s *)%s", space, type, fr_cl_operand(e, 1));
 }
 
-void fr_cl_store(FrClEmitter *e, FrSpace space, const char *pointer, FrRef value, FrFlags flags)
+void fr_cl_store(FrClEmitter *e, FrClSpace space, const char *pointer, FrRef value, FrFlags flags)
 {
     const FrType *type = fr_type_of(e->fn, value);
     if (type == fr_pointer)
@@ -128,7 +128,7 @@ void fr_cl_atomic(FrClEmitter *e, FrRef result)
 {
     const FrInst *inst = e->inst;
     FrAtomic kind = (FrAtomic)inst->imm.i;
-    FrSpace space = e->spaces[inst->args[1]];
+    FrClSpace space = e->spaces[inst->args[1]];
     const char *type = fr_cl_type(e, inst->type);
     bool is_wide = inst->type->bits == 64;
     e->uses_atomics64 |= is_wide;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/codegen.h"
-#include "gpu/cpu.h"
+#include "executor/cpu.h"
 
 typedef struct {
     const FrCpuKernel *kernel;

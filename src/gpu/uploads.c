@@ -145,7 +145,7 @@ static void keep_copies(const Uploader *u, FrBlockId id, uint32_t position)
     }
 }
 
-void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories, FrWork work)
+void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories, FrHostWork work)
 {
     const FrInst *inst = fr_inst(fn, work.ref);
     Uploader u = {offload,

@@ -9,7 +9,7 @@ typedef struct {
     FrRef ref;
     FrBlockIds region;
     bool is_in_loop;
-} FrWork;
+} FrHostWork;
 
 /* `count` items of `item_size` bytes, from `offset` bytes after a root. */
 typedef struct {
@@ -24,4 +24,4 @@ FrRef fr_upload(FrOffload *offload, FrBuilder *b, FrRef root, FrExtent extent);
 bool fr_can_upload(const FrFunc *fn, FrRef pointer);
 
 /* Puts the copies just before the work. The function keeps its blocks. */
-void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories, FrWork work);
+void fr_upload_inputs(FrOffload *offload, FrFunc *fn, const FrMemories *memories, FrHostWork work);

@@ -28,8 +28,7 @@ static inline int64_t fr_items_per_thread(const FrSite *s)
     return fr_site_facts(s)->is_gpu ? 4 : 16;
 }
 
-/* work.c */
-void fr_refuse_offload(FrOffload *offload, FrSpan where, const char *obstacle);
+/* indices.c */
 FrRef fr_coordinate64(FrBuilder *b, FrCoordinate coordinate);
 FrRef fr_ceiling(FrBuilder *b, FrRef count, FrRef divisor);
 FrRef fr_product(FrBuilder *b, const FrRef *factors, uint32_t count);
@@ -37,10 +36,22 @@ FrRef fr_count_rows(FrBuilder *b, const FrWork *work);
 FrRef fr_row_length(FrBuilder *b, const FrWork *work);
 /* The indices of the point at `position`, in C order. */
 void fr_unravel(FrBuilder *b, FrRef position, const FrRef *extents, uint32_t rank, FrRef *indices);
+/* A row's indices, with room for those along it. */
+FrRef *fr_row_indices(const FrSite *s, const FrWork *work, FrRef row);
 
-/* Code between these two runs only if the condition holds. */
-FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);
-void fr_end_if(FrBuilder *b, FrBlockId after);
+/* `count` positions of a row. */
+typedef struct {
+    FrRef start, step, count;
+} FrStretch;
+
+/* The iterations of one worker among several that take turns. */
+FrStretch fr_share_of(FrBuilder *b, FrRef count, FrRef worker, FrRef nworkers);
+/* One of the pieces of this size that lie end to end. Those past `length` are empty. */
+FrStretch fr_piece_of(FrBuilder *b, FrRef length, FrRef piece, FrRef size);
+FrRef fr_position_in(FrBuilder *b, FrStretch stretch, FrRef index);
+FrStretch fr_whole_row(FrBuilder *b, const FrWork *work);
+
+/* cells.c */
 
 /* Items in memory, a slot for each part. */
 typedef struct {
@@ -59,43 +70,39 @@ FrRef fr_cell(FrBuilder *b, const FrCells *cells, FrRef index, uint32_t part);
 /* `op` is LOAD or FETCH. */
 FrRef *fr_read_cell(const FrSite *s, FrOp op, const FrCells *cells, FrRef index);
 void fr_write_cell(const FrSite *s, const FrCells *cells, FrRef index, const FrRef *item);
+/* Makes work on one row into a reduction that leaves its result in this cell, or in a new one. */
+void fr_reduce_into(const FrSite *s, FrWork *work, const FrCells *cells, FrRef index);
+FrCells fr_store_in_cell(const FrSite *s, FrWork *work);
+
+/* in_thread.c */
+/* Combines the stretch's items in a loop. A scan stores as it goes. */
+FrRef *fr_run_stretch(const FrSite *s, const FrWork *work, FrRef *indices, FrStretch stretch);
+/* Runs one worker's part of a map. */
+void fr_share_map(const FrSite *s, const FrWork *map, FrRef worker, FrRef nworkers);
+/* Runs work inside a kernel. Gives the result of a reduction that does not store it. */
+FrRef *fr_run_nested(const FrSite *s, const FrWork *work);
+
+/* work.c */
+void fr_refuse_offload(FrOffload *offload, FrSpan where, const char *obstacle);
+
+/* Code between these two runs only if the condition holds. */
+FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);
+void fr_end_if(FrBuilder *b, FrBlockId after);
 
 FrRef *fr_combine_items(const FrSite *s, const FrWork *work, const FrRef *left, const FrRef *right);
 FrRef *fr_select_items(const FrSite *s, const FrWork *work, FrRef condition, const FrRef *if_true,
                        const FrRef *if_false);
 
-/* A row's indices, with room for those along it. */
-FrRef *fr_row_indices(const FrSite *s, const FrWork *work, FrRef row);
 FrRef *fr_run_body_at(const FrSite *s, const FrWork *work, FrRef *indices, FrRef position);
 /* A scan's result goes where fr_run_body_at last left the indices. */
 void fr_store_result(const FrSite *s, const FrWork *work, const FrRef *indices, const FrRef *item);
 
-/* `count` positions of a row. */
-typedef struct {
-    FrRef start, step, count;
-} FrStretch;
-
-/* The iterations of one worker among several that take turns. */
-FrStretch fr_share_of(FrBuilder *b, FrRef count, FrRef worker, FrRef nworkers);
-/* One of the pieces of this size that lie end to end. Those past `length` are empty. */
-FrStretch fr_piece_of(FrBuilder *b, FrRef length, FrRef piece, FrRef size);
-FrRef fr_position_in(FrBuilder *b, FrStretch stretch, FrRef index);
-FrStretch fr_whole_row(FrBuilder *b, const FrWork *work);
 /* The same work on one stretch alone. */
 FrWork fr_narrow_work(const FrSite *s, const FrWork *work, FrRef row, FrStretch stretch);
-/* Combines the stretch's items in a loop. A scan stores as it goes. */
-FrRef *fr_run_stretch(const FrSite *s, const FrWork *work, FrRef *indices, FrStretch stretch);
 
 /* What a scan's last result would be, given through PART. */
 FrWork fr_reduction_of(const FrWork *work);
-/* Makes work on one row into a reduction that leaves its result in this cell, or in a new one. */
-void fr_reduce_into(const FrSite *s, FrWork *work, const FrCells *cells, FrRef index);
-FrCells fr_store_in_cell(const FrSite *s, FrWork *work);
 
-/* Runs one worker's part of a map. */
-void fr_share_map(const FrSite *s, const FrWork *map, FrRef worker, FrRef nworkers);
-/* Runs work inside a kernel. Gives the result of a reduction that does not store it. */
-FrRef *fr_run_nested(const FrSite *s, const FrWork *work);
 /* Ends a body that returns nothing, and gives a map of it. */
 FrWork fr_cut_map(const FrSite *s, FrOpenClosure *body, const char *name, const FrRef *extents);
 

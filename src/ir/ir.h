@@ -149,6 +149,14 @@ static inline bool fr_has_operand(const FrInst *inst, FrRef ref)
     return false;
 }
 
+static inline bool fr_is_listed(const FrBlockIds *list, FrBlockId id)
+{
+    FR_EACH (listed, *list)
+        if (*listed == id)
+            return true;
+    return false;
+}
+
 static inline FrInst *fr_terminator(const FrFunc *fn, FrBlockId id)
 {
     const FrBlock *block = fr_block(fn, id);

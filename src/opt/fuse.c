@@ -210,14 +210,6 @@ static bool block_is_clear(const Fuser *f, const Producer *p, FrBlockId id, uint
     return true;
 }
 
-static bool is_listed(const FrBlockIds *blocks, FrBlockId id)
-{
-    FR_EACH (listed, *blocks)
-        if (*listed == id)
-            return true;
-    return false;
-}
-
 /* Also refuses a reader that may run many times for one run of the producer. */
 static bool blocks_between_are_clear(const Fuser *f, const Producer *p, FrBlockId last)
 {
@@ -229,7 +221,7 @@ static bool blocks_between_are_clear(const Fuser *f, const Producer *p, FrBlockI
         FR_EACH (pred, fr_block(f->fn, found.at[i])->preds) {
             if (*pred == last || found.n > MAX_BLOCKS_CROSSED)
                 return false;
-            if (is_listed(&found, *pred))
+            if (fr_is_listed(&found, *pred))
                 continue;
             if (!block_is_clear(f, p, *pred, fr_block(f->fn, *pred)->insts.n))
                 return false;

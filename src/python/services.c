@@ -3,7 +3,7 @@
 #include <frameobject.h>
 
 #include "codegen/codegen.h"
-#include "gpu/cpu.h"
+#include "executor/cpu.h"
 #include "python/calls_back.h"
 #include "python/gufunc_loop.h"
 #include "python/matching.h"

@@ -1,5 +1,5 @@
 /* What a thread's accesses, atomics and prints become on the CPU. */
-#include "gpu/emit.h"
+#include "executor/emit.h"
 
 static uint8_t memories_of(const FrThreadEmitter *t, const FrInst *access)
 {
@@ -25,8 +25,8 @@ static void watch(FrThreadEmitter *t, const FrInst *original, const FrInst *copy
     if (!e->kernel->is_debug || !(memories_of(t, original) & FR_IN_SHARED))
         return;
     const FrType *item = kind == FR_ACCESS_WRITES ? fr_type_of(e->fn, copy->args[2]) : copy->type;
-    FrAccess *access = FR_NEW(unit->lasting, FrAccess, 1);
-    *access = (FrAccess){kind, fr_size_of(item), original->span};
+    FrWatchedAccess *access = FR_NEW(unit->lasting, FrWatchedAccess, 1);
+    *access = (FrWatchedAccess){kind, fr_size_of(item), original->span};
     if (!e->result->race_granule || access->size < e->result->race_granule)
         e->result->race_granule = access->size;
     FrRef fault = FR_EMIT(&t->b, CALL_C, fr_pointer, .imm.text = "fr_cpu_note_access",

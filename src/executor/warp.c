@@ -1,5 +1,5 @@
 /* What the lanes of a warp get from each other. */
-#include "gpu/block.h"
+#include "executor/block.h"
 
 /* As on a GPU, only the low five bits of the operand count. */
 static int source_lane(FrWarp kind, int lane, int32_t operand)

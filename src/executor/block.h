@@ -1,7 +1,7 @@
 /* What a kernel's code for the CPU shares with its runtime. The code runs one block of threads. */
 #pragma once
 
-#include "gpu/cpu.h"
+#include "executor/cpu.h"
 
 typedef enum {
     FR_WAITS_FOR_NOTHING,
@@ -102,7 +102,7 @@ typedef struct {
     FrAccessKind kind;
     int64_t size;
     FrSpan span;
-} FrAccess;
+} FrWatchedAccess;
 
 FrRaces *fr_new_races(const FrThreadBlock *block, int64_t shared_bytes); /* NULL without memory */
 void fr_free_races(FrRaces *races);
@@ -110,13 +110,13 @@ void fr_free_races(FrRaces *races);
 void fr_note_barrier(const FrThreadBlock *block);
 void fr_note_warp_sync(const FrThreadBlock *block, int64_t base, uint32_t lanes);
 /* The code calls these. The address may lie outside shared memory. */
-FrFault *fr_cpu_note_access(const FrThreadBlock *block, const FrAccess *access,
+FrFault *fr_cpu_note_access(const FrThreadBlock *block, const FrWatchedAccess *access,
                             const char *address);
 void fr_cpu_note_handover(const FrThreadBlock *block, int64_t releases, int64_t acquires);
 
 /* report.c. These give faults to be discarded. */
 FrFault *fr_deadlock_fault(const FrThreadBlock *block);
-FrFault *fr_race_fault(const FrThreadBlock *block, const FrAccess *access, int64_t other_thread,
-                       const FrAccess *other);
+FrFault *fr_race_fault(const FrThreadBlock *block, const FrWatchedAccess *access,
+                       int64_t other_thread, const FrWatchedAccess *other);
 /* Adds the line, block and thread. */
 FrFault *fr_locate_fault(const FrThreadBlock *block, FrFault *fault);

@@ -2,8 +2,8 @@
  * code is built in the kernel's own function, so that constants and symbols need no copies. */
 #pragma once
 
-#include "gpu/block.h"
-#include "gpu/homes.h"
+#include "executor/block.h"
+#include "executor/homes.h"
 #include "ir/builder.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The function that runs one block: uniform values, and the control between the pieces. */
-#include "gpu/emit.h"
+#include "executor/emit.h"
 #include "opt/rewrite.h"
 
 enum { DYNAMIC_SHARED_ALIGNMENT = 64 };

@@ -1,6 +1,6 @@
-#include "gpu/homes.h"
+#include "executor/homes.h"
 
-#include "gpu/block.h"
+#include "executor/block.h"
 
 enum {
     MAX_RECOMPUTED = 32, /* instructions for one value */

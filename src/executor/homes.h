@@ -1,7 +1,7 @@
 /* Where a kernel's values are kept between its pieces. */
 #pragma once
 
-#include "gpu/pieces.h"
+#include "executor/pieces.h"
 
 /* The memories that a pointer may point into. */
 enum { FR_IN_GLOBAL = 1, FR_IN_SHARED = 2, FR_IN_LOCAL = 4 };

@@ -1,5 +1,5 @@
 /* What kind of loop a kernel has written. */
-#include "gpu/pieces.h"
+#include "executor/pieces.h"
 
 enum { UNKNOWN_SLOPE = INT32_MAX, UNKNOWN_SIZE = INT32_MAX };
 
@@ -16,7 +16,7 @@ bool fr_is_loop_header(const FrPieces *p, FrBlockId id)
     return false;
 }
 
-bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCounter *counter)
+bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrLoopCount *counter)
 {
     const FrBlock *block = fr_block(p->fn, header);
     if (block->nsuccs != 2 || inside[block->succs[1]] || block->preds.n != 2)
@@ -24,7 +24,7 @@ bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCo
     const FrInst *test = fr_inst(p->fn, fr_terminator(p->fn, header)->args[0]);
     if (test->op != FR_OP_LT)
         return false;
-    *counter = (FrCounter){.phi = test->args[0], .limit = test->args[1]};
+    *counter = (FrLoopCount){.phi = test->args[0], .limit = test->args[1]};
     const FrInst *tested = fr_inst(p->fn, test->args[0]);
     if (tested->op == FR_OP_ADD && fr_is_int(p->fn, tested->args[1], &counter->offset))
         counter->phi = tested->args[0];
@@ -42,7 +42,7 @@ bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCo
 
 static int64_t trip_count(const FrPieces *p, FrBlockId header, const bool *inside)
 {
-    FrCounter counter;
+    FrLoopCount counter;
     int64_t start = 0, stop = 0, count = 0;
     if (!fr_is_counted(p, header, inside, &counter) || !fr_is_int(p->fn, counter.limit, &stop) ||
         !fr_is_int(p->fn, counter.start, &start) ||
@@ -134,7 +134,7 @@ static bool is_left_by_polling(const FrPieces *p, FrBlockId header, const bool *
         }
     }
     /* It may also reach the loop's test by way of a flag. */
-    return is_used && !fr_is_counted(p, header, inside, &(FrCounter){0});
+    return is_used && !fr_is_counted(p, header, inside, &(FrLoopCount){0});
 }
 
 FrRef fr_spins_on(const FrPieces *p, FrBlockId header, const bool *inside)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/block.h"
+#include "executor/block.h"
 #include "runtime/signals.h"
 
 enum {

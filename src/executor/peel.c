@@ -1,11 +1,11 @@
 /* Threads go round a grid-stride loop nearly, but not quite, equally often. A copy of the loop for
  * the iterations that all of them run is uniform, so they can run it side by side. */
-#include "gpu/pieces.h"
+#include "executor/pieces.h"
 #include "opt/rewrite.h"
 
 bool fr_can_peel(const FrPieces *p, FrBlockId header, const bool *inside)
 {
-    FrCounter counter;
+    FrLoopCount counter;
     if (!fr_is_counted(p, header, inside, &counter) || !p->is_uniform[counter.start] ||
         fr_type_of(p->fn, counter.limit) != fr_int64)
         return false;

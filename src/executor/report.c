@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/block.h"
+#include "executor/block.h"
 
 typedef struct {
     FILE *out; /* NULL if memory ran out */
@@ -83,7 +83,7 @@ FrFault *fr_deadlock_fault(const FrThreadBlock *block)
 }
 
 static void write_access(const Report *report, const FrThreadBlock *block, int64_t thread,
-                         const FrAccess *access)
+                         const FrWatchedAccess *access)
 {
     static const char *const verbs[] = {
         [FR_ACCESS_READS] = "reads",
@@ -96,8 +96,8 @@ static void write_access(const Report *report, const FrThreadBlock *block, int64
     write_line(report, access->span);
 }
 
-FrFault *fr_race_fault(const FrThreadBlock *block, const FrAccess *access, int64_t other_thread,
-                       const FrAccess *other)
+FrFault *fr_race_fault(const FrThreadBlock *block, const FrWatchedAccess *access,
+                       int64_t other_thread, const FrWatchedAccess *other)
 {
     Report report;
     if (!begin(&report))

@@ -1,10 +1,10 @@
 /* Finds accesses to shared memory that nothing orders. Time counts a block's accesses. */
 #include <stdlib.h>
 
-#include "gpu/block.h"
+#include "executor/block.h"
 
 typedef struct {
-    const FrAccess *access; /* NULL for none */
+    const FrWatchedAccess *access; /* NULL for none */
     int64_t time, thread;
 } Visit;
 
@@ -120,7 +120,8 @@ static void remember(const FrRaces *races, Visitors *visitors, Visit visit)
     visitors->latest = visit;
 }
 
-FrFault *fr_cpu_note_access(const FrThreadBlock *block, const FrAccess *access, const char *address)
+FrFault *fr_cpu_note_access(const FrThreadBlock *block, const FrWatchedAccess *access,
+                            const char *address)
 {
     FrRaces *races = block->races;
     int64_t start = (int64_t)((uintptr_t)address - (uintptr_t)block->shared);

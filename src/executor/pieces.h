@@ -29,21 +29,17 @@ typedef struct {
     uint32_t *way_on;
 } FrPieces;
 
-static inline bool fr_is_listed(const FrBlockIds *list, FrBlockId id)
-{
-    FR_EACH (listed, *list)
-        if (*listed == id)
-            return true;
-    return false;
-}
-
 /* pieces.c. It also splits the kernel's blocks and edges. */
 FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch);
 /* The barrier or warp operation that starts the block, or NULL. */
 const FrInst *fr_sync_at(const FrFunc *fn, FrBlockId id);
+bool fr_may_trap(const FrFunc *fn, const FrInst *inst);
 /* Whether it can run early, and more or less often than it was asked to. */
 bool fr_is_harmless(const FrFunc *fn, const FrInst *inst);
 bool fr_is_thread_coordinate(const FrInst *inst);
+
+/* prepare.c */
+void fr_prepare_for_cuts(FrFunc *fn, FrArena *scratch);
 
 /* loops.c: how to run the kernel's own loops. `inside` is by block. */
 bool fr_is_loop_header(const FrPieces *p, FrBlockId id);
@@ -52,9 +48,9 @@ bool fr_is_loop_header(const FrPieces *p, FrBlockId id);
 typedef struct {
     FrRef phi, start, limit;
     int64_t offset;
-} FrCounter;
+} FrLoopCount;
 
-bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrCounter *counter);
+bool fr_is_counted(const FrPieces *p, FrBlockId header, const bool *inside, FrLoopCount *counter);
 /* If it may go round until another thread acts, an atomic or a fence in it; otherwise 0. */
 FrRef fr_spins_on(const FrPieces *p, FrBlockId header, const bool *inside);
 /* How many instructions it is when it and its inner loops are unrolled; INT32_MAX if unknown. */

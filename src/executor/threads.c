@@ -1,5 +1,5 @@
 /* One piece as a loop over runs of threads, and over x inside that. */
-#include "gpu/emit.h"
+#include "executor/emit.h"
 #include "opt/rewrite.h"
 
 /* Columns */

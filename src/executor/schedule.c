@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/block.h"
+#include "executor/block.h"
 
 /* How long a block spins before it is checked for progress, and other resident blocks get to run.
  */
