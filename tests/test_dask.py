@@ -24,7 +24,7 @@ example = sys.argv[1]
 
 def count_compilations():
     import collections
-    from ferrule._template import Template
+    from ferrule._compiler.template import Template
 
     def instantiate(self, params, result, original=Template.instantiate):
         if self.function.__module__ == "__main__":
@@ -35,7 +35,7 @@ def count_compilations():
 
 def compilations():
     # The most for any types: Dask's blocks are read-only or not, as they were last sent.
-    counts = sys.modules["ferrule._template"].Template.counts
+    counts = sys.modules["ferrule._compiler.template"].Template.counts
     return {name: count for (name, _), count in reversed(counts.most_common())}
 
 @numba.njit(parallel=True)

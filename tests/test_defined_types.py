@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from ferrule import _core, njit, types
-from ferrule._defined import Defined
 from ferrule._intrinsics import fields_of, share, wrap
+from ferrule._types.defined import Defined
 from ferrule.errors import TypingError
 from ferrule.extending import overload_attribute
 

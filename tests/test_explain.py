@@ -10,7 +10,7 @@ import pytest
 from support import function_from, run_python
 
 from ferrule import njit
-from ferrule._report import Explanation, Section
+from ferrule._reports.explaining import Explanation, Section
 
 F4, F8 = "f4[::1]", "f8[::1]"
 

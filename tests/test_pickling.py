@@ -10,7 +10,8 @@ import cloudpickle
 import pytest
 from support import function_from, run_python
 
-from ferrule import _pickling, njit
+from ferrule import njit
+from ferrule._pickles import parcels
 
 SENDER = """
 import collections, operator, pickle, sys
@@ -244,9 +245,9 @@ def test_a_script_s_classes_are_those_of_its_arguments_and_results(tmp_path):
 
 def elsewhere(pickled):
     """Load as a process would that did not write the pickle."""
-    for digest, value in list(_pickling._known.items()):
+    for digest, value in list(parcels._known.items()):
         if "_arrived_as" not in vars(value):
-            del _pickling._known[digest]
+            del parcels._known[digest]
     return pickle.loads(pickled)
 
 
@@ -298,8 +299,8 @@ def test_threads_that_load_one_pickle_share_one_function():
 
 
 def test_only_recent_functions_are_kept(monkeypatch):
-    monkeypatch.setattr(_pickling, "_MOST_KEPT", 2)
-    monkeypatch.setattr(_pickling, "_recent", type(_pickling._recent)())
+    monkeypatch.setattr(parcels, "_MOST_KEPT", 2)
+    monkeypatch.setattr(parcels, "_recent", type(parcels._recent)())
     copies = [weakref.ref(elsewhere(pickle.dumps(njit(lambda: 0)))) for _ in range(3)]
     gc.collect()
     assert [copy() is not None for copy in copies] == [False, True, True]
@@ -315,13 +316,13 @@ def test_a_module_that_cloudpickle_sends_by_value_is_not_named():
 
 
 def test_another_format_or_python_is_refused():
-    load, (version, is_numba, _, *rest) = njit(lambda: 0).__reduce__()
+    rebuild, (version, name, is_numba, _, *rest) = njit(lambda: 0).__reduce__()
     with pytest.raises(pickle.UnpicklingError, match="format 2, and this Ferrule reads format 1"):
-        load(2, "fields", "of", "another", "kind", "and", "number")
+        rebuild(2, "fields", "of", "another", "kind", "and", "number")
     with pytest.raises(pickle.UnpicklingError, match="Python 3.1's bytecode"):
-        load(version, is_numba, "3.1", *rest)
+        rebuild(version, name, is_numba, "3.1", *rest)
     with pytest.raises(pickle.UnpicklingError, match="math.gone does not exist"):
-        _pickling.find(version, False, "math", "gone")
+        parcels.find(False, "math", "gone")
 
 
 def test_what_cannot_be_pickled_is_blamed():

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from support import check, function_from, isolated
 
-from ferrule import _template, errors, njit, prange, typed, types
+from ferrule import errors, njit, prange, typed, types
+from ferrule._compiler import template
 from ferrule.experimental import jitclass
 from ferrule.extending import intrinsic
 
@@ -95,7 +96,7 @@ def test_dropped_functions_and_classes_are_freed(monkeypatch):
         assert f() == 2.0
         return [weakref.ref(each) for each in (Box, key.py_func, f.py_func)]
 
-    monkeypatch.setattr(_template, "_MOST_KEPT_FOR_A_WHILE", 0)
+    monkeypatch.setattr(template, "_MOST_KEPT_FOR_A_WHILE", 0)
     dropped = use_and_drop()
     for _ in range(3):
         gc.collect()

@@ -1,6 +1,7 @@
 """Ferrule compiles numerical Python to machine code."""
 
 import sys as _sys
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _sys.implementation.name != "cpython" or not (3, 11) <= _sys.version_info[:2] <= (3, 15):
@@ -9,10 +10,12 @@ if _sys.implementation.name != "cpython" or not (3, 11) <= _sys.version_info[:2]
         f"{_sys.implementation.name} {_sys.version_info[0]}.{_sys.version_info[1]}"
     )
 
-from ferrule import config, errors, extending, types
-from ferrule._pointers import carray, farray
-from ferrule._special import literal_unroll, literally, objmode
-from ferrule._threads import (
+from ferrule import config, errors, types
+from ferrule import dispatcher as dispatcher
+from ferrule._decorators import cfunc, dpjit, guvectorize, jit, jit_module, njit, stencil, vectorize
+from ferrule._language.hints import literal_unroll, literally, objmode
+from ferrule._language.pointers import carray, farray
+from ferrule._language.threads import (
     get_num_threads,
     get_parallel_chunksize,
     get_thread_id,
@@ -23,7 +26,8 @@ from ferrule._threads import (
     set_parallel_chunksize,
     threading_layer,
 )
-from ferrule.decorators import cfunc, dpjit, guvectorize, jit, jit_module, njit, stencil, vectorize
+from ferrule._public import publish as _publish
+from ferrule._types.numpy_support import from_dtype
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -32,11 +36,11 @@ from ferrule.errors import (
     NumbaWarning,
     TypingError,
 )
-from ferrule.numpy_support import from_dtype
 from ferrule.types import *
 from ferrule.types import typeof
 
 if _TYPE_CHECKING:
+    from ferrule import extending
     from ferrule.cuda._arrays import DeviceNDArray as _DeviceNDArray
 
 __version__ = "0.1.0"
@@ -83,6 +87,16 @@ __all__ = [
 ]
 __all__ += types.__all__
 
+_publish(globals())
+
+
+if not _TYPE_CHECKING:  # A type checker would take any name for an attribute.
+
+    def __getattr__(name: str) -> object:
+        if name not in ("extending", "numpy_support"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _import_module(f"{__name__}.{name}")
+
 
 def deferred_type() -> types.Type:
     """Give a type to use in a `jitclass`'s own fields; then `define` it as the instance type."""
@@ -91,9 +105,9 @@ def deferred_type() -> types.Type:
 
 def devices() -> list[str]:
     """Give the names of this machine's devices: "cpu", then each "cuda:N" and "opencl:N"."""
-    from ferrule import _devices
+    from ferrule._devices import lookup
 
-    return _devices.names()
+    return lookup.names()
 
 
 def to_device(array: object, device: object) -> "_DeviceNDArray":
@@ -101,9 +115,9 @@ def to_device(array: object, device: object) -> "_DeviceNDArray":
 
     An array that is there already is given back as it is.
     """
-    from ferrule import _devices
+    from ferrule._devices import lookup
 
-    return _devices.move(array, device)
+    return lookup.move(array, device)
 
 
 def tune(function: object, /, *args: object, **kwargs: object) -> dict[str, int]:
@@ -111,6 +125,6 @@ def tune(function: object, /, *args: object, **kwargs: object) -> dict[str, int]
 
     The result is also saved in the tuning file, which later runs load. Arrays are left as they were.
     """
-    from ferrule import _tuning
+    from ferrule._offload import tuning
 
-    return _tuning.tune(function, args, kwargs)
+    return tuning.tune(function, args, kwargs)

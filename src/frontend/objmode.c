@@ -1,4 +1,5 @@
-/* A 'with objmode(...)' block becomes one call, which ferrule._objmode makes from the bytecode. */
+/* A 'with objmode(...)' block becomes one call, which ferrule._language.objmode makes from the
+ * bytecode. */
 #include "frontend/machine.h"
 
 static PyObject *describe_variables(const FrFrame *frame)
@@ -23,7 +24,7 @@ static PyObject *outline(FrMachine *m, const FrStep *step, const FrCallShape *sh
             Py_CLEAR(outputs);
     }
     PyObject *module =
-        fr_keep_object(m, outputs) ? PyImport_ImportModule("ferrule._objmode") : NULL;
+        fr_keep_object(m, outputs) ? PyImport_ImportModule("ferrule._language.objmode") : NULL;
     if (!fr_keep_object(m, module))
         return NULL;
     return fr_keep_object(m, PyObject_CallMethod(module, "outline", "OOIION", m->function,

@@ -1,4 +1,4 @@
-/* What a report is made from, as Python's values. See ferrule/_report.py. */
+/* What a report is made from, as Python's values. See ferrule/_reports/explaining.py. */
 #pragma once
 
 #include "python/core.h"

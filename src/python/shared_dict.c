@@ -1,4 +1,4 @@
-/* Python's access to a dict, which compiles nothing. typed/typeddict.py has the rest of the class,
+/* Python's access to a dict, which compiles nothing. typed/_dict.py has the rest of the class,
  * and converts whatever has not the very type of the keys or the values. */
 #include "python/native_type.h"
 #include "python/tables.h"

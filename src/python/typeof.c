@@ -137,12 +137,18 @@ static const FrType *refuse(const char *reason)
     return NULL;
 }
 
+static const FrType *type_from_host(const char *question, PyObject *value)
+{
+    PyObject *answer = FR_ASK_HOST(question, "(O)", value);
+    const FrType *type = answer ? fr_unwrap_type(answer) : NULL;
+    Py_XDECREF(answer);
+    return type;
+}
+
 /* Functions, classes and subclasses, and the reason why anything else is refused. */
 static const FrType *ask_host(PyObject *value)
 {
-    PyObject *answer = FR_ASK_HOST("classify", "(O)", value);
-    const FrType *type = answer ? fr_unwrap_type(answer) : NULL;
-    Py_XDECREF(answer);
+    const FrType *type = type_from_host("classify", value);
     if (type == fr_rng && !rng_class)
         rng_class = (PyTypeObject *)Py_NewRef(Py_TYPE(value));
     return type;
@@ -151,11 +157,16 @@ static const FrType *ask_host(PyObject *value)
 static const FrType *type_of_array(PyArrayObject *array)
 {
     const FrType **memo = array_type_memo(array);
-    if (!memo)
-        return ask_host((PyObject *)array);
-    return *memo = fr_array_type(type_of_dtype(PyArray_DESCR(array)), (unsigned)PyArray_NDIM(array),
-                                 layout_of(PyArray_FLAGS(array)), !PyArray_ISWRITEABLE(array),
-                                 !PyArray_ISALIGNED(array));
+    const FrType *item = memo ? type_of_dtype(PyArray_DESCR(array))
+                              : type_from_host("item_of_array", (PyObject *)array);
+    if (!item)
+        return NULL;
+    const FrType *type =
+        fr_array_type(item, (unsigned)PyArray_NDIM(array), layout_of(PyArray_FLAGS(array)),
+                      !PyArray_ISWRITEABLE(array), !PyArray_ISALIGNED(array));
+    if (memo)
+        *memo = type;
+    return type;
 }
 
 /* NULL, with no exception, unless it is a namedtuple class. */

@@ -10,6 +10,7 @@ from support import assert_same, run_on_stand_in
 
 import ferrule
 from ferrule import algorithms, cuda
+from ferrule._algorithms import primitives
 
 A = np.arange(1, 50)
 
@@ -27,7 +28,7 @@ def test_from_python():
     result = algorithms.map(double, cuda.to_device(A), stream=stream)
     assert result.stream is stream
     assert_same(result.copy_to_host(), 2 * A)
-    algorithms._map._offloaded.clear()
+    primitives._map._offloaded.clear()
     for elsewhere in (A, ferrule.to_device(A, "cpu")):
         with pytest.raises(ValueError, match="needs arrays that are on a CUDA device"):
             algorithms.map(double, elsewhere, stream=stream)

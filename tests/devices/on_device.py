@@ -4,7 +4,7 @@ import numpy as np
 
 import ferrule
 from ferrule import _core
-from ferrule._devices import find
+from ferrule._devices.lookup import find
 
 OPENCL = "opencl:0"
 

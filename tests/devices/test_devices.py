@@ -10,7 +10,7 @@ from on_device import OPENCL, load
 
 import ferrule
 from ferrule import _core, cuda
-from ferrule._devices import find
+from ferrule._devices.lookup import find
 
 CUBE = np.arange(4 * 5 * 6, dtype=np.float32).reshape(4, 5, 6)
 everywhere = pytest.mark.parametrize("name", ["cpu", "cuda:0", OPENCL])

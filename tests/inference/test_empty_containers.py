@@ -7,8 +7,8 @@ import pytest
 from support import assert_same, check, function_from
 
 from ferrule import njit, types
-from ferrule._defined import Defined
 from ferrule._intrinsics import empty_list_of, fields_of, from_later_use, wrap
+from ferrule._types.defined import Defined
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 

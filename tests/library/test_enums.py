@@ -81,12 +81,12 @@ def test_members_have_one_type_across_a_collection():
 
 @isolated
 def test_a_frozen_member_keeps_its_type_alive():
-    from ferrule import _host
+    from ferrule._host import values
 
     Fresh = enum.Enum("Fresh", "A B")
     f = njit(lambda: (Fresh.B, {1: Fresh.A}))
     f()
-    _host._member_type.cache_clear()
+    values._member_type.cache_clear()
     gc.collect()
     litter = [Exception(i) for i in range(10_000)]
     assert f() == (Fresh.B, {1: Fresh.A}) and litter

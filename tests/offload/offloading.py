@@ -7,7 +7,7 @@ from support import assert_same, plain
 
 import ferrule
 from ferrule import _core
-from ferrule._device_arrays import DeviceArray
+from ferrule._devices.arrays import DeviceArray
 from ferrule.cuda import _toolkit
 from ferrule.cuda._resources import assemble
 from ferrule.cuda._targets import target_for

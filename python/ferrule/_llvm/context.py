@@ -8,11 +8,12 @@ from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
 
-from ferrule import _core, _foreign, cgutils, types
-from ferrule._llvm import models
+from ferrule import _core, types
+from ferrule._functions import foreign
+from ferrule._functions.dispatcher import Dispatcher
+from ferrule._llvm import cgutils, models
 from ferrule._llvm.intrinsic import TypingContext
 from ferrule._llvm.models import BYTE, INTP, POINTER
-from ferrule.dispatcher import Dispatcher
 from ferrule.errors import TypingError
 
 _SLOTS = INTP.as_pointer()
@@ -207,7 +208,7 @@ class Context:
             name = function.name
             if not function.is_declaration or name.startswith(("llvm.", "fr_rt_")):
                 continue
-            if _foreign.symbol_address(name) != _foreign.global_address(name):
+            if foreign.symbol_address(name) != foreign.global_address(name):
                 external = types.ExternalFunction(name, types.void())
                 address = self._use(builder, external, types.typeof(external), _C_ENTRY, BYTE)
                 addresses[function.get_reference()] = address.get_reference()

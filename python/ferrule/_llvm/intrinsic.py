@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule import _core, _intrinsics, types
-from ferrule._portable import Portable
-from ferrule._template import Template, compiling
+from ferrule._compiler.template import Template, compiling
+from ferrule._functions.portable import Portable
 from ferrule.errors import TypingError
 from ferrule.extending import overload
 

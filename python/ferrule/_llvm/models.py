@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir  # type: ignore[import-untyped]
 
 from ferrule import _core, types
+from ferrule._types.containers import _UniformTuple
 
 BYTE, INTP = ir.IntType(8), ir.IntType(64)
 POINTER = BYTE.as_pointer()
@@ -39,7 +40,7 @@ def members_of(typ: Any) -> dict[str, Any]:
 def value_type(typ: Any) -> Any:
     if members := members_of(typ):
         return ir.LiteralStructType(members.values())
-    if isinstance(typ, types._UniformTuple):
+    if isinstance(typ, _UniformTuple):
         return ir.ArrayType(value_type(typ.dtype), len(typ))
     if isinstance(typ, types.BaseTuple):
         return ir.LiteralStructType([value_type(item) for item in typ])

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ferrule import cgutils
-from ferrule._llvm import models
+from ferrule._llvm import cgutils, models
 
 __all__ = [
     "impl_ret_borrowed",

@@ -23,7 +23,7 @@ class _LazyImporter:
     # Not in find_spec, which holds the lock that every thread's imports need.
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         import_module("ferrule.as_numba")
-        return import_module("ferrule._stand_in").Importer().create_module(spec)
+        return import_module("ferrule._numba.stand_in").Importer().create_module(spec)
 
     def exec_module(self, module: ModuleType) -> None:
         """A stand-in has no code to run."""

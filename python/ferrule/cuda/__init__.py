@@ -1,5 +1,6 @@
 """CUDA kernels, for a GPU or for the CPU. Programs written for `numba.cuda` run unchanged."""
 
+from ferrule._public import publish as _publish
 from ferrule.cuda import _host_api
 from ferrule.cuda._dispatcher import jit
 from ferrule.cuda._host_api import *
@@ -97,3 +98,5 @@ __all__ = [
     "warpsize",
 ]
 __all__ += _host_api.__all__
+
+_publish(globals())

@@ -12,7 +12,7 @@ from numpy.lib.array_utils import byte_bounds
 
 from ferrule import config
 from ferrule._core import Shadow
-from ferrule._device_arrays import (
+from ferrule._devices.arrays import (
     Array,
     DeviceArray,
     address_of,
@@ -235,16 +235,16 @@ def from_cuda_array_interface(
 
 def from_dlpack(obj: Any) -> DeviceNDArray:
     """Share the memory of an object that has `__dlpack__`, and is on the current device."""
-    from ferrule import _dlpack
+    from ferrule._devices import dlpack
 
     if not hasattr(obj, "__dlpack__"):
         raise TypeError(f"{type(obj).__name__} has no __dlpack__")
     device, (kind, index) = current(), obj.__dlpack_device__()
-    is_shared = kind in (_dlpack.CUDA_HOST, _dlpack.CUDA_MANAGED)
+    is_shared = kind in (dlpack.CUDA_HOST, dlpack.CUDA_MANAGED)
     if (kind, index) != device.dlpack_device and not is_shared:
         raise BufferError(f"memory of DLPack device ({int(kind)}, {index}) is not on {device}")
-    has_streams = kind in (_dlpack.CUDA, _dlpack.CUDA_MANAGED)
-    return _adopt(_dlpack.shadow_of(obj, LEGACY if has_streams else None), device, 0)
+    has_streams = kind in (dlpack.CUDA, dlpack.CUDA_MANAGED)
+    return _adopt(dlpack.shadow_of(obj, LEGACY if has_streams else None), device, 0)
 
 
 def _adopt(shadow: Array, device: Device, stream: Any) -> DeviceNDArray:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core
-from ferrule._device_arrays import Array, DeviceArray
+from ferrule._devices.arrays import Array, DeviceArray
 from ferrule.cuda import _limits
 from ferrule.cuda._device import Device, MemoryInfo, warn
 from ferrule.cuda._kernel import CompiledKernel

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 from ferrule import _core, config
-from ferrule._device_arrays import Array, DeviceArray
+from ferrule._devices.arrays import Array, DeviceArray
 from ferrule.cuda import _toolkit
 from ferrule.cuda._errors import CudaSupportError
 from ferrule.cuda._kernel import CompiledKernel

@@ -5,13 +5,14 @@ from types import FunctionType
 from typing import Any, NoReturn
 
 from ferrule import _core, types
-from ferrule._template import Params, compiling
+from ferrule._compiler.template import Params, compiling
+from ferrule._functions.dispatcher import _with_signatures
+from ferrule._types.base import read_signature
 from ferrule.cuda._arrays import staged
 from ferrule.cuda._inspection import GpuInspectable
 from ferrule.cuda._kernel import CompiledKernel
 from ferrule.cuda._launch import Launch, _integer
 from ferrule.cuda._options import split_options
-from ferrule.dispatcher import _read_signature, _with_signatures
 from ferrule.errors import TypingError
 
 _FORALL_THREADS = 256
@@ -90,7 +91,7 @@ class CUDADispatcher(GpuInspectable):
 
     def compile(self, sig: Any) -> "CUDADispatcher":
         """Compile for a signature now, and give a function that has only that specialisation."""
-        params, result = _read_signature(sig)
+        params, result = read_signature(sig)
         self._compile_exactly(params, result)
         return self._only(params)
 

@@ -1,6 +1,8 @@
 """What a device raises."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from ferrule import _stored
 
 
 class CudaSupportError(ImportError):
@@ -24,6 +26,9 @@ class CudaAPIError(CudaDriverError):
 
 class OutOfMemoryError(CudaAPIError, MemoryError):
     """The device has too little free memory."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _stored.call(OutOfMemoryError, *self.args)
 
 
 _OUT_OF_MEMORY = 2

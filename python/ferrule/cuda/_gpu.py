@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from ferrule import _core
-from ferrule._device_arrays import Array, DeviceArray, address_of, shadow_at
-from ferrule._template import compiling
+from ferrule._compiler.template import compiling
+from ferrule._devices.arrays import Array, DeviceArray, address_of, shadow_at
 from ferrule.cuda._device import Device, MemoryInfo
 from ferrule.cuda._errors import CudaAPIError, CudaSupportError, OutOfMemoryError
 from ferrule.cuda._gpu_copies import in_memory_order, rows_of

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ferrule._device_arrays import Array, DeviceArray, dense_strides
+from ferrule._devices.arrays import Array, DeviceArray, dense_strides
 
 
 class Rows(NamedTuple):

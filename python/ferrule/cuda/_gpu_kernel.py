@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ferrule._device_arrays import address_of
+from ferrule._devices.arrays import address_of
 from ferrule.cuda._kernel import CompiledKernel
 from ferrule.cuda._limits import Dim3, require
 from ferrule.cuda._resources import Resources

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ferrule import _core, types
-from ferrule._template import Params, compiling
+from ferrule._compiler.template import Params, compiling
+from ferrule._functions.dispatcher import Dispatcher
+from ferrule._types.base import read_signature
 from ferrule.cuda import _device
 from ferrule.cuda._errors import CudaDriverError, CudaSupportError
 from ferrule.cuda._kernel import CompiledKernel
 from ferrule.cuda._launch import _three_sizes
-from ferrule.dispatcher import Dispatcher, _read_signature
 
 if TYPE_CHECKING:
-    from ferrule._report import Report, Section
+    from ferrule._reports.explaining import Report, Section
     from ferrule.cuda._resources import Resources
     from ferrule.cuda._targets import Target
 
@@ -51,7 +52,7 @@ def _spills(kernel: CompiledKernel) -> str:
 
 
 def _sections(kernel: CompiledKernel) -> list["Section"]:
-    from ferrule._report import Section
+    from ferrule._reports.explaining import Section
 
     target = _target()
     title = f"on sm_{target.sm}"
@@ -157,11 +158,11 @@ class GpuInspectable(Dispatcher):
 
     def explain(self, signature: Any = None) -> "Report":
         """Say what the compiler did by source line, and what the kernel uses of a GPU."""
-        from ferrule._report import Explanation, Report
+        from ferrule._reports.explaining import Explanation, Report
 
         with compiling:
             if signature is not None:
-                self._compile_exactly(*_read_signature(signature))
+                self._compile_exactly(*read_signature(signature))
             kernels = self._compiled_kernels(signature)
             if not kernels:
                 message = f"launch {self.__name__}() before explaining it, or give a signature"
@@ -182,7 +183,7 @@ def compile_ptx(
     from ferrule.cuda._dispatcher import jit
 
     dispatcher = jit(pyfunc, device=True, **options)  # Only typed, so far.
-    made = dispatcher._compile_exactly(*_read_signature(sig))
+    made = dispatcher._compile_exactly(*read_signature(sig))
     with compiling:
         native = _core.Kernel(made, is_callee=device, **dispatcher._settings)
     return _target(cc).compile(native).text, types._wrap(made.result.plain)

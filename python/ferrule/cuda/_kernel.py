@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ferrule import _core
-from ferrule._template import Params, compiling
+from ferrule._compiler.template import Params, compiling
 
 
 class CompiledKernel:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
-from ferrule._options import _flag, _refuse_name, compiler_options
+from ferrule._compiler.options import _flag, _refuse_name, compiler_options
 from ferrule.errors import UnsupportedError
 
 _AS_FOR_NJIT = ("boundscheck", "cache", "fastmath", "forceinline", "inline", "locals", "promotion")

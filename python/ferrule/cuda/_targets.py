@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ferrule import _core
-from ferrule._template import compiling
+from ferrule._compiler.template import compiling
 from ferrule.cuda import _toolkit
 from ferrule.cuda._errors import CudaSupportError
 from ferrule.cuda._limits import WARP_SIZE, round_up

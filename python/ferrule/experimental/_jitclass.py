@@ -6,10 +6,10 @@ from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ferrule import config, njit, types
-from ferrule._annotated import as_numba_type
-from ferrule._instances import ClassInstanceType
+from ferrule import _stored, config, njit, types
 from ferrule._intrinsics import new_instance
+from ferrule._types.annotated import as_numba_type
+from ferrule._types.instances import ClassInstanceType
 from ferrule.prelude.instances import accessors
 
 _OF_THE_ORIGINAL = ("__dict__", "__weakref__", "__slots__", "__annotate_func__")
@@ -32,12 +32,15 @@ class _Unpickled(dict[Any, Any]):
     """What a class has compiled for itself. A copy of the class starts without it."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Unpickled, ()
+        return _stored.call(_Unpickled)
 
 
 class _Field:
     def __init__(self, name: str) -> None:
         self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _stored.call(_Field, self.name)
 
     def _accessor(self, instance: Any, which: int) -> Any:
         def make() -> Any:
@@ -53,6 +56,7 @@ class _Field:
 
 
 class _Instance:
+    __module__ = _stored.__name__  # The pickle of a class names its base.
     __slots__ = ("__weakref__", "_record")
     _record: tuple[Any, ...]
     _spec: dict[str, types.Type]
@@ -68,8 +72,8 @@ class _Instance:
     def __reduce__(self) -> tuple[Any, ...]:
         first = _pickled.setdefault(self._record[0]._address, self)
         if first is not self:
-            return _itself, (first,)
-        return _blank, (type(self),), (None, _fields_of(self))
+            return _stored.call(_itself, first)
+        return *_stored.call(_blank, type(self)), (None, _fields_of(self))
 
     def __copy__(self) -> Any:
         copy = _blank(type(self))

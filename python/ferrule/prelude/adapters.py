@@ -3,9 +3,9 @@
 from typing import Any
 
 from ferrule import _core, types
+from ferrule._compiler.template import Template, compiling
+from ferrule._functions.dispatcher import Dispatcher
 from ferrule._intrinsics import entries_of
-from ferrule._template import Template, compiling
-from ferrule.dispatcher import Dispatcher
 from ferrule.errors import TypingError
 
 _of_other_functions: dict[object, Any] = {}

@@ -15,7 +15,7 @@ from ferrule._intrinsics import (
     scan,
     select,
 )
-from ferrule._threads import prange
+from ferrule._language.threads import prange
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude import combining, radix, splitting
 from ferrule.prelude.borrowing import borrowed, item_of

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._buffers import Buffer, buffer_type
 from ferrule._intrinsics import cast, fields_of, read_only, require, wrap
+from ferrule._types.buffers import Buffer, buffer_type
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import (
     FLOAT64,

@@ -7,6 +7,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ferrule import types
+from ferrule._algorithms.operators import _Closure, frozen, is_plain, names_in
 from ferrule._intrinsics import (
     call_closure,
     call_operator,
@@ -15,7 +16,6 @@ from ferrule._intrinsics import (
     inner_function,
     read_only,
 )
-from ferrule._operators import _Closure, frozen, is_plain, names_in
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (

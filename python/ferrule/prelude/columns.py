@@ -4,7 +4,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, each, fold, require
-from ferrule._offload import stream_of_call
+from ferrule._offload.dispatcher import stream_of_call
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import INT64, Impl, absent, dtype_of, is_array, is_scalar, jitable

@@ -12,7 +12,7 @@ import numpy as np
 
 from ferrule import types
 from ferrule._intrinsics import allocate, cast, each, elementwise, reduce, require, scan, select
-from ferrule._threads import get_num_threads, prange
+from ferrule._language.threads import get_num_threads, prange
 from ferrule.errors import TypingError
 from ferrule.extending import register_jitable
 from ferrule.prelude.borrowing import borrowed, item_of

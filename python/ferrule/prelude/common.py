@@ -9,10 +9,10 @@ import numpy as np
 
 from ferrule import _core, types
 from ferrule._intrinsics import cast
-from ferrule._table_types import yielded_type
+from ferrule._types.containers import yielded_type
+from ferrule._types.numpy_support import as_dtype, is_nonelike
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
-from ferrule.numpy_support import as_dtype, is_nonelike
 
 Function: TypeAlias = Callable[..., Any]
 Impl: TypeAlias = Function | None

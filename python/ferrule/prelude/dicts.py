@@ -5,7 +5,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._intrinsics import call_c, empty_table, require
-from ferrule._table_types import DictType
+from ferrule._types.containers import DictType
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, Impl

@@ -5,8 +5,8 @@ from enum import Enum, Flag
 from typing import Any
 
 from ferrule import types
-from ferrule._enums import EnumMember, IntEnumMember
 from ferrule._intrinsics import call_python, fields_of, wrap
+from ferrule._types.enums import EnumMember, IntEnumMember
 from ferrule.extending import overload, overload_attribute
 from ferrule.prelude.common import Function, Impl
 

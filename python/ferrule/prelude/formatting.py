@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from ferrule import types
-from ferrule._generating import generate_with_keywords, listed
+from ferrule._compiler.generating import generate_with_keywords, listed
 from ferrule._intrinsics import call_python, cast, select, string_of
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import UINT64, Function, Impl, is_scalar

@@ -4,7 +4,6 @@ import inspect
 import operator
 from typing import Any
 
-from ferrule._instances import ClassInstanceType, InstanceType
 from ferrule._intrinsics import (
     fields_of,
     load_field,
@@ -14,6 +13,7 @@ from ferrule._intrinsics import (
     store_field,
     wrap,
 )
+from ferrule._types.instances import ClassInstanceType, InstanceType
 from ferrule.errors import TypingError
 from ferrule.extending import is_jitted, overload
 from ferrule.prelude.common import Function, Impl, constant

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
+from ferrule._algorithms.operators import _Closure
 from ferrule._intrinsics import (
     cast,
     each,
@@ -15,8 +16,7 @@ from ferrule._intrinsics import (
     require,
     result_like,
 )
-from ferrule._operators import _Closure
-from ferrule._threads import prange
+from ferrule._language.threads import prange
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.borrowing import borrowed_beside, copy_back, item_of, stand_ins

@@ -4,9 +4,9 @@ import operator
 from typing import Any
 
 from ferrule import types
+from ferrule._compiler.template import advised
 from ferrule._intrinsics import each, fields_of, mixed_dict, wrap
-from ferrule._mixed_dicts import LiteralStrKeyDict
-from ferrule._template import advised
+from ferrule._types.mixed_dicts import LiteralStrKeyDict
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import Impl
 

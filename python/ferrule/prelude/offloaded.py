@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ferrule._intrinsics import allocate, cast, each, elementwise, indices, is_alone, places, view
-from ferrule._threads import prange
+from ferrule._language.threads import prange
 from ferrule.cuda._language import atomic
 from ferrule.extending import register_jitable
 from ferrule.prelude import masks, products, searching, selection, strided, ufunc_methods

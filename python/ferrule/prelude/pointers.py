@@ -4,7 +4,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._intrinsics import array_at, cast, each, require, view
-from ferrule._pointers import _item_dtype, carray, farray
+from ferrule._language.pointers import _item_dtype, carray, farray
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import INT64, INTEGRAL, Impl, absent, are_scalars, chosen_dtype

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ferrule import _host, types
-from ferrule._generating import generate, generate_with_keywords, listed
+from ferrule import types
+from ferrule._compiler.generating import generate, generate_with_keywords, listed
+from ferrule._host.classes import has_attribute
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, overload_method
 from ferrule.prelude.common import Impl, constant
@@ -17,7 +18,7 @@ def _name_in(name: Any) -> str:
 
 @overload(hasattr, prefer_literal=True)
 def _hasattr(value: Any, name: Any, /) -> Impl:
-    answer = _host.has_attribute(value._native, _name_in(name))
+    answer = has_attribute(value._native, _name_in(name))
     return lambda value, name, /: answer
 
 
@@ -25,7 +26,7 @@ def _hasattr(value: Any, name: Any, /) -> Impl:
 def _getattr(value: Any, name: Any, /, *default: Any) -> Impl:
     if len(default) > 1:
         return None
-    if default and not _host.has_attribute(value._native, _name_in(name)):
+    if default and not has_attribute(value._native, _name_in(name)):
         return lambda value, name, default, /: default
     read = generate("getattr", "value, name, /, *default", ["return value.placeholder"])
     read.__code__ = read.__code__.replace(co_names=(_name_in(name),))

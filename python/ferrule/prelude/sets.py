@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ferrule._intrinsics import call_c, combine_tables, empty_table, fold, require, spread_in_set
-from ferrule._table_types import DictType, Set
+from ferrule._types.containers import DictType, Set
 from ferrule.extending import overload, overload_method, register_jitable
 from ferrule.prelude.common import INT64, Function, Impl
 

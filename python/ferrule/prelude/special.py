@@ -3,8 +3,8 @@
 from typing import Any
 
 from ferrule import get_parallel_chunksize, literal_unroll, literally, set_parallel_chunksize, types
+from ferrule._compiler.literals import NEED
 from ferrule._intrinsics import call_c, cast, require
-from ferrule._literals import NEED
 from ferrule.errors import TypingError
 from ferrule.extending import overload
 from ferrule.prelude.common import INT64, Impl, is_scalar

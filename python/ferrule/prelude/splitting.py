@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule._intrinsics import allocate, cast, each, elementwise, scan, select
-from ferrule._threads import prange
+from ferrule._language.threads import prange
 from ferrule.extending import register_jitable
 from ferrule.prelude.borrowing import borrowed, borrowed_beside, copy_back, item_of, stand_ins
 from ferrule.prelude.columns import (

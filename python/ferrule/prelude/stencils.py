@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ferrule import stencil, types
-from ferrule._defined import Defined
-from ferrule._generating import generate, indented, listed
+from ferrule._compiler.generating import generate, indented, listed
+from ferrule._compiler.template import compiling
+from ferrule._functions.dispatcher import Dispatcher
+from ferrule._functions.stencils import Neighborhood, Stencil
 from ferrule._intrinsics import allocate, cast, fields_of, require, wrap
-from ferrule._stencils import Neighborhood, Stencil
-from ferrule._template import compiling
-from ferrule._threads import prange
-from ferrule.dispatcher import Dispatcher
+from ferrule._language.threads import prange
+from ferrule._types.defined import Defined
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, register_jitable
 from ferrule.prelude.common import (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ferrule._intrinsics import allocate, call_c, view
-from ferrule._threads import prange
+from ferrule._language.threads import prange
 from ferrule.extending import register_jitable
 from ferrule.prelude.common import INT64, Function
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from ferrule import types
-from ferrule._generating import generate_with_keywords
+from ferrule._compiler.generating import generate_with_keywords
 from ferrule._intrinsics import fold, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ferrule import types
-from ferrule._generating import generate, listed
+from ferrule._compiler.generating import generate, listed
 from ferrule._intrinsics import require, unpack_starred
 from ferrule.errors import TypingError
 from ferrule.extending import overload

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._generating import generate, indented, listed
+from ferrule._compiler.generating import generate, indented, listed
 from ferrule._intrinsics import allocate, elementwise, require
 from ferrule.errors import TypingError
 from ferrule.prelude.common import (

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core, types
-from ferrule._options import compiler_options
-from ferrule._overloads import Overload, check_function
-from ferrule._portable import Portable
-from ferrule._template import Params, advised, compiling
-from ferrule.dispatcher import _read_signature
+from ferrule._compiler.options import compiler_options
+from ferrule._compiler.registry import Overload, check_function
+from ferrule._compiler.template import Params, advised, compiling
+from ferrule._functions.portable import Portable
+from ferrule._types.base import read_signature
 from ferrule.errors import TypingError
 from ferrule.ufuncs._choice import (
     Fits,
@@ -115,7 +115,7 @@ class Vectorized(Portable):
         with compiling:
             if self._frozen:
                 raise RuntimeError(f"compilation disabled for {self!r}")
-            self._declared.append(self._add(*_read_signature(sig)))
+            self._declared.append(self._add(*read_signature(sig)))
 
     def disable_compile(self) -> None:
         """Make no more loops, and convert operands to suit the ones that exist."""
@@ -253,7 +253,7 @@ class Vectorized(Portable):
     def _restore(self, state: tuple[bool, list[Any]]) -> None:
         functools.update_wrapper(self, self.py_func, updated=())
         self._frozen, signatures = state
-        self._declared = [self._keep(self._new_loop(*_read_signature(s))) for s in signatures]
+        self._declared = [self._keep(self._new_loop(*read_signature(s))) for s in signatures]
 
     def _resume(self) -> None:
         for loop in self._declared:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ferrule import cuda
-from ferrule._device_arrays import address_of, shadow_at
-from ferrule._generating import indented
-from ferrule._template import compiling
+from ferrule._compiler.generating import indented
+from ferrule._compiler.template import compiling
+from ferrule._devices.arrays import address_of, shadow_at
 from ferrule.cuda._arrays import DeviceNDArray
 from ferrule.ufuncs._base import Vectorized
 from ferrule.ufuncs._choice import operand_of

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core
-from ferrule._template import compiling
+from ferrule._compiler.template import compiling
 from ferrule.ufuncs._base import IDENTITIES, Vectorized
 from ferrule.ufuncs._choice import Fixed, Operand, is_safe, operand_of
 from ferrule.ufuncs._loops import Loop

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core, types
-from ferrule._generating import generate, indented, listed
+from ferrule._compiler.generating import generate, indented, listed
+from ferrule._compiler.template import Params, compiled_property, compiling
+from ferrule._functions.dispatcher import Dispatcher
 from ferrule._intrinsics import view
-from ferrule._template import Params, compiled_property, compiling
-from ferrule.dispatcher import Dispatcher
+from ferrule._types.numpy_support import as_dtype
 from ferrule.errors import TypingError
-from ferrule.numpy_support import as_dtype
 from ferrule.ufuncs._layout import Layout
 
 _MAKE_DENSE = {"C": "np.ascontiguousarray", "F": "np.asfortranarray"}

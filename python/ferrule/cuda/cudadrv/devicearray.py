@@ -1,5 +1,6 @@
 """Device arrays."""
 
+from ferrule._public import publish as _publish
 from ferrule.cuda._arrays import (
     DeviceNDArray,
     MappedNDArray,
@@ -8,3 +9,5 @@ from ferrule.cuda._arrays import (
 )
 
 __all__ = ["DeviceNDArray", "MappedNDArray", "is_cuda_ndarray", "require_cuda_ndarray"]
+
+_publish(globals())

@@ -1,5 +1,6 @@
 """Devices, streams, events and their errors."""
 
+from ferrule._public import publish as _publish
 from ferrule.cuda._device import Device
 from ferrule.cuda._errors import CudaAPIError, CudaDriverError, CudaSupportError
 from ferrule.cuda._streams import Event, Stream
@@ -12,3 +13,5 @@ __all__ = [
     "Event",
     "Stream",
 ]
+
+_publish(globals())

@@ -1,0 +1,1 @@
+"""What is behind `ferrule.algorithms`. The loops themselves are in the prelude."""

@@ -1,0 +1,1 @@
+"""Ferrule's own functions for compiled code, as the interpreter runs them."""

@@ -1,0 +1,1 @@
+"""`dpjit`, and the tuning of its kernels."""

@@ -1,0 +1,1 @@
+"""How compiled functions are pickled. `ferrule._stored` has the names that pickles use."""

@@ -1,0 +1,1 @@
+"""The classes of types. `ferrule.types` gives their names, and loads the rarer ones on first use."""
