@@ -20,6 +20,7 @@
 struct FrProgram {
     int64_t references;
     FrArena lasting;
+    FrTypeSet types; /* for its faults, since a callee may keep it after the caller has gone */
     FrCode *code;
     FrDevicePlan *plan;
     FR_VEC(FrProgram *) callees;
@@ -247,6 +248,8 @@ static void translate(Job *job, FrStage last)
 static void share_callees(Job *job)
 {
     FrProgram *program = job->program;
+    if (job->callees.n)
+        fr_add_types(&program->types, &job->typed->held);
     FR_EACH (callee, job->callees) {
         FrTyped *typed = callee->typed;
         if (callee->fn->blocks.n == 0) {
@@ -336,6 +339,7 @@ static FrStatus run_job(Job *job, void (*work)(void *))
     if (!job->program)
         return FR_OUT_OF_MEMORY;
     job->program->references = 1;
+    FR_COLLECT_TYPES(&job->typed->held);
     bool had_memory = fr_guarded_with_room(work, job);
     fr_end_session(&job->session);
     fr_arena_free(&job->scratch);
@@ -427,6 +431,7 @@ void fr_free_program(FrProgram *program)
     fr_free_device_plan(program->plan);
     FR_EACH (callee, program->callees)
         fr_free_program(*callee);
+    fr_free_type_set(&program->types);
     fr_arena_free(&program->lasting);
     free(program);
 }
@@ -434,5 +439,6 @@ void fr_free_program(FrProgram *program)
 void fr_free_typed(FrTyped *typed)
 {
     fr_free_program(typed->program);
+    fr_free_type_set(&typed->held);
     fr_arena_free(&typed->arena);
 }

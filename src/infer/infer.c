@@ -427,6 +427,7 @@ static FrInference *find_types(FrTypingSession *session, FrTyped *typed)
 
 static void run(FrTypingSession *session, FrTyped *typed)
 {
+    FR_COLLECT_TYPES(&typed->held);
     FrInference *in = find_types(session, typed);
     uint64_t size = 0;
     for (FrRef ref = 0; ref < typed->fn->insts.n; ref++)

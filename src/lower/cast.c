@@ -72,6 +72,9 @@ static FrValue cast_number(FrLowering *l, FrValue value, const FrType *type)
 
 static FrValue string_of_literal(FrLowering *l, const FrType *literal)
 {
+    /* The string has no owner, and may be stored where it outlives the code. */
+    if (!l->typing)
+        fr_retain_type(literal);
     int64_t length = literal->npoints;
     FrRef data =
         fr_link_data(l->unit, l->b.fn, literal->points, (size_t)(length + 1) * sizeof(uint32_t));

@@ -109,6 +109,10 @@ static const FrTarget *resolve(FrLowering *l, const FrRequest *request)
     FrTarget target = {0};
     if (!asker->host->resolve(asker, request, &target, &l->error) && l->error)
         return NULL;
+    /* The key has their addresses, and they may be a caller's. */
+    fr_add_type(&asker->held, request->callee);
+    for (uint32_t i = 0; i < request->nargs; i++)
+        fr_add_type(&asker->held, request->args[i]);
     known = fr_copy(&asker->arena, &target, sizeof target);
     fr_map_slot(&asker->arena, &asker->targets, key.at, key.n)->constant = known;
     return known;

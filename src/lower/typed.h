@@ -3,6 +3,7 @@
 
 #include "ir/cfg.h"
 #include "runtime/abi.h"
+#include "types/lifetime.h"
 
 typedef struct FrTyped FrTyped;
 
@@ -98,6 +99,7 @@ typedef enum { FR_UNTYPED, FR_TYPING, FR_PROVISIONAL, FR_TYPED, FR_FAILED } FrTy
  * arena with it. */
 struct FrTyped {
     FrArena arena;
+    FrTypeSet held; /* the types that typing and compiling it have made */
     const FrHost *host;
     void *handle;     /* the host's */
     const FrFunc *fn; /* untyped SSA; inference may peel its loops */

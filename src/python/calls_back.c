@@ -47,7 +47,7 @@ static FrFault *fr_host_print(const FrFault *site, const FrSlot *parts)
 /* The parts own their references. */
 static bool unbox_result(const FrType *type, PyObject *value, FrSlot *parts)
 {
-    if (fr_typeof(value) != type) {
+    if (!fr_has_type(value, type)) {
         PyErr_Clear();
         PyObject *fits = FR_ASK_HOST("check_result", "ON", value, fr_wrap_type(type));
         if (!fits)

@@ -12,7 +12,7 @@ typedef struct Route Route;
 struct Route {
     Route *next;
     FrSpecialization *target;
-    PyObject *keep; /* the types, for the objects that they name */
+    PyObject *keep; /* the types */
     Py_ssize_t count;
     const FrType *types[];
 };
@@ -118,12 +118,17 @@ static bool learn_literals(Dispatcher *self, PyObject *const *values, Py_ssize_t
     return done == Py_True;
 }
 
-static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
+/* The first `ntyped` of `types` are known. */
+static Route *choose_route(Dispatcher *self, PyObject *const *values, Py_ssize_t count,
+                           const FrType **types, Py_ssize_t ntyped)
 {
-    const FrType *types[count + 1];
-    Py_ssize_t ntyped = fr_typeof_each(values, count, types);
-    if (ntyped < count)
-        return blame_argument(self, ntyped);
+    FR_LOCAL_TYPES();
+    for (Py_ssize_t i = ntyped; i < count; i++) {
+        if (!(types[i] = fr_typeof(values[i]))) {
+            Py_XDECREF(blame_argument(self, i));
+            return NULL;
+        }
+    }
     for (Py_ssize_t i = 0; self->has_weak_scalars && i < count; i++)
         if (!(types[i] = fr_with_weak_numbers(types[i], values[i])))
             return NULL;
@@ -132,8 +137,18 @@ static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_
     Route *route = find_route(self, types, count);
     if (!route)
         route = add_route(self, types, count);
-    if (!route && !(learn_literals(self, values, count) && type_as_literals(self, values, types) &&
-                    (route = add_route(self, types, count))))
+    if (!route && learn_literals(self, values, count) && type_as_literals(self, values, types))
+        route = add_route(self, types, count);
+    return route;
+}
+
+static PyObject *call_with_values(Dispatcher *self, PyObject *const *values, Py_ssize_t count)
+{
+    const FrType *types[count + 1];
+    Py_ssize_t ntyped = fr_typeof_at_a_glance(values, count, types);
+    bool is_plain = ntyped == count && !self->has_weak_scalars && !self->literal_arguments;
+    Route *route = is_plain ? find_route(self, types, count) : NULL;
+    if (!route && !(route = choose_route(self, values, count, types, ntyped)))
         return NULL;
     return fr_call_compiled(route->target, values);
 }
@@ -158,10 +173,12 @@ static PyObject *call(PyObject *object, PyObject *const *args, size_t flagged_co
 static void intern_type(void *context)
 {
     Dispatcher *self = context;
+    FR_LOCAL_TYPES();
     PyObject *name = PyObject_CallMethod(name_of(self), "replace", "ss", ".", "_");
     const char *text = name ? PyUnicode_AsUTF8(name) : NULL;
     if (text)
         self->type = fr_object_type(FR_OBJECT_FUNCTION, self, text);
+    fr_retain_type(self->type);
     Py_XDECREF(name);
 }
 
@@ -218,6 +235,7 @@ static void deallocate(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
     drop_routes(self);
+    fr_release_type(((Dispatcher *)self)->type);
     Py_XDECREF(((Dispatcher *)self)->function);
     Py_TYPE(self)->tp_free(self);
 }

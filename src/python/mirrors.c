@@ -1,6 +1,7 @@
 #include "python/mirrors.h"
 
 #include "python/native_type.h"
+#include "types/lifetime.h"
 #include "types/unify.h"
 
 /* Items */
@@ -23,6 +24,7 @@ static bool check_item(const FrType *list, PyObject *value)
     const FrType *item = list->item;
     if (item->kind == FR_LIST && !item->is_shared && PyList_CheckExact(value))
         return true;
+    FR_LOCAL_TYPES();
     Fitting fitting = {.from = fr_typeof(value), .to = item};
     if (fitting.from == item)
         return true;

@@ -122,6 +122,11 @@ static PyObject *live_owners(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ig
     return PyLong_FromLongLong(fr_rt_live_owners());
 }
 
+static PyObject *live_types(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+    return PyLong_FromSize_t(fr_count_types());
+}
+
 static PyObject *thread_id(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
 {
     return PyLong_FromLongLong(fr_rt_thread_id());
@@ -165,6 +170,7 @@ static PyMethodDef functions[] = {
     FR_PY_METHOD("machine", machine, METH_NOARGS),
     FR_PY_METHOD("check_snippet", check_snippet, METH_VARARGS),
     FR_PY_METHOD("live_owners", live_owners, METH_NOARGS),
+    FR_PY_METHOD("live_types", live_types, METH_NOARGS),
     FR_PY_METHOD("thread_id", thread_id, METH_NOARGS),
     FR_PY_METHOD("num_threads", num_threads, METH_NOARGS),
     FR_PY_METHOD("set_num_threads", set_num_threads, METH_O),

@@ -1,6 +1,7 @@
 #include "python/native_type.h"
 
 #include "python/values.h"
+#include "types/lifetime.h"
 #include "types/signature.h"
 #include "types/tables.h"
 #include "types/unify.h"
@@ -34,6 +35,7 @@ PyObject *fr_wrap_type(const FrType *type)
     if (!self)
         return NULL;
     self->type = type;
+    fr_retain_type(type);
     if (!collect_objects(self, type))
         Py_CLEAR(self);
     return (PyObject *)self;
@@ -181,6 +183,7 @@ static int traverse(PyObject *self, visitproc visit, void *arg)
 static void deallocate(PyObject *self)
 {
     PyObject_GC_UnTrack(self);
+    fr_release_type(((NativeType *)self)->type);
     Py_XDECREF(((NativeType *)self)->objects);
     PyObject_GC_Del(self);
 }
@@ -214,6 +217,7 @@ static void run_construction(void *context)
 
 static PyObject *construct(PyObject *(*build)(Construction *), PyObject *args)
 {
+    FR_LOCAL_TYPES();
     Construction c = {.build = build, .args = args};
     fr_run_guarded(run_construction, &c);
     fr_arena_free(&c.scratch);

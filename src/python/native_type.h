@@ -1,4 +1,4 @@
-/* An FrType as a Python object, which keeps alive the objects that the type names. */
+/* An FrType as a Python object, which keeps alive the type and the objects that it names. */
 #pragma once
 
 #include "python/core.h"

@@ -2,6 +2,7 @@
  * copy's `base` is the set. */
 #include "python/native_type.h"
 #include "python/tables.h"
+#include "types/lifetime.h"
 #include "types/tables.h"
 
 static const FrType *refuse(PyObject *reason)
@@ -24,8 +25,9 @@ const FrType *fr_type_of_set(PyObject *object)
             continue;
         PyObject *key = Py_NewRef(set->table[i].key);
         const FrType *type = fr_typeof(key);
+        fr_retain_type(type);
         Py_DECREF(key);
-        if (!type)
+        if (!fr_hand_over_type(type))
             return NULL;
         if (common && type != common)
             return refuse(PyUnicode_FromFormat("a set's items cannot be both %s and %s",

@@ -88,7 +88,7 @@ bool fr_with_parts(const FrType *type, PyObject *value, bool (*use)(void *, cons
 static PyObject *as_type(SharedDict *self, PyObject *value, const FrType *type,
                          const char *converter)
 {
-    if (fr_typeof(value) == type)
+    if (fr_has_type(value, type))
         return Py_NewRef(value);
     PyErr_Clear();
     return PyObject_CallMethod((PyObject *)self, converter, "(O)", value);

@@ -103,6 +103,7 @@ static void follow_recipe(void *context)
     const Recipe *recipe = context;
     FrSpecialization *self = recipe->self;
     FrTyped *typed = &self->typed;
+    FR_COLLECT_TYPES(&typed->held);
     if (!(typed->params = fr_unwrap_types(&typed->arena, recipe->params)))
         return;
     self->nparams = (uint32_t)PyTuple_GET_SIZE(recipe->params);

@@ -6,6 +6,7 @@
 #include "python/shared_list.h"
 #include "python/tables.h"
 #include "python/values.h"
+#include "types/lifetime.h"
 #include "types/unify.h"
 #include "types/weak.h"
 
@@ -141,8 +142,9 @@ static const FrType *type_from_host(const char *question, PyObject *value)
 {
     PyObject *answer = FR_ASK_HOST(question, "(O)", value);
     const FrType *type = answer ? fr_unwrap_type(answer) : NULL;
+    fr_retain_type(type);
     Py_XDECREF(answer);
-    return type;
+    return fr_hand_over_type(type);
 }
 
 /* Functions, classes and subclasses, and the reason why anything else is refused. */
@@ -314,8 +316,10 @@ static const FrType *plain_type_of(Typer *typer, PyObject *value)
 
 static const FrType *type_of(Typer *typer, PyObject *value)
 {
+    /* The type may be the value's own, and Python's code may take that out of its list. */
     const FrType *type = plain_type_of(typer, value);
-    if (!type || !typer->is_constant)
+    fr_retain_type(type);
+    if (!fr_hand_over_type(type) || !typer->is_constant)
         return type;
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,
@@ -358,14 +362,23 @@ const FrType *fr_typeof(PyObject *value)
     return type ? type : type_under_guard(value, false);
 }
 
-Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrType **types)
+Py_ssize_t fr_typeof_at_a_glance(PyObject *const *values, Py_ssize_t count, const FrType **types)
 {
     for (Py_ssize_t i = 0; i < count; i++) {
         const FrType *common = common_type_of(values[i]);
-        if (!(types[i] = common ? common : fr_typeof(values[i])))
+        if (!(types[i] = common ? common : type_at_a_glance(values[i])))
             return i;
     }
     return count;
+}
+
+bool fr_has_type(PyObject *value, const FrType *type)
+{
+    const FrType *obvious = type_at_a_glance(value);
+    if (obvious)
+        return obvious == type;
+    FR_LOCAL_TYPES();
+    return type_under_guard(value, false) == type;
 }
 
 const FrType *fr_typeof_constant(PyObject *value)

@@ -10,8 +10,9 @@ const FrType *fr_type_of_dtype_number(int number);
 
 /* The type names objects that only `value` keeps alive. Each sets its own fr_guarded. */
 const FrType *fr_typeof(PyObject *value);
-/* Gives how many were typed before any failure. */
-Py_ssize_t fr_typeof_each(PyObject *const *values, Py_ssize_t count, const FrType **types);
+bool fr_has_type(PyObject *value, const FrType *type); /* false may leave an exception */
+/* Makes no type and raises nothing. Gives how many were typed before one that needs more. */
+Py_ssize_t fr_typeof_at_a_glance(PyObject *const *values, Py_ssize_t count, const FrType **types);
 /* With literals, and with each array as a read-only, dense copy. */
 const FrType *fr_typeof_constant(PyObject *value);
 

@@ -1,5 +1,5 @@
-/* Interned types: equal types are the same pointer. They are never freed. Constructors need
- * fr_guarded, and the GIL stands for a lock on the table.
+/* Interned types: equal types are the same pointer. lifetime.h says how long they last.
+ * Constructors need fr_guarded, and the GIL stands for a lock on the table.
  *
  * A value is a flat list of machine scalars, its parts. Each kind lists them below. */
 #pragma once
@@ -101,6 +101,7 @@ struct FrType {
     const FrType *item;
     const FrType *const *items;
     const char *const *fields;
+    const FrType *tuple_class; /* a namedtuple's */
 
     /* Derived when interned. */
     const char *name;       /* as Numba prints it: "array(float32, 1d, A)", "Literal[int](0)" */
@@ -108,6 +109,7 @@ struct FrType {
     bool holds_shared;      /* so what is stored in such a value may outlive a call */
     const uint32_t *points; /* a string literal's, and then a zero */
     uint32_t npoints;
+    bool is_counted;  /* see lifetime.h */
     bool is_open;     /* it is, or has inside it, an FR_OPEN */
     uint32_t depth;   /* of tuples and containers; 0 for a number or an array */
     uint32_t nvalues; /* in its tuples and containers' items, at any depth; it saturates */

@@ -7,9 +7,6 @@ from ferrule import types
 from ferrule._public import public
 from ferrule._types.defined import Defined
 
-# The compiler holds a member, and trusts its type to last as long. Nothing else would keep it.
-_made: set["EnumMember"] = set()
-
 
 def _is_int64(value: object) -> bool:
     return type(value) is int and types.int64.minval <= value <= types.int64.maxval
@@ -32,7 +29,6 @@ class EnumMember(Defined):
         )
         made.instance_class = made._python_class = instance_class
         made._members = None if holds_value else members
-        _made.add(made)
         return made
 
     @property
