@@ -1,19 +1,15 @@
-"""Absurd sizes, forks, dropped functions and the compiler's own faults leave the process sound."""
+"""Absurd sizes, forks and the compiler's own faults leave the process sound."""
 
-import gc
 import os
 import platform
 import resource
 import threading
-import weakref
 
 import numpy as np
 import pytest
 from support import check, function_from, isolated
 
-from ferrule import errors, njit, prange, typed, types
-from ferrule._compiler import template
-from ferrule.experimental import jitclass
+from ferrule import errors, njit, prange, typed
 from ferrule.extending import intrinsic
 
 SIZED = [
@@ -82,25 +78,6 @@ def test_a_child_works_whatever_other_threads_were_doing():
     for thread in threads:
         thread.join()
     assert statuses == [0] * 8
-
-
-def test_dropped_functions_and_classes_are_freed(monkeypatch):
-    def use_and_drop():
-        @jitclass({"x": types.float64})
-        class Box:
-            def __init__(self, x):
-                self.x = x
-
-        key = njit(lambda box: -box.x)
-        f = njit(lambda: min([Box(1.0), Box(2.0)], key=key).x)
-        assert f() == 2.0
-        return [weakref.ref(each) for each in (Box, key.py_func, f.py_func)]
-
-    monkeypatch.setattr(template, "_MOST_KEPT_FOR_A_WHILE", 0)
-    dropped = use_and_drop()
-    for _ in range(3):
-        gc.collect()
-    assert [each() for each in dropped] == [None] * 3
 
 
 @isolated

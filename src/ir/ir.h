@@ -104,7 +104,8 @@ typedef struct {
 /* How what a call only borrows might come to outlive it. */
 enum {
     FR_SHOWS_CONTAINER = 1 << 0, /* Python sees a shared container that is no argument or result */
-    FR_HOLDS_FROZEN = 1 << 1,    /* an array without an owner, which lasts as long as the code */
+    FR_HOLDS_FROZEN = 1 << 1,    /* an array or a function that lasts only as long as the code */
+    FR_BORROWS_TEXT = 1 << 2,    /* a string points into an array */
 };
 
 /* What becomes one object file. Each function returns an FrFault *, null for success. */

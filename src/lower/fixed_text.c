@@ -34,5 +34,6 @@ FrValue fr_string_in(FrLowering *l, FrValue item)
                            FR_ARGS(item.parts[1], fr_i64(b, fr_size_of(item.type)),
                                    fr_i64(b, fr_size_of(item.type->item))));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(item.parts[0]));
+    l->unit->escapes |= FR_BORROWS_TEXT;
     return fr_value(l, fr_string, (FrRef[]){item.parts[0], item.parts[1], length});
 }

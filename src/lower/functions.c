@@ -10,6 +10,7 @@ static FrValue convert_one(FrLowering *l, const FrType *function, const FrType *
     FrRef entry = fr_adapter_of(l, function, type);
     if (!entry)
         return FR_NO_VALUE;
+    l->unit->escapes |= FR_HOLDS_FROZEN;
     FrFunc *fn = l->b.fn;
     FrRef parts[] = {fr_zero(fn, fr_owner), fr_link(l->unit, fn, function->object), entry,
                      fr_zero(fn, fr_pointer)};
@@ -200,6 +201,9 @@ static FrValue entries_of(FrLowering *l, const FrCall *call)
     FrRef entry = type && function->kind == FR_OBJECT ? fr_adapter_of(l, function, type) : 0;
     if (!entry)
         return FR_NO_VALUE;
+    /* Code that is compiled apart calls it, and may store what it gives. */
+    if (type->item->holds_shared || type->item->items[0]->nowners)
+        l->unit->escapes |= FR_SHOWS_CONTAINER;
     FrRef c_entry = fr_zero(l->b.fn, fr_pointer);
     if (!l->typing && reporter->kind == FR_OBJECT && fr_suits_c(type->item))
         c_entry = fr_wrap_for_c(l, fr_inst(l->b.fn, entry)->imm.func, type->item, reporter->object);

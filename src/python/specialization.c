@@ -7,6 +7,7 @@
 #include "python/mirrors.h"
 #include "python/native_type.h"
 #include "python/notes.h"
+#include "python/outliving.h"
 #include "python/services.h"
 #include "python/values.h"
 
@@ -223,38 +224,6 @@ static PyObject *infer(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     return status == FR_OK ? Py_NewRef(Py_None) : fr_raise_status(self, status);
 }
 
-/* Frozen arrays are read-only. An instance's type does not tell what its fields are. */
-static bool may_be_the_codes(const FrType *type, bool holds_frozen)
-{
-    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (may_be_the_codes(type->items[i], holds_frozen))
-            return true;
-    return type->kind == FR_FUNCTION ||
-           (holds_frozen && (type->is_readonly || type->kind == FR_DEFINED)) ||
-           (type->item && may_be_the_codes(type->item, holds_frozen));
-}
-
-static bool may_outlive_code(const FrType *type, bool holds_frozen)
-{
-    for (uint32_t i = 0; type->kind == FR_TUPLE && i < type->count; i++)
-        if (may_outlive_code(type->items[i], holds_frozen))
-            return true;
-    return type->kind != FR_TUPLE && type->holds_shared && may_be_the_codes(type, holds_frozen);
-}
-
-/* Frozen arrays and functions have no owner, and last as long as the code. Nothing tells when a
- * container lets go of one, so code that may store one is never freed. */
-static void keep_if_outlived(FrSpecialization *self)
-{
-    bool holds_frozen = self->compiled.escapes & FR_HOLDS_FROZEN;
-    bool may_be_outlived = may_outlive_code(self->typed.result, holds_frozen) ||
-                           (holds_frozen && (self->compiled.escapes & FR_SHOWS_CONTAINER));
-    for (uint32_t i = 0; i < self->nparams; i++)
-        may_be_outlived |= may_outlive_code(self->typed.params[i], holds_frozen);
-    if (may_be_outlived)
-        Py_INCREF(self);
-}
-
 static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
 {
     if (self->compiled.entry)
@@ -270,7 +239,9 @@ static PyObject *compile(FrSpecialization *self, PyObject *Py_UNUSED(ignored))
     self->releases_gil |= compiled.uses_threads;
     self->may_store_arguments |=
         self->typed.result->holds_shared || (compiled.escapes & FR_SHOWS_CONTAINER);
-    keep_if_outlived(self);
+    /* Nothing tells when a container lets go of an item. */
+    if (fr_may_be_outlived(self))
+        Py_INCREF(self);
 
     PyObject *warnings = PyTuple_New(compiled.nwarnings);
     for (uint32_t i = 0; warnings && i < compiled.nwarnings; i++)

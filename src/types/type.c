@@ -212,7 +212,8 @@ const FrType *fr_tuple_class_type(void *object, const char *name, const char *co
 const FrType *fr_address_type(const FrType *item, bool is_of_array)
 {
     FrType type = {.kind = FR_ADDRESS, .item = item ? item->plain : NULL, .bits = 64};
-    return is_of_array ? intern_with_text(&type, "ctypes", strlen("ctypes")) : fr_intern_type(&type);
+    return is_of_array ? intern_with_text(&type, "ctypes", strlen("ctypes"))
+                       : fr_intern_type(&type);
 }
 
 const FrType *fr_function_type(const FrType *result_and_params)

@@ -43,6 +43,10 @@ class Defined(types.Type):
     def _member(self, name: str, is_method: bool) -> Any:
         """Give the function that a method or attribute of this one type is, ahead of overloads."""
 
+    def _hidden_fields(self) -> _core.NativeType:
+        """Give the tuple of what its values refer to, beyond the fields that the type lists."""
+        return types.Tuple(())._native
+
     def _to_python(self, fields: tuple[Any, ...]) -> object:
         raise TypeError(f"{self} cannot be passed back to Python")
 

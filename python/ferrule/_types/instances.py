@@ -69,6 +69,9 @@ class InstanceType(Defined):
             for name, typ in self.struct.items()
         )
 
+    def _hidden_fields(self) -> Any:
+        return self._layout._native
+
     def _to_python(self, fields: tuple[Any, ...]) -> object:
         instance = object.__new__(self._python_class)
         instance._record = fields

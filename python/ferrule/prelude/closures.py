@@ -1,7 +1,6 @@
 """Functions that carry the values of their variables, and the other forms an operator can take."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from inspect import CO_VARARGS
 from types import CodeType, FunctionType
 from typing import Any
@@ -47,7 +46,6 @@ def _check_body(code: CodeType) -> None:
         raise TypingError("a function that is passed on cannot have keyword-only parameters")
 
 
-@lru_cache(maxsize=256)
 def _shell(holder: FunctionType, ndefaults: int, nargs: int) -> Function:
     """Give a function that defines the holder's code as an inner function, and calls it."""
     code = holder.__code__
@@ -91,7 +89,9 @@ def _protect(value: Any) -> Impl:
 
 @overload(call_closure)
 def _call_closure(function: Any, arguments: Any) -> Impl:
-    shell = _shell(function[0].typing_key, len(function[2]), len(arguments))
+    holder, counts = function[0].typing_key, (len(function[2]), len(arguments))
+    shells = vars(holder).setdefault("_ferrule_shells", {})  # They are freed with it.
+    shell = shells.get(counts) or shells.setdefault(counts, _shell(holder, *counts))
     return lambda function, arguments: shell(function[1], function[2], arguments)
 
 

@@ -5,7 +5,7 @@ each item.
 """
 
 import itertools
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ from ferrule.prelude.common import (
 _LEAST_SHARE = 1 << 14
 
 
-@cache
+@lru_cache(maxsize=128)
 def _combiner(op: Any, a: Any, is_swapped: bool = False) -> Function:
     """Give the operator as a function of two flat tuples."""
     n, is_tuple = len(column_types(a)), isinstance(a, types.BaseTuple)
@@ -68,7 +68,7 @@ def _combiner(op: Any, a: Any, is_swapped: bool = False) -> Function:
     return register_jitable(combine)
 
 
-@cache
+@lru_cache(maxsize=128)
 def _restarting(combine: Function) -> Function:
     """Give the operator for items that begin with a flag, which says that a segment starts."""
     return register_jitable(lambda x, y: y if y[0] else x[:1] + combine(x[1:], y[1:]))

@@ -209,10 +209,9 @@ def implements(
     return register
 
 
-@cache
 def jitable(function: Function) -> Function:
     """Let compiled code call `function`. Tables put this off until an entry is needed."""
-    is_plain = isinstance(function, FunctionType)
+    is_plain = isinstance(function, FunctionType) and not hasattr(function, "_ferrule_template")
     return register_jitable(function) if is_plain else function
 
 
