@@ -12,9 +12,8 @@ enum {
     FR_FLOATS = 1 << 5,   /* belongs to no block, and dominates every use */
     FR_AS_BODY = 1 << 6,  /* also has the effects of imm.func */
     FR_COMMUTES = 1 << 7, /* the operands may swap */
-    FR_ROOT = 1 << 8,     /* its result is an alias root: memory distinct from all before it */
-    FR_SYNCS = 1 << 9,    /* waits for other threads of a kernel; never moved or duplicated */
-    FR_AS_WORK = 1 << 10, /* has an imm.work; see ir/levels.h */
+    FR_SYNCS = 1 << 8,    /* waits for other threads of a kernel; never moved or duplicated */
+    FR_AS_WORK = 1 << 9,  /* has an imm.work; see ir/levels.h */
     FR_OPAQUE = FR_READS | FR_WRITES | FR_RAISES,
 };
 
@@ -61,7 +60,7 @@ enum { FR_VARIADIC = -1 };
     X(CONST,        "const",       0,           FR_FLOATS) /* imm.i, extended by sign; or imm.f */ \
     X(SYMBOL,       "symbol",      0,           FR_FLOATS) /* address of imm.link */ \
     X(FUNCTION,     "function",    0,           FR_FLOATS) /* address of imm.func */ \
-    X(STACK,        "stack",       0,           FR_FLOATS | FR_UNIQUE | FR_ROOT) /* imm.i slots */ \
+    X(STACK,        "stack",       0,           FR_FLOATS | FR_UNIQUE) /* imm.i slots */ \
     X(ADD,          "add",         2,           FR_COMMUTES) \
     X(SUB,          "sub",         2,           0) \
     X(MUL,          "mul",         2,           FR_COMMUTES) \
@@ -98,7 +97,7 @@ enum { FR_VARIADIC = -1 };
     X(STORE,        "store",       3,           FR_WRITES) /* owner, pointer, value */ \
     /* An owner of `count` (the operand) items of imm.i bytes, at FR_DATA_OFFSET from it. Raises \
      * MemoryError, but an unused one may go. */ \
-    X(ALLOCATE,     "allocate",    1,           FR_UNIQUE | FR_ROOT) \
+    X(ALLOCATE,     "allocate",    1,           FR_UNIQUE) \
     X(RETAIN,       "retain",      1,           FR_WRITES) \
     X(RELEASE,      "release",     1,           FR_WRITES) \
     X(KEEP,         "keep",        1,           FR_WRITES) /* the owner lives until here */ \

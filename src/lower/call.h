@@ -29,16 +29,13 @@ typedef struct {
 } FrRule;
 
 /* Each table ends with a NULL name. */
-extern const FrRule fr_open_rules[];
-extern const FrRule fr_arithmetic_rules[], fr_comparison_rules[], fr_number_rules[],
-    fr_tuple_rules[], fr_list_rules[], fr_range_rules[], fr_iteration_rules[], fr_array_rules[],
-    fr_index_rules[], fr_elementwise_rules[], fr_reduction_rules[], fr_intrinsic_rules[],
-    fr_builtin_rules[], fr_device_rules[], fr_collective_rules[], fr_unrolled_rules[],
-    fr_point_rules[], fr_idiom_rules[], fr_defined_rules[];
-
-extern const FrRule fr_loan_rules[];
-extern const FrRule fr_exception_rules[], fr_generator_rules[];
-extern const FrRule fr_pointer_rules[], fr_function_rules[];
+extern const FrRule fr_exception_rules[], fr_arithmetic_rules[], fr_comparison_rules[],
+    fr_index_rules[], fr_builtin_rules[], fr_array_rules[], fr_number_rules[], fr_tuple_rules[],
+    fr_range_rules[], fr_iteration_rules[], fr_elementwise_rules[], fr_reduction_rules[],
+    fr_intrinsic_rules[], fr_defined_rules[], fr_list_rules[], fr_device_rules[],
+    fr_collective_rules[], fr_unrolled_rules[], fr_point_rules[], fr_idiom_rules[], fr_open_rules[],
+    fr_pointer_rules[], fr_function_rules[], fr_table_rules[], fr_dict_rules[], fr_set_rules[],
+    fr_loan_rules[], fr_generator_rules[];
 
 /* Each of them in turn, then NULL. */
 const FrRule *fr_rule_table(size_t index);
@@ -53,8 +50,6 @@ FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name);
 
 /* Asks the host, and calls its answer. Declines if it has none. */
 FrValue fr_call_host(FrLowering *l, FrRequest request, const FrCall *call);
-/* Inlines or calls a typed function; the arguments have its parameters' types. */
-FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args);
 bool fr_is_inlined(const FrTyped *callee);
 /* The symbol under which another unit serves the callee to this one, or NULL. */
 const char *fr_existing_code(const FrUnit *unit, const FrTyped *callee);

@@ -109,6 +109,42 @@ static FrValue cast_tuple(FrLowering *l, FrValue value, const FrType *type)
     return (FrValue){type, fr_tuple(l, items, type->count).parts};
 }
 
+static FrValue convert_within_kind(FrLowering *l, FrValue value, const FrType *type)
+{
+    const FrType *from = value.type;
+    switch (type->kind) {
+    case FR_DATETIME:
+    case FR_TIMEDELTA:
+        if (!*from->text)
+            return (FrValue){type, value.parts};
+        return FR_BUILTIN(l, "ferrule._intrinsics.rescale", value,
+                          fr_partless(fr_dtype_type(type)));
+    case FR_RECORD:
+        return fr_unify(from, type) == type ? (FrValue){type, value.parts} : FR_NO_VALUE;
+    case FR_STRING:
+        return string_of_literal(l, from);
+    case FR_TUPLE:
+        return cast_tuple(l, value, type);
+    case FR_ARRAY: {
+        FrArray array = fr_array(l, value);
+        array.type = type;
+        bool fits = fr_conversion(from, type) != FR_NO_CONVERSION;
+        return fits ? fr_array_value(l, &array) : FR_NO_VALUE;
+    }
+    case FR_LIST:
+    case FR_DICT:
+    case FR_SET:
+    case FR_DEFINED:
+        return from->is_open || type->is_open ? fr_cast_open(l, value, type) : FR_NO_VALUE;
+    case FR_SLICE:
+        return from->has_step ? FR_NO_VALUE : (FrValue){type, value.parts};
+    case FR_RANGE:
+        return (FrValue){type, value.parts};
+    default:
+        return FR_NO_VALUE;
+    }
+}
+
 static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
 {
     const FrType *from = value.type;
@@ -142,39 +178,7 @@ static FrValue convert(FrLowering *l, FrValue value, const FrType *type)
         return fr_as_pointer(l, value, type);
     if (fr_is_known_function(from))
         return fr_convert_function(l, value, type);
-    if (from->kind != type->kind)
-        return FR_NO_VALUE;
-    switch (type->kind) {
-    case FR_DATETIME:
-    case FR_TIMEDELTA:
-        if (!*from->text)
-            return (FrValue){type, value.parts};
-        return FR_BUILTIN(l, "ferrule._intrinsics.rescale", value,
-                          fr_partless(fr_dtype_type(type)));
-    case FR_RECORD:
-        return fr_unify(from, type) == type ? (FrValue){type, value.parts} : FR_NO_VALUE;
-    case FR_STRING:
-        return string_of_literal(l, from);
-    case FR_TUPLE:
-        return cast_tuple(l, value, type);
-    case FR_ARRAY: {
-        FrArray array = fr_array(l, value);
-        array.type = type;
-        bool fits = fr_conversion(from, type) != FR_NO_CONVERSION;
-        return fits ? fr_array_value(l, &array) : FR_NO_VALUE;
-    }
-    case FR_LIST:
-    case FR_DICT:
-    case FR_SET:
-    case FR_DEFINED:
-        return from->is_open || type->is_open ? fr_cast_open(l, value, type) : FR_NO_VALUE;
-    case FR_SLICE:
-        return from->has_step ? FR_NO_VALUE : (FrValue){type, value.parts};
-    case FR_RANGE:
-        return (FrValue){type, value.parts};
-    default:
-        return FR_NO_VALUE;
-    }
+    return from->kind == type->kind ? convert_within_kind(l, value, type) : FR_NO_VALUE;
 }
 
 FrValue fr_cast(FrLowering *l, FrValue value, const FrType *type)

@@ -147,6 +147,22 @@ static FrValue pull(FrLowering *l, FrValue iterable, FrValue cursor)
     return pulled.item.type ? fr_scalar(l, pulled.is_there) : FR_NO_VALUE;
 }
 
+static FrValue has_more(FrLowering *l, FrValue iterator, FrValue cursor)
+{
+    FrValue iterable = fr_iterable_of(iterator);
+    if (fr_is_lazy(iterable.type))
+        return pull(l, iterable, cursor);
+    if (iterable.type == fr_tuple_type(NULL, 0))
+        return fr_literal(l, fr_bool_literal(false));
+    return fr_scalar(l, fr_has_more(l, iterator, cursor.parts[0]));
+}
+
+static FrValue next_item(FrLowering *l, FrValue iterable, FrValue cursor)
+{
+    bool was_pulled = !l->typing && fr_is_lazy(iterable.type);
+    return was_pulled ? l->pulled : fr_item_at_cursor(l, iterable, cursor);
+}
+
 static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *operands)
 {
     const FrInst *inst = fr_inst(l->typed->fn, ref);
@@ -188,15 +204,9 @@ static FrValue apply(FrLowering *l, FrRef ref, FrValue *args, const FrValue *ope
     case FR_OP_PY_START:
         return fr_first_cursor(l, fr_iterable_of(args[0]));
     case FR_OP_PY_MORE:
-        if (fr_is_lazy(fr_iterable_of(args[0]).type))
-            return pull(l, fr_iterable_of(args[0]), args[1]);
-        if (fr_iterable_of(args[0]).type == fr_tuple_type(NULL, 0))
-            return fr_literal(l, fr_bool_literal(false));
-        return fr_scalar(l, fr_has_more(l, args[0], args[1].parts[0]));
+        return has_more(l, args[0], args[1]);
     case FR_OP_PY_NEXT:
-        if (!l->typing && fr_is_lazy(fr_iterable_of(args[0]).type))
-            return l->pulled;
-        return fr_item_at_cursor(l, fr_iterable_of(args[0]), args[1]);
+        return next_item(l, fr_iterable_of(args[0]), args[1]);
     case FR_OP_PY_ADVANCE:
         return fr_next_cursor(l, fr_iterable_of(args[0]), args[1]);
     default:

@@ -64,7 +64,8 @@ static bool ensure_typed(FrLowering *l, FrTyped *callee)
     return callee->state == FR_TYPED;
 }
 
-FrValue fr_call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
+/* Inlines or calls a typed function; the arguments have its parameters' types. */
+static FrValue call_typed(FrLowering *l, FrTyped *callee, const FrValue *args)
 {
     if (l->typing) {
         const FrType *result = l->typing->result_of(l, callee);
@@ -157,7 +158,7 @@ static FrValue call_target(FrLowering *l, const FrTarget *target, const FrCall *
         if (!args[i].type)
             return FR_NO_VALUE;
     }
-    return fr_call_typed(l, callee, args);
+    return call_typed(l, callee, args);
 }
 
 /* Declines unless the prelude has another form of `usual` for devices. */

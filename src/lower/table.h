@@ -4,8 +4,6 @@
 #include "lower/call.h"
 #include "types/tables.h"
 
-extern const FrRule fr_table_rules[], fr_dict_rules[], fr_set_rules[];
-
 FrValue fr_new_table(FrLowering *l, const FrType *type);
 FrRef fr_table_field(FrLowering *l, FrValue table, size_t offset);
 FrRef fr_table_count(FrLowering *l, FrValue table);

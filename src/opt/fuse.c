@@ -161,7 +161,6 @@ static bool may_raise(const Fuser *f, const FrInst *inst)
     return fr_op_info[inst->op].effects & FR_RAISES;
 }
 
-/* Whether it shows if the producer runs after `inst` instead of before. */
 /* Putting off a stream keeps all of these alive, where evaluating it would leave one array. */
 static uint32_t count_temporaries(const Fuser *f, const Producer *p)
 {
@@ -175,6 +174,7 @@ static uint32_t count_temporaries(const Fuser *f, const Producer *p)
     return count;
 }
 
+/* Whether it shows if the producer runs after `inst` instead of before. */
 static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
 {
     if (p->stream.may_raise && may_raise(f, inst))

@@ -49,8 +49,7 @@ static void note_fused(const FrUnit *unit, const FrFunc *fn, const FrInst *sink)
 static bool is_read_by_a_sink(const FrUnit *unit, const FrFunc *fn, const FrInst *fill)
 {
     FrRef owner = fr_view(fn, fill->args[0]).owner;
-    EACH_INST(sink, fn)
-    {
+    EACH_INST (sink, fn) {
         if (!fr_is_sink(sink) || fr_is_same_span(sink->span, fill->span))
             continue;
         FrStream stream = fr_sink_stream(fn, sink, unit->arena);
@@ -76,8 +75,7 @@ static void note_unfused(const FrUnit *unit, const FrFunc *fn, const FrInst *fil
 void fr_survey_fusion(const FrUnit *unit)
 {
     FR_EACH (fn, unit->funcs) {
-        EACH_INST(inst, *fn)
-        {
+        EACH_INST (inst, *fn) {
             if (fr_is_sink(inst))
                 note_fused(unit, *fn, inst);
             if (inst->op == FR_OP_FILL)
@@ -109,8 +107,7 @@ static FrLoopTree loops_of(const FrUnit *unit, const FrFunc *fn)
 static void mark_repeated(const FrUnit *unit, const FrFunc *fn, bool is_repeated, FrMap *repeated)
 {
     FrLoopTree tree = loops_of(unit, fn);
-    EACH_INST(inst, fn)
-    {
+    EACH_INST (inst, fn) {
         if (inst->op != FR_OP_CALL || !(is_repeated || tree.innermost[inst->block]))
             continue;
         const FrFunc *callee = inst->imm.func;
@@ -197,8 +194,7 @@ void fr_survey_memory(const FrUnit *unit)
     FR_EACH (fn, unit->funcs) {
         FrCfg cfg = fr_analyse_cfg(*fn, unit->arena);
         FrLoopTree tree = fr_find_loop_tree(*fn, &cfg, unit->arena);
-        EACH_INST(inst, *fn)
-        {
+        EACH_INST (inst, *fn) {
             const FrLoopNode *loop = tree.innermost[inst->block];
             const char *way = loop ? way_out(unit, inst) : NULL;
             if (way)
@@ -244,9 +240,9 @@ void fr_survey_threads(const FrUnit *unit)
 {
     FR_EACH (fn, unit->funcs) {
         FrCfg cfg = fr_analyse_cfg(*fn, unit->arena);
-        EACH_INST(inst, *fn)
-        if (inst->op == FR_OP_FORK)
-            fr_note(unit->notes, (FrNote){"threads", inst->span, .text = "`{}` is threaded"});
+        EACH_INST (inst, *fn)
+            if (inst->op == FR_OP_FORK)
+                fr_note(unit->notes, (FrNote){"threads", inst->span, .text = "`{}` is threaded"});
         FrLoopTree tree = fr_find_loop_tree(*fn, &cfg, unit->arena);
         FR_EACH (loop, tree.loops)
             if (!(*loop)->parent && !is_shared(*fn, &cfg, *loop))
@@ -266,8 +262,7 @@ static void move_to_callers(const FrUnit *unit, FrNote note, FrMap *visited)
     if (fr_map_slot(unit->arena, visited, &source, sizeof(FrSource *))->number++)
         return;
     FR_EACH (fn, unit->funcs) {
-        EACH_INST(inst, *fn)
-        {
+        EACH_INST (inst, *fn) {
             if (inst->op == FR_OP_CALL && inst->imm.func->source == source) {
                 note.span = inst->span;
                 move_to_callers(unit, note, visited);

@@ -43,8 +43,7 @@ const FrType *fr_type_of_set(PyObject *object)
 
 static bool add_keys(PyObject *set, const FrType *type, const FrTable *table)
 {
-    FR_EACH_RECORD(record, table)
-    {
+    FR_EACH_RECORD (record, table) {
         PyObject *key = fr_box(type->item, record + 1);
         bool is_added = key && PySet_Add(set, key) == 0;
         Py_XDECREF(key);

@@ -160,8 +160,7 @@ static void close_holes(FrTable *dict)
 {
     FrSlot *next = dict->records;
     if (dict->count < dict->length) {
-        FR_EACH_RECORD(record, dict)
-        {
+        FR_EACH_RECORD (record, dict) {
             copy_slots(next, record, dict->nslots);
             next += dict->nslots;
         }
@@ -257,8 +256,8 @@ bool fr_resize_set(FrTable *set, int64_t count)
     set->mask = size - 1;
     set->length = (int64_t)size;
     set->filled = set->count;
-    FR_EACH_RECORD(record, &old)
-    copy_slots(unused_record(set, record->u64), record, set->nslots);
+    FR_EACH_RECORD (record, &old)
+        copy_slots(unused_record(set, record->u64), record, set->nslots);
     if (old.mask)
         free(old.records);
     return true;
@@ -434,8 +433,8 @@ void fr_free_table(FrTable *table)
     if (!table->mask)
         return;
     if (table->has_owners)
-        FR_EACH_RECORD(record, table)
-    for_owners(table, record, fr_rt_release);
+        FR_EACH_RECORD (record, table)
+            for_owners(table, record, fr_rt_release);
     free(table->records);
     if (!table->is_set)
         free(table->places);

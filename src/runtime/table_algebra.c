@@ -23,8 +23,8 @@ static void copy_places(FrTable *set, const FrTable *other)
     set->count = set->filled = other->count;
     set->changes += other->changes + 1;
     if (set->has_owners)
-        FR_EACH_RECORD(record, set)
-    fr_retain_record(set, record);
+        FR_EACH_RECORD (record, set)
+            fr_retain_record(set, record);
 }
 
 int64_t fr_rt_table_update(FrTable *table, const FrTable *other)
@@ -38,9 +38,9 @@ int64_t fr_rt_table_update(FrTable *table, const FrTable *other)
         copy_places(table, other);
         return true;
     }
-    FR_EACH_RECORD(record, other)
-    if (!fr_insert_record(table, record))
-        return false;
+    FR_EACH_RECORD (record, other)
+        if (!fr_insert_record(table, record))
+            return false;
     return true;
 }
 
@@ -54,9 +54,9 @@ FrTable *fr_rt_table_copy(const FrTable *table)
 static FrTable *filtered(const FrTable *set, const FrTable *other, bool keeps_shared)
 {
     FrTable *kept = empty_like(set);
-    FR_EACH_RECORD(record, set)
-    if (kept && (fr_find_record(other, record) != NULL) == keeps_shared)
-        kept = unless_failed(kept, fr_insert_record(kept, record));
+    FR_EACH_RECORD (record, set)
+        if (kept && (fr_find_record(other, record) != NULL) == keeps_shared)
+            kept = unless_failed(kept, fr_insert_record(kept, record));
     return kept;
 }
 
@@ -72,12 +72,11 @@ int64_t fr_rt_set_difference_update(FrTable *set, const FrTable *other)
     if (set == other) {
         fr_rt_table_clear(set);
     } else if (other->count / 8 > set->count) {
-        FR_EACH_RECORD(record, set)
-        if (fr_find_record(other, record))
-            fr_rt_table_remove(set, record);
+        FR_EACH_RECORD (record, set)
+            if (fr_find_record(other, record))
+                fr_rt_table_remove(set, record);
     } else {
-        FR_EACH_RECORD(record, other)
-        {
+        FR_EACH_RECORD (record, other) {
             FrSlot *own = fr_find_record(set, record);
             if (own)
                 fr_rt_table_remove(set, own);
@@ -102,8 +101,7 @@ int64_t fr_rt_set_symmetric_difference_update(FrTable *set, const FrTable *other
         fr_rt_table_clear(set);
         return true;
     }
-    FR_EACH_RECORD(record, other)
-    {
+    FR_EACH_RECORD (record, other) {
         FrSlot *own = fr_find_record(set, record);
         if (own)
             fr_rt_table_remove(set, own);
@@ -115,9 +113,9 @@ int64_t fr_rt_set_symmetric_difference_update(FrTable *set, const FrTable *other
 
 static bool has_any(const FrTable *set, const FrTable *other, bool is_shared)
 {
-    FR_EACH_RECORD(record, set)
-    if ((fr_find_record(other, record) != NULL) == is_shared)
-        return true;
+    FR_EACH_RECORD (record, set)
+        if ((fr_find_record(other, record) != NULL) == is_shared)
+            return true;
     return false;
 }
 
