@@ -33,6 +33,8 @@ from ferrule.prelude.views import in_order
 
 # Searches that run in step hide each other's wait for memory.
 _BATCH = 32
+# Among fewer items than this, one search runs without branches.
+_NEAR = 64
 # The places of so many values stay in the cache.
 BLOCK = 4096
 
@@ -77,10 +79,24 @@ def _item(a: Any, sorter: Any, i: int) -> Any:
 @register_jitable
 def _place(passes: Any, a: Any, value: Any, is_right: bool, sorter: Any) -> int:
     place, left = 0, a.size
-    while left > 0:
+    # Far apart, items may be out of the cache, and the processor's guess at a branch fetches them.
+    while left >= _NEAR:
         step = (left + 1) >> 1
-        place += select(passes(value, _item(a, sorter, place + step - 1), is_right), step, 0)
+        if passes(value, _item(a, sorter, place + step - 1), is_right):
+            place += step
         left -= step
+    # Two steps at once, with comparisons that do not wait for each other.
+    while left > 0:
+        half = (left + 1) >> 1
+        step, middle = (left - half + 1) >> 1, place + half
+        in_first = passes(value, _item(a, sorter, place + max(step, 1) - 1), is_right)
+        in_second = passes(value, _item(a, sorter, middle + step - 1), is_right)
+        place = select(
+            passes(value, _item(a, sorter, middle - 1), is_right),
+            select(in_second, middle + step, middle),
+            select(in_first, place + step, place),
+        )
+        left -= half + step
     return place
 
 
