@@ -97,6 +97,9 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 /* arithmetic.c: NULL unless the operation is one of its own. */
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 
+/* chains.c */
+void fr_shorten_chains(FrModule *module);
+
 /* alerts.c */
 LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);
 

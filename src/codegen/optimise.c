@@ -105,6 +105,7 @@ void fr_optimise(FrModule *module)
     const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", passes);
     run_passes(module, NULL, all);
+    fr_shorten_chains(module);
     fr_bind_loop_math(module);
 }
 
