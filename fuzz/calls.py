@@ -46,7 +46,9 @@ def call(s: Scope) -> Lines:
     else:
         if form == "recursive":
             again = f"{name}({', '.join(['k - 1', *params[1:]])})"
-            body = ["if 0 < k < 5:", f"    k += {again}", *body]
+            twice = f" ^ {again}" * s.chance(0.3)
+            base = ["if k < 1:", "    return k - 3"] * s.chance(0.5)
+            body = [*base, "if 0 < k < 5:", f"    k += {again}{twice}", *body]
         body.append(f"return {scalars.integer(inner, 1)}")
         lines = [f"{s.declare('x', 'int')} = {text}"]
     decorator = s.one_of("@jit()", "@jit(inline='never')")

@@ -84,6 +84,7 @@ static const Pass scalar_passes[] = {
 };
 
 static const Pass host_scalar_passes[] = {
+    {"shorten_descent", fr_shorten_descent},
     {"defer_checks", fr_defer_checks},
     {"place_on_stack", fr_place_on_stack},
 };

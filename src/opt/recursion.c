@@ -34,30 +34,37 @@ static bool may_lead_back(Search *s, const FrFunc *fn, const FrInst *inst)
     return does;
 }
 
-static Place outside_loops(const FrFunc *fn, const FrCfg *cfg, const FrLoopTree *tree, Place place)
+static Place end_of(const FrFunc *fn, FrBlockId id)
 {
-    while (tree->innermost[place.block]) {
-        place.block = cfg->idom[tree->innermost[place.block]->header];
-        place.position = fr_block(fn, place.block)->insts.n - 1;
-    }
+    return (Place){id, fr_block(fn, id)->insts.n - 1};
+}
+
+static Place outside_loops(const FrFunc *fn, const FrCfg *cfg, Place place, FrArena *scratch)
+{
+    FrLoopTree tree = fr_find_loop_tree(fn, cfg, scratch);
+    while (tree.innermost[place.block])
+        place = end_of(fn, cfg->idom[tree.innermost[place.block]->header]);
     return place;
 }
 
-/* A frame needs checking once, and not at all on the way to a base case. Away from the call, the
- * check might miss its handler. */
+/* A frame needs checking once, at the last place that is on the way to all its calls. Away from
+ * the call, the check might miss its handler. */
 static void guard_calls(const Search *s, FrFunc *fn, const FrCfg *cfg, const Places *calls)
 {
-    FrLoopTree tree = fr_find_loop_tree(fn, cfg, s->scratch);
-    Places chosen = {0};
     bool has_handlers = fr_contains_op(fn, FR_OP_TRY);
+    Places chosen = {0};
     FR_EACH (call, *calls) {
-        Place place = has_handlers ? *call : outside_loops(fn, cfg, &tree, *call);
         bool is_covered = false;
-        FR_EACH (earlier, chosen)
-            is_covered |= fr_dominates(cfg, earlier->block, place.block);
+        FR_EACH (earlier, chosen) {
+            while (!has_handlers && !fr_dominates(cfg, earlier->block, call->block))
+                *earlier = end_of(fn, cfg->idom[earlier->block]);
+            is_covered |= fr_dominates(cfg, earlier->block, call->block);
+        }
         if (!is_covered)
-            FR_PUSH(s->scratch, chosen, place);
+            FR_PUSH(s->scratch, chosen, *call);
     }
+    if (!has_handlers)
+        chosen.at[0] = outside_loops(fn, cfg, chosen.at[0], s->scratch);
     FR_EACH (place, chosen)
         fr_insert_poll(fn, place->block, place->position, s->what);
 }
