@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from fuzz import arrays, calls, containers, dtypes, threads
+from fuzz import arrays, calls, choices, containers, dtypes, threads
 from fuzz import statements as st
 from fuzz.inputs import Parameter, draw_input
 from fuzz.program import Program
@@ -14,7 +14,10 @@ N, M, THREE = Dim("n"), Dim("m"), Dim("3")
 BLOCK = 4
 
 _NUMBERS = ((2, st.define_scalar), (5, st.update_scalar), (3, st.store_item))
-_CONTROL = ((2.5, st.branch), (4, st.for_loop), (1, st.while_loop), (1.5, st.jump))
+_CONTROL = (
+    *((2.5, st.branch), (4, st.for_loop), (1, st.while_loop), (1.5, st.jump)),
+    (1, choices.choosing_loop),
+)
 _ARRAYS = (
     *((4, st.define_array), (1.5, st.define_view), (1.5, st.rebind_array)),
     *((5, st.store_view), (1.2, st.store_selected), (1, st.store_item)),

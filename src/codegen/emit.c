@@ -157,6 +157,16 @@ static LLVMValueRef emit_store(FrEmitter *e, const FrInst *inst)
     return store;
 }
 
+/* For reading data, into every level of cache. */
+static LLVMValueRef emit_prefetch(FrEmitter *e, const FrInst *inst)
+{
+    LLVMTypeRef i32 = fr_llvm_type(e->module, fr_int32);
+    LLVMValueRef args[] = {fr_llvm_value(e, inst->args[0]), LLVMConstInt(i32, 0, false),
+                           LLVMConstInt(i32, 3, false), LLVMConstInt(i32, 1, false)};
+    LLVMValueRef prefetch = fr_declare_intrinsic(e->module, "llvm.prefetch", LLVMTypeOf(args[0]));
+    return fr_llvm_call(e, prefetch, args, FR_COUNT(args));
+}
+
 static void mark_likely(FrEmitter *e, LLVMValueRef branch)
 {
     LLVMTypeRef i32 = fr_llvm_type(e->module, fr_int32);
@@ -201,6 +211,8 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
         return emit_load(e, inst);
     case FR_OP_STORE:
         return emit_store(e, inst);
+    case FR_OP_PREFETCH:
+        return emit_prefetch(e, inst);
     case FR_OP_CALL:
     case FR_OP_CALL_C:
     case FR_OP_RETAIN:

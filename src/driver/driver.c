@@ -87,6 +87,7 @@ static const Pass host_scalar_passes[] = {
     {"shorten_descent", fr_shorten_descent},
     {"defer_checks", fr_defer_checks},
     {"place_on_stack", fr_place_on_stack},
+    {"remove_branches", fr_remove_branches},
 };
 
 static bool is_switched_off(const Job *job, const Pass *pass)

@@ -95,6 +95,7 @@ enum { FR_VARIADIC = -1 };
      * memory that needs neither. Bool is a byte in memory, and any nonzero byte is true. */ \
     X(LOAD,         "load",        2,           FR_READS) /* owner, pointer */ \
     X(STORE,        "store",       3,           FR_WRITES) /* owner, pointer, value */ \
+    X(PREFETCH,     "prefetch",    1,           FR_WRITES) /* any pointer, valid or not; a hint */ \
     /* An owner of `count` (the operand) items of imm.i bytes, at FR_DATA_OFFSET from it. Raises \
      * MemoryError, but an unused one may go. */ \
     X(ALLOCATE,     "allocate",    1,           FR_UNIQUE) \

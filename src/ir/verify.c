@@ -191,6 +191,7 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
         return t[0] == fr_owner;
     case FR_OP_CHECK:
         return t[0] == fr_bool;
+    case FR_OP_PREFETCH:
     case FR_OP_PROPAGATE:
         return t[0] == fr_pointer;
     case FR_OP_FORK:

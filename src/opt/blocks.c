@@ -73,7 +73,7 @@ static bool remove_unreachable(FrFunc *fn, FrArena *scratch)
     return changed;
 }
 
-static bool can_speculate(const FrInst *inst)
+bool fr_can_speculate(const FrInst *inst)
 {
     switch (inst->op) {
     case FR_OP_DIV:
@@ -95,7 +95,7 @@ static bool only_fails(const FrFunc *fn, const FrBlock *block)
         !always_fails(fn, fr_inst(fn, block->insts.at[count - 2])))
         return false;
     for (uint32_t i = 0; i < count - 2; i++)
-        if (!can_speculate(fr_inst(fn, block->insts.at[i])))
+        if (!fr_can_speculate(fr_inst(fn, block->insts.at[i])))
             return false;
     return true;
 }

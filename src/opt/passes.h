@@ -46,6 +46,10 @@ void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 /* Lets a loop finish before it raises ZeroDivisionError, where that cannot be seen. */
 void fr_defer_checks(FrFunc *fn, FrArena *scratch);
 
+/* Selects in place of the branches on data that loops which filter, or descend a heap, mispredict.
+ */
+void fr_remove_branches(FrFunc *fn, FrArena *scratch);
+
 /* Moves small arrays that do not escape to the stack. */
 void fr_place_on_stack(FrFunc *fn, FrArena *scratch);
 

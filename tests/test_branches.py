@@ -1,0 +1,237 @@
+"""Recursion, branches on data, and chains from one iteration to the next."""
+
+import re
+
+import numpy as np
+import pytest
+from support import assert_same, check, check_raises, no_leaks
+
+from ferrule import njit, prange
+
+RNG = np.random.default_rng(3)
+RANDOM = RNG.integers(-9, 9, 200).astype(np.float64)
+SAMPLES = [RANDOM[:0], RANDOM[:1], RANDOM[:2], RANDOM[:5], RANDOM, np.sort(RANDOM)]
+SAMPLES.append(np.where(RANDOM == 3, np.nan, RANDOM))
+
+
+def own_calls(f):
+    """Count them after the entry point's."""
+    return f._listing("scalar").count(" = call @") - 1
+
+
+def is_branchless(f):
+    return "!branchless" in f._listing("scalar")
+
+
+# Recursion
+
+
+@njit
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+@njit
+def ackermann(m, n):
+    if m == 0:
+        return n + 1
+    return ackermann(m - 1, 1) if n == 0 else ackermann(m - 1, ackermann(m, n - 1))
+
+
+@njit
+def subsets(bits):
+    count = 1
+    while bits:
+        bits &= bits - 1
+        count += subsets(bits)
+    return count
+
+
+def test_a_small_function_is_inlined_into_itself_once():
+    assert [fibonacci(n) for n in range(-1, 10)] == [-1, 0, 1, 1, 2, 3, 5, 8, 13, 21, 34]
+    assert own_calls(fibonacci) == 4
+    assert [ackermann(m, 3) for m in range(4)] == [4, 5, 9, 61]
+
+
+def test_a_loop_that_does_not_start_is_a_base_case():
+    assert [subsets(bits) for bits in (0, 4, 5, 0b1011011)] == [1, 2, 4, 32]
+    assert own_calls(subsets) == 1
+    assert len(re.findall(r"= convert %\d+ +:: bool", subsets._listing("scalar"))) >= 2
+    assert subsets._listing("scalar").count("store null, stack") == 1
+
+
+def test_what_precedes_a_base_case_happens_once():
+    @njit
+    def visit(counts, n):
+        counts[n] += 1
+        if n > 1:
+            visit(counts, n - 1)
+            visit(counts, n - 2)
+
+    counts = np.zeros(6, np.int64)
+    visit(counts, 5)
+    assert counts.tolist() == [3, 5, 3, 2, 1, 1]
+
+
+def test_a_base_case_may_raise_or_return_an_array():
+    @njit
+    def tail(a, n):
+        if 6 // (n + 1) > 5:
+            return a
+        return tail(a[1:], n - 2)
+
+    with no_leaks():
+        for n in (0, 2, 4, 6):
+            assert_same(tail(RANDOM, n), RANDOM[n // 2 :])
+            with pytest.raises(ZeroDivisionError):
+                tail(RANDOM, n + 1)
+
+
+# Branches
+
+
+@njit
+def keep_above(a, out, limit):
+    k = 0
+    for i in range(len(a)):
+        if a[i] > limit:
+            out[k] = a[i]
+            k += 1
+    return k
+
+
+@njit
+def partition(a):
+    i = -len(a)
+    for j in range(len(a)):
+        if a[j] < a[-1]:
+            a[i], a[j] = a[j], a[i]
+            i += 1
+    return i
+
+
+@njit
+def split(a):
+    out, low, high = np.zeros(len(a), np.int32), 0, -1
+    for i, x in enumerate(a):
+        if x < 0:
+            out[low] = i
+            low += 1
+        else:
+            out[high] = i
+            high -= 1
+    return out
+
+
+@njit
+def sift_down(heap):
+    root = 0
+    while 2 * root + 1 < len(heap):
+        child = 2 * root + 1
+        if child + 1 < len(heap) and heap[child] < heap[child + 1]:
+            child += 1
+        heap[root], heap[child] = heap[child], heap[root]
+        root = child
+    return root
+
+
+@pytest.mark.parametrize("f", [partition, split, sift_down])
+def test_filters_and_heaps_select(f):
+    for a in SAMPLES:
+        check(f, a)
+    assert is_branchless(f)
+    assert "!unpredictable" in f._listing("llvm")
+    assert ("prefetch" in f._listing("scalar")) == (f is sift_down)
+
+
+@pytest.mark.parametrize("shift", [-3, -1, 0, 1, 3, 100])
+def test_a_filter_touches_only_what_it_keeps(shift):
+    ours, theirs = RANDOM.copy(), RANDOM.copy()
+    for f, memory in ((keep_above, ours), (keep_above.py_func, theirs)):
+        memory[0] = f(memory[5:90], memory[5 + shift :], 0.0)
+        assert f(memory, memory[7:7], 100.0) == 0
+    assert_same(ours, theirs)
+    assert is_branchless(keep_above)
+
+
+def test_a_filter_stops_where_it_raises():
+    @njit
+    def keep_until_zero(a, out):
+        k = 0
+        for x in a:
+            if 12 // x > 3:
+                out[k] = x
+                k += 1
+
+    out = np.zeros(4, np.int64)
+    with pytest.raises(ZeroDivisionError):
+        keep_until_zero(np.array([2, 9, 3, 0, 1]), out)
+    assert out.tolist() == [2, 3, 0, 0]
+    assert is_branchless(keep_until_zero)
+    checked = njit(boundscheck=True)(keep_above.py_func)
+    check_raises(IndexError, checked, RANDOM, np.zeros(3), 0.0)
+
+
+def test_filters_run_in_threads_and_generators():
+    @njit
+    def counts(rows, out):
+        for row in rows:
+            yield keep_above(row, out, 0.0)
+
+    @njit(parallel=True)
+    def by_rows(rows, out):
+        for i in prange(len(rows)):
+            keep_above(rows[i], out[i], 0.0)
+
+    rows = RANDOM.reshape(20, 10)
+    check(by_rows, rows, np.zeros_like(rows))
+    assert list(counts(rows, np.zeros(10))) == (rows > 0).sum(axis=1).tolist()
+
+
+def test_a_branch_stays_where_the_next_condition_would_wait_for_it():
+    @njit
+    def merge(a, b, out):
+        i = j = 0
+        while i < len(a) and j < len(b):
+            if a[i] <= b[j]:
+                out[i + j] = a[i]
+                i += 1
+            else:
+                out[i + j] = b[j]
+                j += 1
+
+    check(merge, RANDOM[:20], RANDOM[20:40], np.zeros(40))
+    assert not is_branchless(merge)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_single_searches_agree_at_every_size(side):
+    search = njit(lambda a, values: [np.searchsorted(a, v, side) for v in values])
+    values = np.append(np.arange(-10, 10, 0.5), np.nan)
+    for size in [*range(70), 127, 128, 200]:
+        a = np.sort(SAMPLES[-1][:size])
+        assert search(a, values) == np.searchsorted(a, values, side).tolist()
+
+
+# Chains
+
+
+@njit
+def align(a, b, row):
+    for x in a:
+        diagonal = row[0]
+        for j in range(len(b)):
+            above = row[j + 1]
+            row[j + 1] = max(row[j] - 1, 0, above - 1, diagonal + 3 * (x == b[j]) - 1)
+            diagonal = above
+    return row[-1]
+
+
+def test_the_last_cell_joins_a_chain_of_maxima_last():
+    for a in SAMPLES:
+        check(align, RANDOM[:9], a, np.zeros(len(a) + 1, np.int64))
+    check(align, RANDOM[:3], RANDOM[:4], np.array([-(2**62), 2**62, 0, -5, 2**63 - 9]))
+    code = align._listing("llvm")
+    [early] = re.findall(r"(%\d+) = freeze i64", code)
+    [cell] = re.findall(rf"(%\d+) = call i64 @llvm.smax.i64\(i64 {early}, ", code)
+    assert f"store i64 {cell}," in code
