@@ -21,13 +21,6 @@ bool fr_is_pure(const FrInst *inst)
     return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES) && inst->op != FR_OP_PART;
 }
 
-FrRef fr_base_of(const FrFunc *fn, FrRef pointer)
-{
-    while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
-        pointer = fr_inst(fn, pointer)->args[0];
-    return pointer;
-}
-
 static void add_param(FrOpenClosure *body, const FrType *type)
 {
     FrFunc *fn = body->b->fn;

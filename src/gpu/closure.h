@@ -37,5 +37,3 @@ FrRef fr_lift_bound(FrBuilder *b, const FrClosure *closure, FrRef count, FrArena
 bool *fr_find_used(const FrFunc *fn, FrArena *scratch);
 /* Has no effect, and may be worked out anywhere that its operands are known. */
 bool fr_is_pure(const FrInst *inst);
-/* What a pointer is an OFFSET of, at any depth. */
-FrRef fr_base_of(const FrFunc *fn, FrRef pointer);

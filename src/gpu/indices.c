@@ -1,6 +1,5 @@
 /* Arithmetic on the points of a space, and on stretches of its rows. */
 #include "gpu/work.h"
-#include "opt/rewrite.h"
 
 FrRef fr_coordinate64(FrBuilder *b, FrCoordinate coordinate)
 {

@@ -22,13 +22,6 @@ FrMemory *fr_contents_of(const FrMemory *memory)
     return leader(memory->contents);
 }
 
-FrRef fr_root_of(const FrFunc *fn, FrRef pointer)
-{
-    while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
-        pointer = fr_inst(fn, pointer)->args[0];
-    return pointer;
-}
-
 static void join(FrMemory *kept, FrMemory *other)
 {
     kept = leader(kept);
@@ -82,14 +75,14 @@ int64_t fr_slot_at(const FrFunc *fn, FrRef pointer)
 /* All stores and loads are in view only for a list's records and for the stack. */
 static void join_contents(const FrMemories *m, FrRef pointer, FrRef value)
 {
-    FrOp root = fr_inst(m->fn, fr_root_of(m->fn, pointer))->op;
+    FrOp root = fr_inst(m->fn, fr_base_of(m->fn, pointer))->op;
     fr_memory_of(m, value)->is_fixed_on_host |= root != FR_OP_LOAD && root != FR_OP_STACK;
     join(m->of[value], contents_at(m, pointer));
 }
 
 static void join_load(const FrMemories *m, FrRef ref, const FrArgumentPart *arguments)
 {
-    FrRef pointer = fr_inst(m->fn, ref)->args[1], root = fr_root_of(m->fn, pointer);
+    FrRef pointer = fr_inst(m->fn, ref)->args[1], root = fr_base_of(m->fn, pointer);
     FrMemory *memory = fr_memory_of(m, ref);
     if (root == m->fn->params.at[0]) {
         const FrArgumentPart *part = &arguments[fr_slot_at(m->fn, pointer)];
@@ -111,7 +104,7 @@ static void join_operands(const FrMemories *m, FrRef ref, const FrArgumentPart *
 {
     const FrInst *inst = fr_inst(m->fn, ref);
     if (inst->op == FR_OP_STORE && fr_memory_of(m, inst->args[2]) &&
-        fr_root_of(m->fn, inst->args[1]) != m->fn->params.at[1])
+        fr_base_of(m->fn, inst->args[1]) != m->fn->params.at[1])
         join_contents(m, inst->args[1], inst->args[2]);
     if (inst->op == FR_OP_CALL)
         join_call(m, inst);

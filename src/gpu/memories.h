@@ -34,7 +34,5 @@ FrMemories fr_find_memories(const FrFunc *fn, const FrCfg *cfg, const FrArgument
 FrMemory *fr_memory_of(const FrMemories *m, FrRef ref);
 FrMemory *fr_contents_of(const FrMemory *memory); /* may be NULL */
 
-/* What is left of a pointer without its OFFSETs. */
-FrRef fr_root_of(const FrFunc *fn, FrRef pointer);
 /* For a pointer into an entry's arguments or results. */
 int64_t fr_slot_at(const FrFunc *fn, FrRef pointer);

@@ -33,7 +33,7 @@ static void fill_from(Finder *f, FrRef pointer, uint8_t origins)
 static uint8_t origins_of(const Finder *f, const FrInst *inst)
 {
     const FrFunc *fn = f->m->fn;
-    if (inst->op == FR_OP_LOAD && fr_root_of(fn, inst->args[1]) == fn->params.at[0]) {
+    if (inst->op == FR_OP_LOAD && fr_base_of(fn, inst->args[1]) == fn->params.at[0]) {
         const FrArgumentPart *part = &f->arguments[fr_slot_at(fn, inst->args[1])];
         return part->is_on_device ? FROM_DEVICE : part->holds_items ? FROM_HOST : 0;
     }
@@ -61,7 +61,7 @@ static void follow(Finder *f, FrRef ref)
 
 static bool is_result_store(const FrFunc *fn, const FrInst *inst)
 {
-    return inst->op == FR_OP_STORE && fr_root_of(fn, inst->args[1]) == fn->params.at[1];
+    return inst->op == FR_OP_STORE && fr_base_of(fn, inst->args[1]) == fn->params.at[1];
 }
 
 static void consider(Finder *f, const FrType *array, FrResult result)
@@ -161,7 +161,7 @@ static uint32_t start_of_return(const FrFunc *fn, const FrRefs *insts)
         const FrInst *inst = fr_inst(fn, insts->at[at]);
         if (inst->op == FR_OP_RETAIN)
             start = at;
-        else if (!is_result_store(fn, inst) && fr_root_of(fn, insts->at[at]) != fn->params.at[1])
+        else if (!is_result_store(fn, inst) && fr_base_of(fn, insts->at[at]) != fn->params.at[1])
             break;
     }
     return start;

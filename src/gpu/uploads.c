@@ -24,7 +24,7 @@ static FrExtent extent_of(FrFunc *fn, const FrInst *root)
 
 bool fr_can_upload(const FrFunc *fn, FrRef pointer)
 {
-    FrOp op = fr_inst(fn, fr_root_of(fn, pointer))->op;
+    FrOp op = fr_inst(fn, fr_base_of(fn, pointer))->op;
     return op == FR_OP_ALLOCATE || op == FR_OP_STACK || op == FR_OP_SYMBOL;
 }
 

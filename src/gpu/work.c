@@ -11,20 +11,6 @@ void fr_refuse_offload(FrOffload *offload, FrSpan where, const char *obstacle)
     }
 }
 
-FrBlockId fr_begin_if(FrBuilder *b, FrRef condition)
-{
-    FrBlockId then = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    fr_branch(b, condition, then, after);
-    b->block = then;
-    return after;
-}
-
-void fr_end_if(FrBuilder *b, FrBlockId after)
-{
-    fr_jump(b, after);
-    b->block = after;
-}
-
 FrRef *fr_combine_items(const FrSite *s, const FrWork *work, const FrRef *left, const FrRef *right)
 {
     return fr_run_closure(s->b, &(FrClosure){.fn = work->combine},

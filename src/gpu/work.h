@@ -85,10 +85,6 @@ FrRef *fr_run_nested(const FrSite *s, const FrWork *work);
 /* work.c */
 void fr_refuse_offload(FrOffload *offload, FrSpan where, const char *obstacle);
 
-/* Code between these two runs only if the condition holds. */
-FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);
-void fr_end_if(FrBuilder *b, FrBlockId after);
-
 FrRef *fr_combine_items(const FrSite *s, const FrWork *work, const FrRef *left, const FrRef *right);
 FrRef *fr_select_items(const FrSite *s, const FrWork *work, FrRef condition, const FrRef *if_true,
                        const FrRef *if_false);

@@ -149,6 +149,35 @@ static FrRef begin_phi(FrBuilder *b, FrRef initial)
     return phi;
 }
 
+FrBlockId fr_begin_if(FrBuilder *b, FrRef condition)
+{
+    FrBlockId then = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    fr_branch(b, condition, then, after);
+    b->block = then;
+    return after;
+}
+
+FrBlockId fr_begin_rare(FrBuilder *b, FrRef is_usual)
+{
+    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
+    fr_inst(b->fn, fr_branch(b, is_usual, after, rare))->flags |= FR_LIKELY;
+    b->block = rare;
+    return after;
+}
+
+void fr_end_if(FrBuilder *b, FrBlockId after)
+{
+    fr_jump(b, after);
+    b->block = after;
+}
+
+FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second)
+{
+    FrRef phi = begin_phi(b, first);
+    fr_add_operand(b->fn, phi, second);
+    return phi;
+}
+
 FrLoop fr_begin_loop(FrBuilder *b, FrRef start, FrRef stop, const FrRef *initial, uint32_t count)
 {
     FrLoop loop = {.header = fr_new_block(b->fn), .ncarried = count, .step = fr_i64(b, 1)};

@@ -54,6 +54,15 @@ void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer,
 FrRef fr_jump(FrBuilder *b, FrBlockId to);
 FrRef fr_branch(FrBuilder *b, FrRef condition, FrBlockId if_true, FrBlockId if_false);
 
+/* Building goes on where the condition holds. Gives the block where it does not. */
+FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);
+/* The same for code that is nearly always skipped, and runs unless `is_usual`. */
+FrBlockId fr_begin_rare(FrBuilder *b, FrRef is_usual);
+/* Jumps to that block, and goes on in it. */
+void fr_end_if(FrBuilder *b, FrBlockId after);
+/* A phi in the builder's block, which has two predecessors. */
+FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second);
+
 /* for (index = start; index < stop; index++), carrying values from one iteration to the next. */
 typedef struct {
     FrBlockId header, exit;

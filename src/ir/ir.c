@@ -232,6 +232,13 @@ FrRef fr_link_data(FrUnit *unit, FrFunc *fn, const void *address, size_t size)
     return fr_new_inst(fn, &(FrInst){.op = FR_OP_SYMBOL, .type = fr_pointer, .imm.link = link});
 }
 
+FrRef fr_base_of(const FrFunc *fn, FrRef pointer)
+{
+    while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
+        pointer = fr_inst(fn, pointer)->args[0];
+    return pointer;
+}
+
 uint32_t fr_func_size(const FrFunc *fn)
 {
     uint32_t size = 0;

@@ -193,6 +193,9 @@ FrRef fr_zero(FrFunc *fn, const FrType *type);
 bool fr_is_int(const FrFunc *fn, FrRef ref, int64_t *value);
 bool fr_equals_int(const FrFunc *fn, FrRef ref, int64_t value);
 
+/* What a pointer is an OFFSET from, through any number of them. */
+FrRef fr_base_of(const FrFunc *fn, FrRef pointer);
+
 /* How many instructions its blocks, or those of all its functions, list. */
 uint32_t fr_func_size(const FrFunc *fn);
 uint32_t fr_unit_size(const FrUnit *unit);

@@ -47,14 +47,20 @@ void fr_make_dense(FrLowering *l, FrArray *array)
     }
 }
 
+FrRef fr_count_items(FrLowering *l, const FrRef *shape, uint32_t rank)
+{
+    FrRef count = fr_i64(&l->b, 1);
+    for (uint32_t axis = 0; axis < rank; axis++)
+        count = fr_binary(&l->b, FR_OP_MUL_SATURATE, count, shape[axis]);
+    return count;
+}
+
 FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, FrFlags flags)
 {
     FrArray array = {.type = type};
-    FrRef count = fr_i64(&l->b, 1);
-    for (unsigned axis = 0; axis < type->ndim; axis++) {
+    for (unsigned axis = 0; axis < type->ndim; axis++)
         array.shape[axis] = shape[axis];
-        count = fr_binary(&l->b, FR_OP_MUL_SATURATE, count, shape[axis]);
-    }
+    FrRef count = fr_count_items(l, shape, type->ndim);
     array.owner = FR_EMIT(&l->b, ALLOCATE, fr_owner, .flags = flags, FR_ARGS(count),
                           .imm.i = fr_size_of(type->item));
     array.data = fr_offset_bytes(&l->b, array.owner, FR_DATA_OFFSET);

@@ -17,7 +17,8 @@ const FrType *fr_reshaped_type(const FrType *array, unsigned ndim, FrLayout layo
 
 /* Sets the strides from the shape and the type's layout. */
 void fr_make_dense(FrLowering *l, FrArray *array);
-/* The shape is not negative. */
+/* These take a shape that is not negative. A count stops at INT64_MAX. */
+FrRef fr_count_items(FrLowering *l, const FrRef *shape, uint32_t rank);
 FrArray fr_allocate(FrLowering *l, const FrType *type, const FrRef *shape, FrFlags flags);
 
 FrValue fr_load_array_item(FrLowering *l, const FrArray *array);

@@ -55,9 +55,8 @@ static void fill_wrapper(FrLowering *l, FrFunc *adapter, const FrType *signature
     }
     FrRef fault =
         FR_EMIT(b, CALL, fr_pointer, .args = operands.at, .nargs = operands.n, .imm.func = adapter);
-    FrBlockId returned = fr_new_block(b->fn), failed = fr_new_block(b->fn);
-    fr_branch(b, fr_binary_int(b, FR_OP_EQ, fr_convert(b, fault, fr_int64), 0), returned, failed);
-    b->block = returned;
+    FrBlockId failed =
+        fr_begin_if(b, fr_binary_int(b, FR_OP_EQ, fr_convert(b, fault, fr_int64), 0));
     return_to_c(l,
                 fr_load_value(l, result, fr_zero(b->fn, fr_owner), operands.at[0], NULL, FR_OWNED));
     b->block = failed;

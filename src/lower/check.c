@@ -55,7 +55,7 @@ void fr_require_with(FrLowering *l, FrRef condition, const char *exception, cons
     FrValue arguments = fr_tuple(l, values, count);
     FrFault *site = fr_new_site(l, arguments.type);
     site->builtin = exception;
-    site->format = fr_strdup(l->unit->lasting, format);
+    site->format = format ? fr_strdup(l->unit->lasting, format) : NULL;
     fr_check(l, condition, site, arguments);
 }
 

@@ -146,8 +146,7 @@ static FrValue value_or_default(FrLowering *l, const FrCall *call)
     if (!value.type)
         return FR_NO_VALUE;
     fr_add_incoming(l, result, value);
-    fr_jump(&l->b, after);
-    l->b.block = after;
+    fr_end_if(&l->b, after);
     return result;
 }
 
@@ -161,12 +160,10 @@ static FrValue setdefault(FrLowering *l, const FrCall *call)
     FrRef record = fallback.type ? fr_insert_key(l, dict, call->args[1]) : 0;
     if (!record)
         return FR_NO_VALUE;
-    FrBlockId is_new = fr_new_block(l->b.fn), after = fr_new_block(l->b.fn);
-    fr_branch(&l->b, fr_binary(&l->b, FR_OP_NE, before, fr_table_count(l, dict)), is_new, after);
-    l->b.block = is_new;
+    FrBlockId after =
+        fr_begin_if(&l->b, fr_binary(&l->b, FR_OP_NE, before, fr_table_count(l, dict)));
     fr_set_record_value(l, dict, record, fallback);
-    fr_jump(&l->b, after);
-    l->b.block = after;
+    fr_end_if(&l->b, after);
     return fr_record_value(l, dict, record);
 }
 

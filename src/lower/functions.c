@@ -73,15 +73,6 @@ typedef struct {
     FrBlockId block;
 } Arm;
 
-/* Goes on where the condition holds, and gives the block where it does not. */
-static FrBlockId fork_on(FrLowering *l, FrRef condition)
-{
-    FrBlockId taken = fr_new_block(l->b.fn), otherwise = fr_new_block(l->b.fn);
-    fr_branch(&l->b, condition, taken, otherwise);
-    l->b.block = taken;
-    return otherwise;
-}
-
 static FrValue join(FrLowering *l, const Arm *arms, uint32_t count, const FrType *type)
 {
     FrBlockId after = fr_new_block(l->b.fn);
@@ -105,7 +96,7 @@ FrValue fr_call_choice(FrLowering *l, FrValue choice, const FrCall *call)
     for (uint32_t i = 0; i < functions->count; i++) {
         bool is_last = i + 1 == functions->count;
         FrBlockId next =
-            is_last ? 0 : fork_on(l, fr_binary_int(&l->b, FR_OP_EQ, choice.parts[0], i));
+            is_last ? 0 : fr_begin_if(&l->b, fr_binary_int(&l->b, FR_OP_EQ, choice.parts[0], i));
         FrValue result = fr_call(l, fr_partless(functions->items[i]), *call);
         if (!result.type)
             return FR_NO_VALUE;
@@ -167,7 +158,7 @@ static FrValue call_either_entry(FrLowering *l, FrValue function, FrValue argume
         return fr_call_as_c(l, c_entry, signature, arguments);
     Arm arms[2];
     FrBlockId foreign =
-        fork_on(l, fr_binary_int(&l->b, FR_OP_NE, fr_convert(&l->b, entry, fr_int64), 0));
+        fr_begin_if(&l->b, fr_binary_int(&l->b, FR_OP_NE, fr_convert(&l->b, entry, fr_int64), 0));
     arms[0].result = call_entry(l, entry, signature, arguments);
     arms[0].block = l->b.block;
     arms[1].block = l->b.block = foreign;

@@ -14,14 +14,6 @@ static FrRef slots_from(FrLowering *l, FrRef slots, int64_t first)
     return fr_offset_bytes(&l->b, slots, first * (int64_t)sizeof(FrSlot));
 }
 
-static void require_bare(FrLowering *l, FrRef condition, const char *exception)
-{
-    FrValue arguments = fr_tuple(l, NULL, 0);
-    FrFault *site = fr_new_site(l, arguments.type);
-    site->builtin = exception;
-    fr_check(l, condition, site, arguments);
-}
-
 static FrRef is_open(FrLowering *l)
 {
     return fr_not(&l->b, fr_load_slot(&l->b, l->b.fn->params.at[FRAME], FR_CLOSING, fr_bool, 0));
@@ -30,7 +22,7 @@ static FrRef is_open(FrLowering *l)
 FrValue fr_resumed(FrLowering *l)
 {
     if (!l->typing)
-        require_bare(l, is_open(l), "GeneratorExit");
+        fr_require(l, is_open(l), "GeneratorExit", NULL);
     return fr_partless(fr_none);
 }
 
@@ -97,7 +89,7 @@ FrValue fr_new_generator(FrLowering *l, FrTyped *typed, const FrValue *args)
     /* The size of the frame is filled in once it is known. */
     FrRef generator = FR_EMIT(b, CALL_C, fr_owner, .flags = FR_OWNED,
                               .imm.text = "fr_rt_new_generator", FR_ARGS(resume, fr_i64(b, 0)));
-    require_bare(l, fr_binary_int(b, FR_OP_NE, generator, 0), "MemoryError");
+    fr_require(l, fr_binary_int(b, FR_OP_NE, generator, 0), "MemoryError", NULL);
     FrValue items[] = {fr_scalar(l, fr_i64(b, FR_UNSTARTED)), fr_zeros(l, fr_bool),
                        fr_tuple(l, args, typed->fn->params.n)};
     FrValue frame = fr_tuple(l, items, FR_COUNT(items));
@@ -216,7 +208,7 @@ static FrValue next(FrLowering *l, const FrCall *call)
     if (call->nargs == 2)
         return FR_BUILTIN(l, "ferrule._intrinsics.select", fr_scalar(l, pulled.is_there),
                           pulled.item, call->args[1]);
-    require_bare(l, pulled.is_there, "StopIteration");
+    fr_require(l, pulled.is_there, "StopIteration", NULL);
     return pulled.item;
 }
 

@@ -139,14 +139,10 @@ static FrRef add_record(FrLowering *l, FrValue list)
     FrRef length = fr_exact(b, FR_OP_ADD, position, fr_i64(b, 1));
     FrRef capacity = load_field(l, list, offsetof(FrList, capacity), fr_int64, 0);
     FrRef fits = fr_binary(b, FR_OP_LT, position, capacity);
-    FrBlockId full = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    FrRef branch = fr_branch(b, fits, after, full);
-    fr_inst(b->fn, branch)->flags |= FR_LIKELY;
-    b->block = full;
+    FrBlockId after = fr_begin_rare(b, fits);
     require_memory(l, FR_EMIT(b, CALL_C, fr_int64, .imm.text = "fr_rt_list_grow",
                               FR_ARGS(list.parts[0], length)));
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
     set_length(l, list, length);
     return position;
 }

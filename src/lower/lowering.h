@@ -119,6 +119,7 @@ bool fr_checks_conversion(const FrLowering *l);
 
 /* Failing at run time, unless `condition`. */
 void fr_require(FrLowering *l, FrRef condition, const char *exception, const char *message);
+/* Without a format, the values are the exception's arguments. */
 void fr_require_with(FrLowering *l, FrRef condition, const char *exception, const char *format,
                      const FrValue *values, uint32_t count);
 FrFault *fr_new_site(FrLowering *l, const FrType *arguments);

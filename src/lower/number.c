@@ -30,15 +30,12 @@ static void require_fits_int64(FrLowering *l, FrRef x)
     const FrType *type = fr_type_of(b->fn, x);
     FrRef size = FR_EMIT(b, MATH, type, FR_ARGS(x), .imm.i = FR_MATH_FABS);
     FrRef fits = fr_binary(b, FR_OP_LT, size, fr_float(b->fn, type, 0x1p63));
-    FrBlockId unusual = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    fr_inst(b->fn, fr_branch(b, fits, after, unusual))->flags |= FR_LIKELY;
-    b->block = unusual;
+    FrBlockId after = fr_begin_rare(b, fits);
     fr_require(l, fr_binary(b, FR_OP_EQ, x, x), "ValueError",
                "cannot convert float NaN to integer");
     fr_require(l, fr_binary(b, FR_OP_EQ, x, fr_float(b->fn, type, -0x1p63)), "OverflowError",
                "cannot convert float infinity, or a float beyond int64, to integer");
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
 }
 
 static FrValue to_int(FrLowering *l, const FrCall *call)

@@ -1,5 +1,6 @@
 #include "lower/points.h"
 
+#include "lower/array.h"
 #include "lower/call.h"
 #include "lower/sequence.h"
 
@@ -25,10 +26,7 @@ static FrValue source(FrValue points, uint32_t which)
 FrRef fr_count_points(FrLowering *l, FrValue points)
 {
     FrValue shape = source(points, SHAPE);
-    FrRef count = fr_i64(&l->b, 1);
-    for (uint32_t axis = 0; axis < shape.type->count; axis++)
-        count = fr_binary(&l->b, FR_OP_MUL_SATURATE, count, shape.parts[axis]);
-    return count;
+    return fr_count_items(l, shape.parts, shape.type->count);
 }
 
 static FrValue item_at_point(FrLowering *l, FrValue points, const FrRef *coordinates)
@@ -104,8 +102,7 @@ FrValue fr_next_cursor(FrLowering *l, FrValue iterable, FrValue cursor)
     b->block = row_end;
     start_row(l, shape, next + 1);
     fr_add_incoming(l, merged, fr_value(l, type, next));
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
     return merged;
 }
 

@@ -207,9 +207,7 @@ static void emit_each_version(FrLowering *l, const Reduction *r)
                       r->space.ndim);
             return;
         }
-        FrBlockId chosen = fr_new_block(b->fn), other = fr_new_block(b->fn);
-        fr_branch(b, fr_binary_int(b, FR_OP_EQ, r->axes, axes), chosen, other);
-        b->block = chosen;
+        FrBlockId other = fr_begin_if(b, fr_binary_int(b, FR_OP_EQ, r->axes, axes));
         emit_sink(l, r, fr_i64(b, axes));
         fr_jump(b, done);
         b->block = other;

@@ -48,12 +48,9 @@ static FrValue discard(FrLowering *l, const FrCall *call)
     FrRef record = is_set(call) ? fr_find_key(l, set, call->args[1]) : 0;
     if (!record)
         return FR_NO_VALUE;
-    FrBlockId present = fr_new_block(l->b.fn), after = fr_new_block(l->b.fn);
-    fr_branch(&l->b, fr_is_found(l, record), present, after);
-    l->b.block = present;
+    FrBlockId after = fr_begin_if(&l->b, fr_is_found(l, record));
     fr_remove_record(l, set, record);
-    fr_jump(&l->b, after);
-    l->b.block = after;
+    fr_end_if(&l->b, after);
     return fr_partless(fr_none);
 }
 

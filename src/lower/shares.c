@@ -8,10 +8,7 @@ enum { MOST_SHARES = 1 << 14, MOST_ITEMS = 1 << 22 };
 static FrRef count_items(FrLowering *l, FrValue value)
 {
     FrArray array = fr_array(l, value);
-    FrRef count = fr_i64(&l->b, 1);
-    for (unsigned axis = 0; axis < array.type->ndim; axis++)
-        count = fr_binary(&l->b, FR_OP_MUL_SATURATE, count, array.shape[axis]);
-    return count;
+    return fr_count_items(l, array.shape, array.type->ndim);
 }
 
 FrRef fr_allocate_tables(FrLowering *l, const FrTables *tables, FrRef niterations)

@@ -218,19 +218,11 @@ FrRef fr_insert_key(FrLowering *l, FrValue table, FrValue key)
     return unless_out_of_memory(l, search(l, table, stored, true));
 }
 
-static void require_for_key(FrLowering *l, FrRef condition, FrValue key)
-{
-    FrValue arguments = fr_tuple(l, &key, 1);
-    FrFault *site = fr_new_site(l, arguments.type);
-    site->builtin = "KeyError";
-    fr_check(l, condition, site, arguments);
-}
-
 FrRef fr_require_key(FrLowering *l, FrValue table, FrValue key)
 {
     FrRef record = fr_find_key(l, table, key);
     if (record)
-        require_for_key(l, fr_is_found(l, record), key);
+        fr_require_with(l, fr_is_found(l, record), "KeyError", NULL, &key, 1);
     return record;
 }
 

@@ -41,19 +41,19 @@ static FrFunc *unchecked_body(const FrFunc *fn, const FrInst *map, FrArena *scra
     return b.fn;
 }
 
-static FrRef unchecked(FrFunc *fn, FrRef ref, FrRef fill, FrMap *copies, FrArena *scratch)
+typedef struct {
+    FrFunc *fn;
+    FrRef fill;
+    FrArena *scratch;
+} Unchecking;
+
+static FrRef unchecked(const void *context, FrRef node, FrInst copy)
 {
-    FrInst inst = *fr_inst(fn, ref);
-    FrRef copy = (FrRef)fr_map_get(copies, &ref, sizeof ref).number;
-    if (copy || inst.op != FR_OP_MAP)
-        return copy ? copy : ref;
-    inst.imm.func = unchecked_body(fn, &inst, scratch);
-    inst.args = fr_copy(scratch, inst.args, inst.nargs * sizeof(FrRef));
-    for (uint32_t i = 0; i < inst.nargs; i++)
-        inst.args[i] = unchecked(fn, inst.args[i], fill, copies, scratch);
-    copy = fr_insert_before(fn, fill, inst);
-    fr_map_slot(scratch, copies, &ref, sizeof ref)->number = copy;
-    return copy;
+    const Unchecking *u = context;
+    if (copy.op != FR_OP_MAP)
+        return node;
+    copy.imm.func = unchecked_body(u->fn, &copy, u->scratch);
+    return fr_insert_before(u->fn, u->fill, copy);
 }
 
 /* A reduction that ignores every item. */
@@ -84,5 +84,5 @@ void fr_check_first(FrFunc *fn, FrRef fill, FrArena *scratch)
 {
     FrRef *stream = &fr_inst(fn, fill)->args[1];
     add_dry_run(fn, fill);
-    *stream = unchecked(fn, *stream, fill, &(FrMap){0}, scratch);
+    *stream = fr_rewrite_stream(fn, *stream, unchecked, &(Unchecking){fn, fill, scratch}, scratch);
 }

@@ -144,14 +144,11 @@ static FrRef redirect(FrNest *n, FrRef needed)
     FrBuilder *b = n->b;
     FrAccess *destination = n->accesses.at;
     int64_t size = fr_size_of(destination->array->item);
-    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    fr_inst(b->fn, fr_branch(b, fr_not(b, needed), after, rare))->flags |= FR_LIKELY;
-    b->block = rare;
+    FrBlockId after = fr_begin_rare(b, fr_not(b, needed));
     FrRef owner = FR_EMIT(b, ALLOCATE, fr_owner, .imm.i = size, FR_ARGS(n->count));
     fr_remember(b->fn->notes, fr_inst(b->fn, owner), "a temporary if a source may overlap it");
     FrRef data = fr_offset_bytes(b, owner, FR_DATA_OFFSET);
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
     destination->cursor = fr_merge(b, destination->cursor, data);
     owner = fr_merge(b, fr_zero(b->fn, fr_owner), owner);
     fr_redirect_strides(n, needed);
@@ -161,10 +158,8 @@ static FrRef redirect(FrNest *n, FrRef needed)
 static void copy_back(const FrNest *n, const FrAccess *destination, FrRef temporary)
 {
     FrBuilder *b = n->b;
-    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
     FrRef is_unused = fr_binary_int(b, FR_OP_EQ, temporary, 0);
-    fr_inst(b->fn, fr_branch(b, is_unused, after, rare))->flags |= FR_LIKELY;
-    b->block = rare;
+    FrBlockId after = fr_begin_rare(b, is_unused);
     FrRef layout = fr_stack(b, 2 * (int64_t)n->rank);
     for (uint32_t axis = 0; axis < n->rank; axis++) {
         fr_store_slot(b, layout, axis, n->extents[axis]);
@@ -175,8 +170,7 @@ static void copy_back(const FrNest *n, const FrAccess *destination, FrRef tempor
                     fr_i64(b, fr_size_of(destination->array->item))));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(temporary));
     FR_EMIT(b, KEEP, fr_void, FR_ARGS(destination->owner));
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
 }
 
 static bool is_packed(const FrNest *n, const FrAccess *access)
@@ -285,8 +279,7 @@ static void fill_on_device(FrNest *n, FrRef may_clash)
     b->block = usual;
     fr_plan_loops(n);
     fr_emit_loops(n, fr_i64(b, 0), fr_nest_length(n), &no_state);
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
 }
 
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)

@@ -115,16 +115,9 @@ static void find_readers(Fuser *f, Producer *p, FrRef view)
     search_readers(f, p, view, 0);
 }
 
-static FrRef base_of(const FrFunc *fn, FrRef pointer)
-{
-    while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)
-        pointer = fr_inst(fn, pointer)->args[0];
-    return pointer;
-}
-
 static bool is_stack_address(const FrFunc *fn, FrRef pointer)
 {
-    return fr_inst(fn, base_of(fn, pointer))->op == FR_OP_STACK;
+    return fr_inst(fn, fr_base_of(fn, pointer))->op == FR_OP_STACK;
 }
 
 static bool is_made_later(const Fuser *f, const Producer *p, FrRef owner)
@@ -190,7 +183,7 @@ static bool is_obstacle(const Fuser *f, const Producer *p, const FrInst *inst)
         return false;
     case FR_OP_CALL_C: /* Copying an array that overlaps another changes nothing older. */
         if (strcmp(inst->imm.text, "fr_rt_move") == 0)
-            return !is_made_later(f, p, base_of(f->fn, inst->args[0])) ||
+            return !is_made_later(f, p, fr_base_of(f->fn, inst->args[0])) ||
                    count_temporaries(f, p) > 1;
         return strcmp(inst->imm.text, "fr_rt_overlap") != 0;
     default:

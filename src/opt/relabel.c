@@ -10,6 +10,7 @@ enum { NEW_AXIS = -1 };
 typedef struct {
     FrFunc *fn;
     FrRef fill;
+    FrArena *scratch;
     uint32_t old_rank, rank;
     int origins[FR_MAX_RANK]; /* by new axis: the old one */
     bool is_reversed;
@@ -48,7 +49,7 @@ static bool match_axes(Relabelling *r, FrView old, FrView new)
     return true;
 }
 
-static void relabel_view(const Relabelling *r, FrInst *inst, FrView view, FrArena *scratch)
+static void relabel_view(const Relabelling *r, FrInst *inst, FrView view)
 {
     FrLayout layout = view.type->layout;
     if (r->is_reversed && layout != FR_LAYOUT_ANY)
@@ -56,7 +57,7 @@ static void relabel_view(const Relabelling *r, FrInst *inst, FrView view, FrAren
     inst->imm.type = fr_array_type(view.type->item, r->rank, layout, view.type->is_readonly,
                                    view.type->is_unaligned);
     inst->nargs = 2 + 2 * r->rank;
-    inst->args = FR_NEW(scratch, FrRef, inst->nargs);
+    inst->args = FR_NEW(r->scratch, FrRef, inst->nargs);
     inst->args[0] = view.owner;
     inst->args[1] = view.data;
     for (uint32_t axis = 0; axis < r->rank; axis++) {
@@ -76,24 +77,14 @@ static void relabel_iota(const Relabelling *r, FrInst *inst)
             inst->imm.i = r->rank - 1 - axis;
 }
 
-static FrRef relabelled(const Relabelling *r, FrRef ref, FrMap *copies, FrArena *scratch)
+static FrRef relabelled(const void *context, FrRef node, FrInst copy)
 {
-    FrInst inst = *fr_inst(r->fn, ref);
-    FrRef copy = (FrRef)fr_map_get(copies, &ref, sizeof ref).number;
-    if (copy || !fr_is_stream(&inst))
-        return copy ? copy : ref;
-    if (inst.op == FR_OP_VIEW) {
-        relabel_view(r, &inst, fr_view(r->fn, ref), scratch);
-    } else if (inst.op == FR_OP_IOTA) {
-        relabel_iota(r, &inst);
-    } else {
-        inst.args = fr_copy(scratch, inst.args, inst.nargs * sizeof(FrRef));
-        for (uint32_t i = 0; i < inst.nargs; i++)
-            inst.args[i] = relabelled(r, inst.args[i], copies, scratch);
-    }
-    copy = fr_insert_before(r->fn, r->fill, inst);
-    fr_map_slot(scratch, copies, &ref, sizeof ref)->number = copy;
-    return copy;
+    const Relabelling *r = context;
+    if (copy.op == FR_OP_VIEW)
+        relabel_view(r, &copy, fr_view(r->fn, node));
+    else if (copy.op == FR_OP_IOTA)
+        relabel_iota(r, &copy);
+    return fr_insert_before(r->fn, r->fill, copy);
 }
 
 /* The one other VIEW of a temporary that this FILL makes, or 0. */
@@ -124,13 +115,13 @@ bool fr_relabel_temporaries(FrFunc *fn, FrArena *scratch)
     FR_EACH (ref, fills) {
         FrInst *fill = fr_inst(fn, *ref);
         FrRef read = other_view(fn, users, fill);
-        Relabelling r = {.fn = fn, .fill = *ref};
+        Relabelling r = {.fn = fn, .fill = *ref, .scratch = scratch};
         if (!read || !fr_precedes(&order, *ref, read) ||
             !match_axes(&r, fr_view(fn, fill->args[0]), fr_view(fn, read)))
             continue;
-        FrMap copies = {0};
-        fill->args[1] = relabelled(&r, fill->args[1], &copies, scratch);
-        fill->args[0] = views.by[read] = relabelled(&r, fill->args[0], &copies, scratch);
+        fill->args[1] = fr_rewrite_stream(fn, fill->args[1], relabelled, &r, scratch);
+        fill->args[0] = views.by[read] =
+            fr_rewrite_stream(fn, fill->args[0], relabelled, &r, scratch);
         changed = true;
     }
     fr_apply_replacements(&views);

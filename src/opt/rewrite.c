@@ -96,11 +96,3 @@ void fr_close_block(FrFunc *fn, const FrOpenBlock *open, FrBlockId last)
         fr_block(fn, succ)->preds.at[fr_pred_index(fn, succ, open->id)] = last;
     }
 }
-
-FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second)
-{
-    FrRef phi = fr_add_phi(b->fn, b->block, fr_type_of(b->fn, first));
-    fr_add_operand(b->fn, phi, first);
-    fr_add_operand(b->fn, phi, second);
-    return phi;
-}

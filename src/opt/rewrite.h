@@ -38,6 +38,3 @@ typedef struct {
 FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id);
 /* Gives the terminator and the successors to `last`. */
 void fr_close_block(FrFunc *fn, const FrOpenBlock *open, FrBlockId last);
-
-/* A phi in the builder's block, which has two predecessors. */
-FrRef fr_merge(FrBuilder *b, FrRef first, FrRef second);

@@ -175,19 +175,15 @@ static bool can_delay(const Pair *p)
                                                     fr_view(p->fn, sink->args[0]).owner));
 }
 
-/* Copies, since other sinks may share the stream. */
-static FrRef substituted(const Pair *p, FrRef ref, FrMap *copies)
+/* The second reads the first's stream in place of its array. */
+static FrRef substituted(const void *context, FrRef node, FrInst copy)
 {
-    FrInst inst = *fr_inst(p->fn, ref);
-    FrRef copy = (FrRef)fr_map_get(copies, &ref, sizeof ref).number;
-    if (copy || inst.op != FR_OP_MAP || has_node(&p->streams[0], ref))
-        return copy ? copy : ref;
-    inst.args = fr_copy(p->scratch, inst.args, inst.nargs * sizeof(FrRef));
-    for (uint32_t i = 0; i < inst.nargs; i++)
-        inst.args[i] = substituted(p, inst.args[i], copies);
-    copy = fr_insert_before(p->fn, p->second, inst);
-    fr_map_slot(p->scratch, copies, &ref, sizeof ref)->number = copy;
-    return copy;
+    const Pair *p = context;
+    const FrInst *fill = fr_inst(p->fn, p->first);
+    if (node == fill->args[0])
+        return fill->args[1];
+    bool stays = copy.op != FR_OP_MAP || has_node(&p->streams[0], node);
+    return stays ? node : fr_insert_before(p->fn, p->second, copy);
 }
 
 static void delay(const Pair *p)
@@ -195,9 +191,7 @@ static void delay(const Pair *p)
     const FrInst *fill = fr_inst(p->fn, p->first);
     FrInst *sink = fr_inst(p->fn, p->second);
     FrRef *input = &sink->args[sink->op == FR_OP_FILL];
-    FrMap copies = {0};
-    fr_map_slot(p->scratch, &copies, &fill->args[0], sizeof(FrRef))->number = fill->args[1];
-    FrRef rest = substituted(p, *input, &copies);
+    FrRef rest = fr_rewrite_stream(p->fn, *input, substituted, p, p->scratch);
     *input = fr_insert_before(p->fn, p->second,
                               (FrInst){.op = FR_OP_ALSO,
                                        .type = fr_type_of(p->fn, rest),

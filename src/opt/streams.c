@@ -141,3 +141,31 @@ FrBuilder fr_new_body(const FrFunc *fn, FrSpan span)
     b.block = fr_new_block(b.fn);
     return b;
 }
+
+typedef struct {
+    const FrFunc *fn;
+    FrNodeRewriter *rewrite;
+    const void *context;
+    FrArena *scratch;
+    FrMap done; /* by ref */
+} Rewriting;
+
+static FrRef rewritten(Rewriting *r, FrRef ref)
+{
+    FrInst node = *fr_inst(r->fn, ref);
+    FrRef result = (FrRef)fr_map_get(&r->done, &ref, sizeof ref).number;
+    if (result || !fr_is_stream(&node))
+        return result ? result : ref;
+    node.args = fr_copy(r->scratch, node.args, node.nargs * sizeof(FrRef));
+    for (uint32_t i = 0; i < node.nargs; i++)
+        node.args[i] = rewritten(r, node.args[i]);
+    result = r->rewrite(r->context, ref, node);
+    fr_map_slot(r->scratch, &r->done, &ref, sizeof ref)->number = result;
+    return result;
+}
+
+FrRef fr_rewrite_stream(const FrFunc *fn, FrRef stream, FrNodeRewriter *rewrite,
+                        const void *context, FrArena *scratch)
+{
+    return rewritten(&(Rewriting){fn, rewrite, context, scratch, {0}}, stream);
+}

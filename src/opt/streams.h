@@ -66,3 +66,9 @@ bool fr_is_reversed(const FrFunc *fn, const FrInst *sink);
 bool fr_starts_allocation(const FrFunc *fn, FrView view);
 /* Begins a body for an operation of `fn`. It has no parameters yet. */
 FrBuilder fr_new_body(const FrFunc *fn, FrSpan span);
+
+/* Gives what is to stand for a node. `copy` has the rewritten operands, and is in no block. */
+typedef FrRef FrNodeRewriter(const void *context, FrRef node, FrInst copy);
+/* Asks once for each node, after its operands. The old stream stays, since others may share it. */
+FrRef fr_rewrite_stream(const FrFunc *fn, FrRef stream, FrNodeRewriter *rewrite,
+                        const void *context, FrArena *scratch);

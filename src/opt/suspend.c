@@ -68,9 +68,8 @@ static void substitute_in(Cutter *c, FrBlockId id, Substitute *substitute)
 
 static bool is_in_call_frame(const FrFunc *fn, FrRef address)
 {
-    while (fr_inst(fn, address)->op == FR_OP_OFFSET)
-        address = fr_inst(fn, address)->args[0];
-    return fr_inst(fn, address)->op == FR_OP_STACK || fr_inst(fn, address)->op == FR_OP_PARAM;
+    FrOp base = fr_inst(fn, fr_base_of(fn, address))->op;
+    return base == FR_OP_STACK || base == FR_OP_PARAM;
 }
 
 /* The stack and the parameters are elsewhere at each call, so no address in them may be saved. */

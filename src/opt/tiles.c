@@ -59,9 +59,7 @@ FrRef fr_fill_tiles(const FrNest *n, FrRef length)
     }
     if (!all_move)
         return 0;
-    FrBlockId rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    fr_inst(b->fn, fr_branch(b, all_move, after, rare))->flags |= FR_LIKELY;
-    b->block = rare;
+    FrBlockId after = fr_begin_rare(b, all_move);
     FrRef count = fr_binary_int(b, FR_OP_MIN, length, TILE_ITEMS);
     FR_EACH (access, n->accesses) {
         if (!access->tile)
@@ -71,8 +69,7 @@ FrRef fr_fill_tiles(const FrNest *n, FrRef length)
                 FR_ARGS(access->tile, access->cursor, needed, fr_i64(b, fr_unit_stride(access))));
         FR_EMIT(b, KEEP, fr_void, FR_ARGS(access->owner));
     }
-    fr_jump(b, after);
-    b->block = after;
+    fr_end_if(b, after);
     return fr_merge(b, length, count);
 }
 

@@ -280,29 +280,18 @@ static FrRef iota_through(const Window *w, const FrInst *iota)
     return ADD(w, MAP, fr_int64, .imm.func = b.fn, .args = args.at, .nargs = args.n);
 }
 
-static FrRef through(const Window *w, FrRef ref, FrMap *copies)
+static FrRef node_through(const void *context, FrRef node, FrInst copy)
 {
-    FrInst inst = *fr_inst(w->fn, ref);
-    FrRef copy = (FrRef)fr_map_get(copies, &ref, sizeof ref).number;
-    if (copy || !fr_is_stream(&inst))
-        return copy ? copy : ref;
-    if (inst.op == FR_OP_VIEW) {
-        copy = view_through(w, fr_view(w->fn, ref));
-    } else if (inst.op == FR_OP_IOTA) {
-        copy = iota_through(w, &inst);
-    } else {
-        inst.args = fr_copy(w->scratch, inst.args, inst.nargs * sizeof(FrRef));
-        for (uint32_t i = 0; i < inst.nargs; i++)
-            inst.args[i] = through(w, inst.args[i], copies);
-        copy = fr_insert_before(w->fn, w->window, inst);
-    }
-    fr_map_slot(w->scratch, copies, &ref, sizeof ref)->number = copy;
-    return copy;
+    const Window *w = context;
+    if (copy.op == FR_OP_VIEW)
+        return view_through(w, fr_view(w->fn, node));
+    return copy.op == FR_OP_IOTA ? iota_through(w, &copy)
+                                 : fr_insert_before(w->fn, w->window, copy);
 }
 
 FrRef fr_seen_through(FrFunc *fn, const FrInst *fill, FrRef window, FrArena *scratch)
 {
     Window w = {.fn = fn, .scratch = scratch, .window = window};
     read_window(&w, fill);
-    return through(&w, fill->args[1], &(FrMap){0});
+    return fr_rewrite_stream(fn, fill->args[1], node_through, &w, scratch);
 }
