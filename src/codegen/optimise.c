@@ -3,6 +3,8 @@
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "codegen/counters.h"
+
 /* The back end takes most of LLVM's time, in proportion to the code that it is given. So what
  * counts most here is how many copies of a loop are made. */
 static const char *const options[] = {
@@ -107,6 +109,7 @@ void fr_optimise(FrModule *module)
     run_passes(module, NULL, all);
     fr_shorten_chains(module);
     fr_bind_loop_math(module);
+    fr_hide_plain_counters(module);
 }
 
 void fr_check_accesses(FrModule *module)
