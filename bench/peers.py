@@ -63,7 +63,12 @@ def _in_pythran(function: Any, arguments: list[Any], folder: str) -> Any:
         f"{export}\nimport math\nimport numpy as np\n{_source_of(function)}"
     )
     command = [sys.executable, "-m", "pythran.run", *OPTIONS, "-DUSE_XSIMD", f"{name}.py"]
-    subprocess.run(command, cwd=folder, check=True, env=os.environ | {"CC": "gcc", "CXX": "g++"})
+    environment = os.environ | {"CC": "gcc", "CXX": "g++"}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    if done.returncode:  # Otherwise it has said nothing but g++'s warnings.
+        raise RuntimeError(f"Pythran cannot build {name}:\n{done.stdout}{done.stderr}")
     return getattr(importlib.import_module(name), name)
 
 
