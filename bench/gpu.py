@@ -136,7 +136,7 @@ def report(heading: str, format_pair: Callable[[Pair, float], str]) -> bool:
     """Say whether the results agree."""
     from ferrule import cuda
 
-    if not cuda.is_available() or not cuda.get_current_device().is_gpu:
+    if not cuda.is_available() or not cuda.get_current_device()._is_gpu:
         raise SystemExit("There is no GPU to compare on.")
     if not importlib.util.find_spec("numba_cuda"):
         raise SystemExit("numba-cuda is missing: pip install -r requirements/gpu.txt")

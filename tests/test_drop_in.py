@@ -90,6 +90,7 @@ def test_setting_made_through_numba_reaches_ferrule():
         ("from numba.pycc import CC", "ModuleNotFoundError", "numba.pycc"),
         ("from numba import gdb", "ImportError", "numba.gdb"),
         ("from numba.types import Poison", "ImportError", "numba.types.Poison"),
+        ("import numba; numba.core.imputils.Any", "AttributeError", "numba.core.imputils.Any"),
         ("import numba; numba.core.ir", "AttributeError", "numba.core.ir"),
     ],
 )

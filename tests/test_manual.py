@@ -53,6 +53,16 @@ def test_examples(page, tmp_path):
     run_in_child(page, tmp_path)
 
 
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose):
+            text = (page.parent / path if path else page).read_text()
+            headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert not anchor or anchor in anchors, f"{page.name}: {path}#{anchor}"
+
+
 def test_a_wrong_output_fails(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("```python\nx = 1\n```\n```python\nprint(x)\n```\n\n```text output\n2\n```\n")

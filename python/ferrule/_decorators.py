@@ -86,7 +86,7 @@ def cfunc(sig: Any, **options: Any) -> Callable[[Any], Any]:
 
     It takes `njit`'s options. An exception is reported as unraisable, and C gets zero.
     """
-    from ferrule._functions.cfunc import CFunc
+    from ferrule._foreign.cfunc import CFunc
 
     compiler_options(options)
     typ = types.FunctionType(sig)

@@ -14,7 +14,7 @@ _HOMES = {
     "by_name": "_pickles.parcels:find",
     "by_value": "_pickles.parcels:load",
     "class_of_main": "_pickles.parcels:class_of_main",
-    "cfunc": "_functions.cfunc:CFunc",
+    "cfunc": "_foreign.cfunc:CFunc",
     "cuda_ufunc": "ufuncs._cuda:CUDAUFunc",
     "dpjit": "_offload.dispatcher:OffloadDispatcher",
     "intrinsic": "_llvm.intrinsic:Intrinsic",
@@ -34,7 +34,7 @@ _HOMES = {
     "default_init": "experimental._jitclass:_do_nothing",
     "field": "experimental._jitclass:_Field",
     "same_instance": "experimental._jitclass:_itself",
-    "struct_constructor": "experimental._structref:_constructor",
+    "struct_constructor": "experimental._structref:_type_constructor",
     "typed_list": "typed._list:_restored",
     # Errors
     "out_of_memory": "cuda._errors:OutOfMemoryError",

@@ -4,7 +4,7 @@ Each runs where its arrays live, and can be called from Python or from compiled 
 arrays works as an array of tuples. Operators that combine items need only be associative.
 """
 
-from ferrule._algorithms.primitives import (
+from ferrule._algorithms import (
     filter,
     gather,
     map,

@@ -40,7 +40,7 @@ DEBUG_TYPEINFER = _read("DEBUG_TYPEINFER") or 0
 EXPLAIN = _read("EXPLAIN") or 0
 
 # Leaves out the polls for signals, to measure what they cost. Read when a function is compiled.
-_IGNORE_SIGNALS = _read("IGNORE_SIGNALS") or 0
+_IGNORE_SIGNALS = False
 
 #: If true, a kernel warns when it is configured with too few blocks to fill a GPU.
 CUDA_LOW_OCCUPANCY_WARNINGS = int(_read("CUDA_LOW_OCCUPANCY_WARNINGS") != 0)

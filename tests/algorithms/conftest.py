@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import ferrule
-from ferrule._algorithms import primitives
+from ferrule import _algorithms
 from ferrule.extending import is_jitted
 
 
@@ -38,7 +38,7 @@ def host():
 def on(request):
     yield Place(request.param)
     # A compiled kernel holds device memory, which would look like a leak.
-    scans = [primitives._scan(flag, flag) for flag in (False, True)]
-    for entry in [*vars(primitives).values(), *scans]:
+    scans = [_algorithms._scan(flag, flag) for flag in (False, True)]
+    for entry in [*vars(_algorithms).values(), *scans]:
         if request.param and is_jitted(entry):
             entry._offloaded.clear()

@@ -7,8 +7,7 @@ import pytest
 from support import assert_same, check, function_from
 
 import ferrule
-from ferrule import algorithms, njit
-from ferrule._algorithms import primitives
+from ferrule import _algorithms, algorithms, njit
 from ferrule.algorithms import gather, reduce, scan
 
 A = np.arange(1, 50)
@@ -23,13 +22,13 @@ def add_by_doubling(x, y):
 
 
 def test_a_lambda_in_a_loop_is_compiled_once():
-    before = len(primitives._map.signatures), len(primitives._reduce.signatures)
+    before = len(_algorithms._map.signatures), len(_algorithms._reduce.signatures)
     table = np.zeros(50)
     for k in range(3):
         table += 1
         assert_same(algorithms.map(lambda x: table[x] + k, A), table[A] + k)  # noqa: B023
         assert reduce(lambda x, y: x + y, A, 0) == A.sum()
-    after = len(primitives._map.signatures), len(primitives._reduce.signatures)
+    after = len(_algorithms._map.signatures), len(_algorithms._reduce.signatures)
     assert after == (before[0] + 1, before[1] + 1)
 
 

@@ -9,8 +9,7 @@ import pytest
 from support import assert_same, run_on_stand_in
 
 import ferrule
-from ferrule import algorithms, cuda
-from ferrule._algorithms import primitives
+from ferrule import _algorithms, algorithms, cuda
 
 A = np.arange(1, 50)
 
@@ -28,7 +27,7 @@ def test_from_python():
     result = algorithms.map(double, cuda.to_device(A), stream=stream)
     assert result.stream is stream
     assert_same(result.copy_to_host(), 2 * A)
-    primitives._map._offloaded.clear()
+    _algorithms._map._offloaded.clear()
     for elsewhere in (A, ferrule.to_device(A, "cpu")):
         with pytest.raises(ValueError, match="needs arrays that are on a CUDA device"):
             algorithms.map(double, elsewhere, stream=stream)

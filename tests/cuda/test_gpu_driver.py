@@ -80,7 +80,7 @@ def address(array):
 def test_devices_are_described_without_making_a_context(driver, gpus):
     first, second = gpus
     assert (first.name, first.compute_capability, second.id) == ("Stand-in 0", (8, 6), 1)
-    assert first.limits == (1024, (1024, 512, 64), (2**31 - 1, 65535, 4095), 49152, 101376, 65536)
+    assert first._limits == (1024, (1024, 512, 64), (2**31 - 1, 65535, 4095), 49152, 101376, 65536)
     assert cuda.get_current_device().MULTIPROCESSOR_COUNT == 10
     assert not driver.take_calls("cuDevicePrimaryCtxRetain")
     assert cuda.current_context().get_memory_info() == (5 << 30, 8 << 30)

@@ -27,5 +27,5 @@ def test_random_kernel(seed):
     arrays = [ferrule.to_device(array, "opencl:0") for array in host]
     args = (*(array._shadow for array in arrays), 17)
     kernel = cuda.jit(real, debug=seed % 8 == 7)._kernel_for(args)[0].native
-    _core.DeviceProgram(kernel, arrays[0].device.native).launch((3, 1, 1), (8, 5, 1), 0, args)
+    _core.DeviceProgram(kernel, arrays[0].device._native).launch((3, 1, 1), (8, 5, 1), 0, args)
     assert [array.copy_to_host().tolist() for array in arrays] == expected, source

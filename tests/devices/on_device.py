@@ -22,7 +22,7 @@ def native_kernel(kernel, args):
 
 
 def opencl_source(kernel, *args):
-    return find(OPENCL).native.opencl_source(native_kernel(kernel, args))
+    return find(OPENCL)._native.opencl_source(native_kernel(kernel, args))
 
 
 def load(kernel, device, args):

@@ -1,8 +1,9 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import assert_same
+from support import assert_same, function_from
 
 from ferrule import NumbaWarning, _core, dpjit, njit, to_device, tune
 
@@ -49,6 +50,19 @@ def test_a_later_run_loads_its_own_sizes(tuning_file):
     own.update(wanted | {"gone.groups": 1})
     tuning_file.write_text(json.dumps(saved), encoding="utf-8-sig")
     assert sizes_after_a_call(double) == wanted
+
+
+def test_a_file_of_the_first_release_applies(tuning_file):
+    text = (Path(__file__).parents[1] / "stored/format1/tuning.json").read_text()
+    tuning_file.write_text(text)
+    function = function_from(
+        "def f(x): return (x * 2).cumsum(axis=1), x.sum(axis=1)", __name__="app"
+    )
+    [wanted] = json.loads(text)["functions"].values()
+    f = dpjit(function)
+    f(to_device(X, "cpu"))
+    [made] = f._offloaded.values()
+    assert {name: value for name, _, _, value, _ in _core.tunables(made.native)} == wanted
 
 
 @pytest.mark.parametrize(

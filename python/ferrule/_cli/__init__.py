@@ -57,8 +57,7 @@ def _print_info() -> None:
         print(label.ljust(indent) + ("\n" + " " * indent).join(lines))
 
 
-def main() -> None:
-    """Runs the command line in ``sys.argv``."""
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ferrule", description="A just-in-time compiler for numerical Python."
     )
@@ -78,8 +77,13 @@ def main() -> None:
     )
     run.add_argument("-m", dest="is_module", action="store_true", help="run a module by name")
     run.add_argument("program", nargs=argparse.REMAINDER, help="what to run, and its arguments")
+    run.set_defaults(refuse=run.error)
+    return parser
 
-    options = parser.parse_args()
+
+def main() -> None:
+    """Runs the command line in ``sys.argv``."""
+    options = _parser().parse_args()
     if options.command == "info":
         _print_info()
         return
@@ -88,7 +92,7 @@ def main() -> None:
         return
     program = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not program:
-        run.error("name a script, or a module after -m")
+        options.refuse("name a script, or a module after -m")
     if options.explain:
         os.environ["FERRULE_EXPLAIN"] = "1"
     _run(["-m" if options.is_module else "--", *program])

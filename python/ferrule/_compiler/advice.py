@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from ferrule import _core, prelude
+from ferrule import _core
 from ferrule._compiler import registry
 
 _SPELLINGS = {"numpy": "np.", "builtins": "", "": "."}
@@ -16,6 +16,8 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 def _supported(prefix: str) -> set[str]:
     """Give the names that compiled code knows in a module, or as members if `prefix` is empty."""
+    from ferrule import prelude
+
     names = {*prelude.names(), *(name.replace("@", ".") for name in _core.rule_names())}
     names |= {f".{name}" for name in (*registry.methods, *registry.attributes)}
     parts = (name.rpartition(".") for name in names)

@@ -19,12 +19,12 @@ Array = np.ndarray[Any, np.dtype[Any]]
 class Memory(Protocol):
     """What arrays need from a device. The two sides of a copy have the same shape and dtype."""
 
-    def allocate(self, nbytes: int) -> Array:
+    def _allocate(self, nbytes: int) -> Array:
         """Give the shadow of that many bytes, which are freed with it."""
 
-    def write(self, to: "DeviceArray", source: Array, stream: Any) -> None: ...
-    def read(self, to: Array, source: "DeviceArray", stream: Any) -> None: ...
-    def copy(self, to: "DeviceArray", source: "DeviceArray", stream: Any) -> None: ...
+    def _write(self, to: "DeviceArray", source: Array, stream: Any) -> None: ...
+    def _read(self, to: Array, source: "DeviceArray", stream: Any) -> None: ...
+    def _copy(self, to: "DeviceArray", source: "DeviceArray", stream: Any) -> None: ...
 
 
 class _Exporter:
@@ -157,7 +157,7 @@ class DeviceArray:
 
     @classmethod
     def _empty_like(cls, model: Any, device: Memory, stream: Any = 0) -> Self:
-        shadow = lay_out(device.allocate, model.shape, model.dtype, None, order_of(model))
+        shadow = lay_out(device._allocate, model.shape, model.dtype, None, order_of(model))
         return cls._of(shadow, device, stream)
 
     def _view(self, shadow: Array) -> Self:
@@ -189,9 +189,9 @@ class DeviceArray:
         if not self._shadow.flags.writeable:
             raise ValueError("assignment destination is read-only")
         if not isinstance(ary, DeviceArray):
-            self.device.write(self, _match(self, np.asarray(ary)), stream or self.stream)
+            self.device._write(self, _match(self, np.asarray(ary)), stream or self.stream)
         elif ary.device is self.device:
-            self.device.copy(self, _match(self, ary), stream or self.stream)
+            self.device._copy(self, _match(self, ary), stream or self.stream)
         else:
             self.copy_to_device(np.asarray(ary), stream)
 
@@ -203,7 +203,7 @@ class DeviceArray:
             raise TypeError(f"expected a NumPy array to copy to, not {type(ary).__name__}")
         elif not ary.flags.writeable:
             raise ValueError("the array to copy to is read-only")
-        self.device.read(_match(self, np.asarray(ary)), self, stream or self.stream)
+        self.device._read(_match(self, np.asarray(ary)), self, stream or self.stream)
         return ary
 
     def copy(self, stream: Any = 0) -> Self:
@@ -268,7 +268,7 @@ class DeviceArray:
         return self._view(self._shadow.view(dtype))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self.device.dlpack_device
+        return self.device._dlpack_device
 
     def __dlpack__(
         self,

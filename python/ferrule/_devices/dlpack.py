@@ -37,7 +37,7 @@ def export(array: DeviceArray, stream: Any, max_version: Any, dl_device: Any, co
     wanted = own if dl_device is None else tuple(dl_device)
     if wanted == own:
         array = array.copy() if copy else array
-        array.device.hand_over(array.stream, stream)
+        array.device._hand_over(array.stream, stream)
         source = array._shadow
     elif wanted == (HOST, 0) and copy is not False:
         source = array.copy_to_host()

@@ -31,10 +31,10 @@ class Device:
     """The CPU or an OpenCL device. It has one queue of work, and so no streams."""
 
     def __init__(self, name: str) -> None:
-        self.native = _core.Device(name)
-        self._name, self.name = name, self.native.facts()["model"]
+        self._native = _core.Device(name)
+        self._name, self.name = name, self._native.facts()["model"]
         kind, _, index = name.partition(":")
-        self.dlpack_device = (_DLPACK_HOST if kind == "cpu" else _DLPACK_OPENCL, int(index or 0))
+        self._dlpack_device = (_DLPACK_HOST if kind == "cpu" else _DLPACK_OPENCL, int(index or 0))
         atexit.register(self._finish)
 
     def __str__(self) -> str:
@@ -50,56 +50,56 @@ class Device:
 
     def synchronize(self) -> None:
         """Wait for all work on the device."""
-        self.native.synchronize()
+        self._native.synchronize()
 
-    def allocate(self, nbytes: int) -> Array:
-        address, owner = self.native.allocate(nbytes)
+    def _allocate(self, nbytes: int) -> Array:
+        address, owner = self._native.allocate(nbytes)
         return shadow_at(address, (nbytes,), None, np.dtype(np.uint8), owner)
 
-    def hand_over(self, stream: Any, consumer: int | None) -> None:
-        if self.dlpack_device[0] != _DLPACK_HOST:
+    def _hand_over(self, stream: Any, consumer: int | None) -> None:
+        if self._dlpack_device[0] != _DLPACK_HOST:
             raise BufferError(f"other libraries cannot reach memory of {self}; use copy_to_host()")
 
     def _refuse_stream(self, stream: Any) -> None:
         if stream:
             raise ValueError(f"{self} has no streams")
 
-    def write(self, to: DeviceArray, source: Array, stream: Any) -> None:
+    def _write(self, to: DeviceArray, source: Array, stream: Any) -> None:
         self._refuse_stream(stream)
         order = order_of(to)
         if not to.flags[order]:
             dense = to._empty_like(to, self)
-            self.write(dense, source, 0)
-            self.copy(to, dense, 0)
+            self._write(dense, source, 0)
+            self._copy(to, dense, 0)
         elif to.size:
-            self.native.write(address_of(to._shadow), _bytes_of(np.asarray(source, order=order)))
+            self._native.write(address_of(to._shadow), _bytes_of(np.asarray(source, order=order)))
 
-    def read(self, to: Array, source: DeviceArray, stream: Any) -> None:
+    def _read(self, to: Array, source: DeviceArray, stream: Any) -> None:
         self._refuse_stream(stream)
         if not source.size:
             return
         start, (low, high) = address_of(source._shadow), byte_bounds(source._shadow)
         if _are_dense_alike(to, source):
-            self.native.read(start, _bytes_of(to))
+            self._native.read(start, _bytes_of(to))
         elif high - low > 2 * source.nbytes + _CHEAP_TO_READ:
-            self.read(to, source.copy(), 0)
+            self._read(to, source.copy(), 0)
         else:
             span = np.empty(high - low, np.uint8)
-            self.native.read(low, span)
+            self._native.read(low, span)
             to[...] = np.ndarray(source.shape, source.dtype, span, start - low, source.strides)
 
-    def copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
+    def _copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
         self._refuse_stream(stream)
         if not to.size:
             return
         if np.may_share_memory(to._shadow, source._shadow):
             source = source.copy()
         if _are_dense_alike(to, source):
-            self.native.copy(address_of(to._shadow), address_of(source._shadow), to.nbytes)
+            self._native.copy(address_of(to._shadow), address_of(source._shadow), to.nbytes)
         else:
-            from ferrule._devices.kernels import copy_strided
+            from ferrule.cuda._strided_copy import copy_strided
 
-            copy_strided(to._shadow, source._shadow, self.native)
+            copy_strided(to._shadow, source._shadow, self._native)
 
 
 _open: dict[str, Device] = {}

@@ -1,1 +1,1 @@
-"""What decorators make for the CPU, and what else compiled code can call."""
+"""What the decorators make for the CPU, and the functions that compiled code can be given."""

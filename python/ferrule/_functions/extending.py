@@ -92,6 +92,6 @@ def intrinsic(function: Any = None, **options: Any) -> Any:
 
 def get_cython_function_address(module_name: str, function_name: str) -> int:
     """Give the address of a C function that a Cython module exports."""
-    from ferrule._functions.foreign import cython_address
+    from ferrule._foreign.objects import cython_address
 
     return cython_address(module_name, function_name)

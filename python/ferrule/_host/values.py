@@ -114,7 +114,7 @@ def _member_type(enum: EnumType) -> _core.NativeType:
 
 @cache
 def _foreign() -> Any:
-    return import_module("ferrule._functions.foreign")
+    return import_module("ferrule._foreign.objects")
 
 
 @lru_cache(maxsize=64)

@@ -32,7 +32,7 @@ def _array_at(pointer: Any, shape: Any, dtype: Any, order: Any) -> np.ndarray[An
     import ctypes
 
     from ferrule import types
-    from ferrule._functions import foreign
+    from ferrule._foreign import objects as foreign
 
     pointer = getattr(pointer, "_as_parameter_", pointer)
     try:

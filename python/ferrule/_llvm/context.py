@@ -9,7 +9,7 @@ from typing import Any
 from llvmlite import ir  # type: ignore[import-untyped]
 
 from ferrule import _core, types
-from ferrule._functions import foreign
+from ferrule._foreign import objects as foreign
 from ferrule._functions.dispatcher import Dispatcher
 from ferrule._llvm import cgutils, models
 from ferrule._llvm.intrinsic import TypingContext

@@ -19,7 +19,7 @@ _TARGETS = {
     "numba.config": "ferrule.config",
     "numba.core": None,
     "numba.core.caching": "ferrule._numba.caching",
-    "numba.core.ccallback": "ferrule._functions.cfunc",
+    "numba.core.ccallback": "ferrule._foreign.cfunc",
     "numba.core.cgutils": "ferrule.cgutils",
     "numba.core.config": "ferrule.config",
     "numba.core.decorators": "ferrule",
@@ -78,6 +78,11 @@ def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
+def _is_private(target: str | None) -> bool:
+    """Such a module has more than Numba's names, and lists those in `__all__`."""
+    return target is not None and ("._" in target or target.startswith("ferrule.prelude"))
+
+
 def _target_of(module: ModuleType) -> ModuleType | None:
     target = _TARGETS[module.__name__]
     return import_module(target) if target else None
@@ -93,7 +98,8 @@ class StandIn(ModuleType):
         target = _target_of(self)
         if name == "__all__":
             return getattr(target, name, [n for n in dir(target) if not n.startswith("_")])
-        if _is_special(name) or not hasattr(target, name):
+        is_hidden = _is_private(_TARGETS[self.__name__]) and name not in self.__all__
+        if _is_special(name) or is_hidden or not hasattr(target, name):
             raise AttributeError(_lacking(path), name=name, obj=self)
         return getattr(target, name)
 
@@ -171,15 +177,10 @@ def _module(name: str) -> ModuleType:
 
 def private_holder_of(value: Any) -> ModuleType | None:
     """Give the stand-in that has a class or a function, if no public module of Ferrule's does."""
-    home = value.__module__ or ""
-    if "._" not in home and not home.startswith("ferrule.prelude"):
+    holders = (name for name, target in _TARGETS.items() if target == value.__module__)
+    if not _is_private(value.__module__) or (name := next(holders, None)) is None:
         return None
-    names = (name for name, target in _TARGETS.items() if target == home)
-    if (name := next(names, None)) is None:
-        return None
-    return (
-        _unlisted(name) if getattr(sys.modules[home], value.__qualname__, None) is value else None
-    )
+    return _unlisted(name) if getattr(_unlisted(name), value.__qualname__, None) is value else None
 
 
 def unpickle(name: str) -> ModuleType:

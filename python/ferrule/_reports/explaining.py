@@ -104,10 +104,10 @@ class Explanation(_Printable):
         self.title = heading(function, params)
         self.notes = sorted(dict.fromkeys(_read_note(*note) for note in notes), key=order)
         self.times = dict(times or {})
-        self.sections = list(sections)
+        self._sections = list(sections)
         if self.times:
             rows = {phase: f"{seconds * 1e3:.1f}" for phase, seconds in self.times.items()}
-            self.sections.append(
+            self._sections.append(
                 Section(f"compiled in {sum(self.times.values()) * 1e3:.1f} ms", rows)
             )
 
@@ -123,7 +123,7 @@ class Explanation(_Printable):
                         yield "note", "", f"fix: {note.fix}"
         if not self.notes:
             yield "heading", "", "no loops, allocations or widened floats"
-        for title, rows in self.sections:
+        for title, rows in self._sections:
             yield "heading", "", f"{title}: " + ", ".join(map(" ".join, rows.items()))
 
     def __str__(self) -> str:

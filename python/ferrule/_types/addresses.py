@@ -81,7 +81,7 @@ class ExternalFunction(WrapperAddressProtocol):
         return f"ExternalFunction({self.symbol!r}, {self.sig})"
 
     def __wrapper_address__(self) -> int:
-        from ferrule._functions.foreign import symbol_address
+        from ferrule._foreign.objects import symbol_address
 
         return symbol_address(self.symbol)
 

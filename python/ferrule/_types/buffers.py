@@ -15,17 +15,17 @@ from ferrule.errors import TypingError
 class Buffer(Defined):
     """It is held as a 1-d array on the object's own memory."""
 
-    array: Any
+    _array: Any
 
     def __new__(cls, python_class: type, array: types.Array) -> Any:
         name = f"{python_class.__name__}({array.dtype})"
         made = cls._define(name, (array,), python_class, array)
-        made._python_class, made.array = python_class, array
+        made._python_class, made._array = python_class, array
         return made
 
     @property
     def dtype(self) -> Any:
-        return self.array.dtype
+        return self._array.dtype
 
     def _to_python(self, fields: tuple[Any, ...]) -> object:
         return fields[0].tobytes() if self._python_class is bytes else super()._to_python(fields)

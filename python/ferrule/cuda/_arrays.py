@@ -30,7 +30,7 @@ class DeviceNDArray(DeviceArray):
 
     def __init__(self, shape: Any, strides: Any, dtype: Any, stream: Any = 0) -> None:
         self.device, self.stream = _device_for(stream), stream
-        self._shadow = lay_out(self.device.allocate, shape, dtype, strides, "C").view(Shadow)
+        self._shadow = lay_out(self.device._allocate, shape, dtype, strides, "C").view(Shadow)
 
     @property
     def __cuda_ndarray__(self) -> bool:
@@ -106,7 +106,9 @@ def device_array(
 ) -> DeviceNDArray:
     """Give an array on the device, with its items unset."""
     device = _device_for(stream)
-    return DeviceNDArray._of(lay_out(device.allocate, shape, dtype, strides, order), device, stream)
+    return DeviceNDArray._of(
+        lay_out(device._allocate, shape, dtype, strides, order), device, stream
+    )
 
 
 def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
@@ -138,7 +140,7 @@ def pinned_array(
     shape: Any, dtype: Any = np.float64, strides: Any = None, order: str = "C"
 ) -> Array:
     """Give a host array that a stream can copy without waiting."""
-    return lay_out(current().allocate_pinned, shape, dtype, strides, order)
+    return lay_out(current()._allocate_pinned, shape, dtype, strides, order)
 
 
 def pinned_array_like(ary: Any) -> Array:
@@ -155,7 +157,7 @@ def mapped_array(
     wc: bool = False,
 ) -> MappedNDArray:
     """Give a host array that kernels use in place. It is portable whether or not that is asked."""
-    allocate = functools.partial(_device_for(stream).allocate_pinned, write_combined=wc)
+    allocate = functools.partial(_device_for(stream)._allocate_pinned, write_combined=wc)
     return _as_mapped(lay_out(allocate, shape, dtype, strides, order))
 
 
@@ -174,7 +176,7 @@ def managed_array(
     attach_global: bool = True,
 ) -> MappedNDArray:
     """Give an array that the host and kernels both use, and that moves to whichever touches it."""
-    allocate = functools.partial(_device_for(stream).allocate_managed, is_global=attach_global)
+    allocate = functools.partial(_device_for(stream)._allocate_managed, is_global=attach_global)
     return _as_mapped(lay_out(allocate, shape, dtype, strides, order))
 
 
@@ -193,8 +195,8 @@ def pinned(*arrays: Array) -> Iterator[None]:
             if not isinstance(array, np.ndarray):
                 raise TypeError(f"only a NumPy array can be pinned, not {type(array).__name__}")
             if array.size:
-                device.pin(array)
-                stack.callback(device.unpin, array)
+                device._pin(array)
+                stack.callback(device._unpin, array)
         yield
 
 
@@ -229,7 +231,7 @@ def from_cuda_array_interface(
     stream = 0 if handle is None else Stream(device, operator.index(handle))
     array = _adopt(shadow, device, stream)
     if stream and sync and config.CUDA_ARRAY_INTERFACE_SYNC:
-        device.wait_for(stream)
+        device._wait_for(stream)
     return array
 
 
@@ -241,7 +243,7 @@ def from_dlpack(obj: Any) -> DeviceNDArray:
         raise TypeError(f"{type(obj).__name__} has no __dlpack__")
     device, (kind, index) = current(), obj.__dlpack_device__()
     is_shared = kind in (dlpack.CUDA_HOST, dlpack.CUDA_MANAGED)
-    if (kind, index) != device.dlpack_device and not is_shared:
+    if (kind, index) != device._dlpack_device and not is_shared:
         raise BufferError(f"memory of DLPack device ({int(kind)}, {index}) is not on {device}")
     has_streams = kind in (dlpack.CUDA, dlpack.CUDA_MANAGED)
     return _adopt(dlpack.shadow_of(obj, LEGACY if has_streams else None), device, 0)
@@ -250,7 +252,7 @@ def from_dlpack(obj: Any) -> DeviceNDArray:
 def _adopt(shadow: Array, device: Device, stream: Any) -> DeviceNDArray:
     array = DeviceNDArray._of(shadow, device, stream)
     if array.size:
-        device.check_foreign(array)
+        device._check_foreign(array)
     return array
 
 
@@ -279,7 +281,7 @@ class staged:
         for host, copy in self._pairs:
             if host.flags.writeable:
                 copy.copy_to_host(host, self._stream)
-        self._device.wait_for(self._stream)
+        self._device._wait_for(self._stream)
 
     def _stage(self, value: Any) -> Any:
         if type(value) is DeviceNDArray and value.device is self._device:
@@ -300,12 +302,12 @@ class staged:
             return self._stage_host_array(np.asarray(value))[()]
         if hasattr(value, "__dlpack__"):
             shadow = from_dlpack(value)._shadow
-            self._device.hand_over(0, handle_of(self._stream, self._device) or None)
+            self._device._hand_over(0, handle_of(self._stream, self._device) or None)
             return shadow
         return value
 
     def _stage_host_array(self, host: Array) -> Array:
-        if not self._copies or not self._device.is_gpu:
+        if not self._copies or not self._device._is_gpu:
             return host
         for known, copy in self._pairs:
             if known.__array_interface__ == host.__array_interface__:

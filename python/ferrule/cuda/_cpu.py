@@ -24,9 +24,9 @@ class Cpu(Device):
     id = 0
     name = "CPU"
     compute_capability = (7, 5)
-    is_gpu = False
-    limits = Limits()
-    dlpack_device = (1, 0)
+    _is_gpu = False
+    _limits = Limits()
+    _dlpack_device = (1, 0)
 
     MULTIPROCESSOR_COUNT = property(lambda self: _core.num_threads())
     MAX_THREADS_PER_MULTIPROCESSOR = MAX_THREADS_PER_MULTI_PROCESSOR = 1024
@@ -36,7 +36,7 @@ class Cpu(Device):
         self._handles = itertools.count(3)  # after those of the default streams
         self._times: dict[int, float] = {}
 
-    def launch(
+    def _launch(
         self,
         kernel: CompiledKernel,
         grid: Dim3,
@@ -54,7 +54,7 @@ class Cpu(Device):
             )
         kernel.launch_on_cpu(grid, block, shared_bytes, args)
 
-    def max_cooperative_blocks(
+    def _max_cooperative_blocks(
         self, kernel: CompiledKernel, threads: int, shared_bytes: int
     ) -> int:
         return _MAX_RESIDENT_THREADS // _limits.round_up(threads, _limits.WARP_SIZE)
@@ -66,23 +66,23 @@ class Cpu(Device):
         page = os.sysconf("SC_PAGE_SIZE")
         return MemoryInfo(os.sysconf("SC_AVPHYS_PAGES") * page, os.sysconf("SC_PHYS_PAGES") * page)
 
-    def allocate(self, nbytes: int) -> Array:
+    def _allocate(self, nbytes: int) -> Array:
         room = np.empty(nbytes + _ALIGNMENT, np.uint8)
         return room[-room.__array_interface__["data"][0] % _ALIGNMENT :][:nbytes]
 
-    def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
-        return self.allocate(nbytes)
+    def _allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
+        return self._allocate(nbytes)
 
-    def allocate_managed(self, nbytes: int, is_global: bool) -> Array:
-        return self.allocate(nbytes)
+    def _allocate_managed(self, nbytes: int, is_global: bool) -> Array:
+        return self._allocate(nbytes)
 
-    def pin(self, array: Array) -> None:
+    def _pin(self, array: Array) -> None:
         """Kernels reach all of the host's memory."""
 
-    def unpin(self, array: Array) -> None:
+    def _unpin(self, array: Array) -> None:
         """Nothing was pinned."""
 
-    def check_foreign(self, array: DeviceArray) -> None:
+    def _check_foreign(self, array: DeviceArray) -> None:
         # The system reports an address that it cannot read, where a load would crash.
         first = array[(*[0] * array.ndim, ...)]._shadow.reshape(-1).view(np.uint8)
         reader, writer = os.pipe()
@@ -94,46 +94,46 @@ class Cpu(Device):
             os.close(reader)
             os.close(writer)
 
-    def write(self, to: DeviceArray, source: Array, stream: Any) -> None:
+    def _write(self, to: DeviceArray, source: Array, stream: Any) -> None:
         handle_of(stream, self)
         to._shadow[...] = source
 
-    def read(self, to: Array, source: DeviceArray, stream: Any) -> None:
+    def _read(self, to: Array, source: DeviceArray, stream: Any) -> None:
         handle_of(stream, self)
         to[...] = source._shadow
 
-    def copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
-        self.write(to, source._shadow, stream)
+    def _copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
+        self._write(to, source._shadow, stream)
 
-    def create_stream(self, owner: object) -> int:
+    def _create_stream(self, owner: object) -> int:
         return next(self._handles)
 
-    def wait_for(self, stream: Any) -> None:
+    def _wait_for(self, stream: Any) -> None:
         handle_of(stream, self)
 
-    def is_idle(self, stream: Any) -> bool:
+    def _is_idle(self, stream: Any) -> bool:
         return True
 
-    def hand_over(self, stream: Any, consumer: int | None) -> None:
+    def _hand_over(self, stream: Any, consumer: int | None) -> None:
         """The data is ready."""
 
-    def create_event(self, owner: object, timing: bool) -> int:
+    def _create_event(self, owner: object, timing: bool) -> int:
         event = next(self._handles)
         weakref.finalize(owner, self._times.pop, event, None)
         return event
 
-    def record(self, event: int, stream: Any) -> None:
+    def _record(self, event: int, stream: Any) -> None:
         handle_of(stream, self)
         self._times[event] = time.perf_counter()
 
-    def has_happened(self, event: int) -> bool:
+    def _has_happened(self, event: int) -> bool:
         return True
 
-    def wait_for_event(self, event: int) -> None:
+    def _wait_for_event(self, event: int) -> None:
         """It has happened."""
 
-    def follow_event(self, stream: Any, event: int) -> None:
+    def _follow_event(self, stream: Any, event: int) -> None:
         handle_of(stream, self)
 
-    def milliseconds_between(self, start: int, end: int) -> float:
+    def _milliseconds_between(self, start: int, end: int) -> float:
         return 1000 * (self._times[end] - self._times[start])

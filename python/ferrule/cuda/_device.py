@@ -36,21 +36,21 @@ class Device(ABC):
     id: int
     name: str
     compute_capability: tuple[int, int]
-    is_gpu: bool
-    limits: Limits
-    dlpack_device: tuple[int, int]
+    _is_gpu: bool
+    _limits: Limits
+    _dlpack_device: tuple[int, int]
 
     WARP_SIZE = WARP_SIZE
-    MAX_THREADS_PER_BLOCK = property(lambda self: self.limits.block_threads)
-    MAX_BLOCK_DIM_X = property(lambda self: self.limits.block[0])
-    MAX_BLOCK_DIM_Y = property(lambda self: self.limits.block[1])
-    MAX_BLOCK_DIM_Z = property(lambda self: self.limits.block[2])
-    MAX_GRID_DIM_X = property(lambda self: self.limits.grid[0])
-    MAX_GRID_DIM_Y = property(lambda self: self.limits.grid[1])
-    MAX_GRID_DIM_Z = property(lambda self: self.limits.grid[2])
-    MAX_SHARED_MEMORY_PER_BLOCK = property(lambda self: self.limits.static_shared_bytes)
-    MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = property(lambda self: self.limits.shared_bytes)
-    MAX_REGISTERS_PER_BLOCK = property(lambda self: self.limits.block_registers)
+    MAX_THREADS_PER_BLOCK = property(lambda self: self._limits.block_threads)
+    MAX_BLOCK_DIM_X = property(lambda self: self._limits.block[0])
+    MAX_BLOCK_DIM_Y = property(lambda self: self._limits.block[1])
+    MAX_BLOCK_DIM_Z = property(lambda self: self._limits.block[2])
+    MAX_GRID_DIM_X = property(lambda self: self._limits.grid[0])
+    MAX_GRID_DIM_Y = property(lambda self: self._limits.grid[1])
+    MAX_GRID_DIM_Z = property(lambda self: self._limits.grid[2])
+    MAX_SHARED_MEMORY_PER_BLOCK = property(lambda self: self._limits.static_shared_bytes)
+    MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = property(lambda self: self._limits.shared_bytes)
+    MAX_REGISTERS_PER_BLOCK = property(lambda self: self._limits.block_registers)
 
     def __repr__(self) -> str:
         return f"<CUDA device {self.id} '{self.name}'>"
@@ -71,14 +71,14 @@ class Device(ABC):
         """A device serves as its own context."""
         return self
 
-    def admit(self, kernel: CompiledKernel, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
+    def _admit(self, kernel: CompiledKernel, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
         """Get ready for a launch that is within `limits`, or raise if it still cannot run."""
         if kernel.native.syncs_grid:
-            most = self.max_cooperative_blocks(kernel, math.prod(block), shared_bytes)
+            most = self._max_cooperative_blocks(kernel, math.prod(block), shared_bytes)
             require(kernel.name, math.prod(grid), "blocks that synchronise with each other", most)
 
     @abstractmethod
-    def launch(
+    def _launch(
         self,
         kernel: CompiledKernel,
         grid: Dim3,
@@ -90,7 +90,7 @@ class Device(ABC):
         """Run a launch that was admitted. `args` come from `_arrays.staged`."""
 
     @abstractmethod
-    def max_cooperative_blocks(
+    def _max_cooperative_blocks(
         self, kernel: CompiledKernel, threads: int, shared_bytes: int
     ) -> int:
         """How large a grid may be if the kernel synchronises it."""
@@ -101,57 +101,57 @@ class Device(ABC):
     def get_memory_info(self) -> MemoryInfo: ...
 
     @abstractmethod
-    def allocate(self, nbytes: int) -> Array: ...
+    def _allocate(self, nbytes: int) -> Array: ...
     @abstractmethod
-    def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
+    def _allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
         """Give host memory that kernels, too, can reach at its address."""
 
     @abstractmethod
-    def allocate_managed(self, nbytes: int, is_global: bool) -> Array: ...
+    def _allocate_managed(self, nbytes: int, is_global: bool) -> Array: ...
 
     @contextlib.contextmanager
     def defer_cleanup(self) -> Iterator[None]:
         yield
 
     @abstractmethod
-    def pin(self, array: Array) -> None: ...
+    def _pin(self, array: Array) -> None: ...
     @abstractmethod
-    def unpin(self, array: Array) -> None: ...
+    def _unpin(self, array: Array) -> None: ...
     @abstractmethod
-    def check_foreign(self, array: DeviceArray) -> None:
+    def _check_foreign(self, array: DeviceArray) -> None:
         """Raise unless kernels can reach this array, which another library made."""
 
     @abstractmethod
-    def write(self, to: DeviceArray, source: Array, stream: Any) -> None: ...
+    def _write(self, to: DeviceArray, source: Array, stream: Any) -> None: ...
     @abstractmethod
-    def read(self, to: Array, source: DeviceArray, stream: Any) -> None: ...
+    def _read(self, to: Array, source: DeviceArray, stream: Any) -> None: ...
     @abstractmethod
-    def copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None: ...
+    def _copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None: ...
 
     @abstractmethod
-    def create_stream(self, owner: object) -> int:
+    def _create_stream(self, owner: object) -> int:
         """Give the handle of a stream that lasts as long as `owner`."""
 
     @abstractmethod
-    def wait_for(self, stream: Any) -> None: ...
+    def _wait_for(self, stream: Any) -> None: ...
     @abstractmethod
-    def is_idle(self, stream: Any) -> bool: ...
+    def _is_idle(self, stream: Any) -> bool: ...
     @abstractmethod
-    def hand_over(self, stream: Any, consumer: int | None) -> None:
+    def _hand_over(self, stream: Any, consumer: int | None) -> None:
         """Make the stream that a DLPack consumer names wait for the work now on `stream`."""
 
     @abstractmethod
-    def create_event(self, owner: object, timing: bool) -> int: ...
+    def _create_event(self, owner: object, timing: bool) -> int: ...
     @abstractmethod
-    def record(self, event: int, stream: Any) -> None: ...
+    def _record(self, event: int, stream: Any) -> None: ...
     @abstractmethod
-    def has_happened(self, event: int) -> bool: ...
+    def _has_happened(self, event: int) -> bool: ...
     @abstractmethod
-    def wait_for_event(self, event: int) -> None: ...
+    def _wait_for_event(self, event: int) -> None: ...
     @abstractmethod
-    def follow_event(self, stream: Any, event: int) -> None: ...
+    def _follow_event(self, stream: Any, event: int) -> None: ...
     @abstractmethod
-    def milliseconds_between(self, start: int, end: int) -> float: ...
+    def _milliseconds_between(self, start: int, end: int) -> float: ...
 
 
 def warn(message: str) -> None:
@@ -204,7 +204,7 @@ os.register_at_fork(after_in_child=_searching._at_fork_reinit)  # type: ignore[a
 def _search_once() -> tuple[tuple[Device, ...], str]:
     """Tell compiled host code too what "cuda:N" means."""
     devices, problem = _search()
-    if devices and devices[0].is_gpu:
+    if devices and devices[0]._is_gpu:
         _core.choose_cuda(_library(), _toolkit.libdevice())
     elif devices:
         _core.choose_cuda(None, None)
@@ -231,7 +231,7 @@ def current() -> Device:
 def current_gpu() -> Any:
     """Give the current device if it is a GPU, and otherwise None."""
     device = _thread.device or (current() if is_available() else None)
-    return device if device and device.is_gpu else None
+    return device if device and device._is_gpu else None
 
 
 def select_device(device_id: int) -> Device:

@@ -52,7 +52,7 @@ class CUDADispatcher(GpuInspectable):
         launch = self._launches.get(key)
         if launch is None:
             launch = self.configure(*configuration)
-            launch.warn_of_low_occupancy()
+            launch._warn_of_low_occupancy()
             if len(self._launches) >= _REMEMBERED_LAUNCHES:
                 self._launches.clear()
             self._launches[key] = launch

@@ -4,6 +4,8 @@ from typing import Any, NoReturn
 
 from ferrule import _stored
 
+__all__ = ["CudaAPIError", "CudaDriverError", "CudaSupportError"]
+
 
 class CudaSupportError(ImportError):
     """There is no GPU to use, or a part of the CUDA toolkit is missing."""

@@ -60,7 +60,7 @@ _DLPACK_CUDA, _DLPACK_NO_WAIT = 2, -1
 def find_gpus(library: str) -> tuple[Device, ...]:
     try:
         first = Gpu(library, 0)
-        return (first, *(Gpu(library, i) for i in range(1, first.call("cuDeviceGetCount"))))
+        return (first, *(Gpu(library, i) for i in range(1, first._call("cuDeviceGetCount"))))
     except OSError as error:
         raise CudaSupportError(f"there is no usable CUDA driver ({error})") from None
     except CudaAPIError as error:
@@ -72,15 +72,15 @@ class _Owner:
 
 
 class Gpu(Device):
-    is_gpu = True
+    _is_gpu = True
 
     def __init__(self, library: str, ordinal: int) -> None:
-        self.driver = _core.CudaDriver(os.fsencode(library), ordinal)
-        self.call = self.driver.call
-        self.id, self.name = ordinal, self.call("cuDeviceGetName")
-        self.dlpack_device = _DLPACK_CUDA, ordinal
+        self._driver = _core.CudaDriver(os.fsencode(library), ordinal)
+        self._call = self._driver.call
+        self.id, self.name = ordinal, self._call("cuDeviceGetName")
+        self._dlpack_device = _DLPACK_CUDA, ordinal
         self.compute_capability = self.COMPUTE_CAPABILITY_MAJOR, self.COMPUTE_CAPABILITY_MINOR
-        self.limits = Limits(
+        self._limits = Limits(
             block_threads=self._attribute("MAX_THREADS_PER_BLOCK"),
             block=tuple(self._attribute(f"MAX_BLOCK_DIM_{axis}") for axis in "XYZ"),
             grid=tuple(self._attribute(f"MAX_GRID_DIM_{axis}") for axis in "XYZ"),
@@ -97,7 +97,7 @@ class Gpu(Device):
         self._deferred: list[tuple[str, int, bool]] = []
 
     def _attribute(self, name: str) -> int:
-        return self.call("cuDeviceGetAttribute", _ATTRIBUTES[name])
+        return self._call("cuDeviceGetAttribute", _ATTRIBUTES[name])
 
     def __getattr__(self, name: str) -> int:
         spelling = name.replace("MULTI_PROCESSOR", "MULTIPROCESSOR")
@@ -106,10 +106,10 @@ class Gpu(Device):
         return self._attribute(spelling)
 
     @functools.cached_property
-    def target(self) -> Target:
-        return target_for(self.compute_capability, self.call("cuDriverGetVersion"))
+    def _target(self) -> Target:
+        return target_for(self.compute_capability, self._call("cuDriverGetVersion"))
 
-    def release_with(self, owner: object, call: str, handle: int, when_idle: bool = False) -> None:
+    def _release_with(self, owner: object, call: str, handle: int, when_idle: bool = False) -> None:
         # At exit the driver frees everything itself.
         weakref.finalize(owner, self._discard, call, handle, when_idle).atexit = False
 
@@ -136,8 +136,8 @@ class Gpu(Device):
         self._pinned.pop(handle, None)
         try:
             if when_idle:
-                self.call("cuCtxSynchronize")
-            self.call(call, handle)
+                self._call("cuCtxSynchronize")
+            self._call(call, handle)
         except CudaAPIError as error:
             # After a kernel crashes every call fails alike. Python prints this, and goes on.
             if error.code not in self._release_errors:
@@ -146,26 +146,26 @@ class Gpu(Device):
 
     # Kernels
 
-    def loaded(self, kernel: CompiledKernel) -> LoadedKernel:
+    def _loaded(self, kernel: CompiledKernel) -> LoadedKernel:
         if self not in kernel.on_gpus:
             with compiling:
                 if self not in kernel.on_gpus:
                     kernel.on_gpus[self] = LoadedKernel(kernel, self)
         return kernel.on_gpus[self]
 
-    def admit(self, kernel: CompiledKernel, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
-        self.loaded(kernel).admit(block[0] * block[1] * block[2], shared_bytes)
-        super().admit(kernel, grid, block, shared_bytes)
+    def _admit(self, kernel: CompiledKernel, grid: Dim3, block: Dim3, shared_bytes: int) -> None:
+        self._loaded(kernel).admit(block[0] * block[1] * block[2], shared_bytes)
+        super()._admit(kernel, grid, block, shared_bytes)
 
-    def max_cooperative_blocks(
+    def _max_cooperative_blocks(
         self, kernel: CompiledKernel, threads: int, shared_bytes: int
     ) -> int:
         if not self.COOPERATIVE_LAUNCH:
             raise CudaSupportError(f"{self} cannot run a kernel that synchronises its grid")
-        resident = self.loaded(kernel).blocks_per_multiprocessor(threads, shared_bytes)
+        resident = self._loaded(kernel).blocks_per_multiprocessor(threads, shared_bytes)
         return resident * self.MULTIPROCESSOR_COUNT
 
-    def launch(
+    def _launch(
         self,
         kernel: CompiledKernel,
         grid: Dim3,
@@ -187,7 +187,7 @@ class Gpu(Device):
             if finishes(launch[1]):
                 self._unchecked.pop(launch, None)
         try:
-            self.call(call, *handle)
+            self._call(call, *handle)
         finally:
             failed = [launch for launch in launches if launch[0].has_failed()]
             self._unchecked.update(dict.fromkeys(failed))  # One is raised at a time.
@@ -200,48 +200,48 @@ class Gpu(Device):
     # Memory
 
     def get_memory_info(self) -> MemoryInfo:
-        return MemoryInfo(*self.call("cuMemGetInfo"))
+        return MemoryInfo(*self._call("cuMemGetInfo"))
 
-    def _allocate(self, allocate: str, free: str, nbytes: int, *flags: int) -> Array:
+    def _allocate_with(self, allocate: str, free: str, nbytes: int, *flags: int) -> Array:
         try:
-            address = self.call(allocate, nbytes, *flags)
+            address = self._call(allocate, nbytes, *flags)
         except OutOfMemoryError as error:
             if _core.trim_devices():
-                return self._allocate(allocate, free, nbytes, *flags)
+                return self._allocate_with(allocate, free, nbytes, *flags)
             message = f"cannot allocate {nbytes} bytes. {error.msg}"
             raise OutOfMemoryError(error.code, message) from None
         owner = _Owner()
-        self.release_with(owner, free, address, when_idle=True)
+        self._release_with(owner, free, address, when_idle=True)
         return shadow_at(address, (nbytes,), None, np.dtype(np.uint8), owner)
 
-    def allocate(self, nbytes: int) -> Array:
-        return self._allocate("cuMemAlloc", "cuMemFree", nbytes)
+    def _allocate(self, nbytes: int) -> Array:
+        return self._allocate_with("cuMemAlloc", "cuMemFree", nbytes)
 
-    def allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
+    def _allocate_pinned(self, nbytes: int, write_combined: bool = False) -> Array:
         flags = _PORTABLE_AND_MAPPED | (_WRITE_COMBINED if write_combined else 0)
-        array = np.asarray(self._allocate("cuMemHostAlloc", "cuMemFreeHost", nbytes, flags))
+        array = np.asarray(self._allocate_with("cuMemHostAlloc", "cuMemFreeHost", nbytes, flags))
         start, end = byte_bounds(array)
         self._pinned[start] = end
         return array
 
-    def allocate_managed(self, nbytes: int, is_global: bool) -> Array:
+    def _allocate_managed(self, nbytes: int, is_global: bool) -> Array:
         flags = _ATTACHED_GLOBALLY if is_global else _ATTACHED_TO_HOST
-        return np.asarray(self._allocate("cuMemAllocManaged", "cuMemFree", nbytes, flags))
+        return np.asarray(self._allocate_with("cuMemAllocManaged", "cuMemFree", nbytes, flags))
 
-    def pin(self, array: Array) -> None:
+    def _pin(self, array: Array) -> None:
         start, end = byte_bounds(array)
-        self.call("cuMemHostRegister", start, end - start, _PORTABLE_AND_MAPPED)
+        self._call("cuMemHostRegister", start, end - start, _PORTABLE_AND_MAPPED)
         self._pinned[start] = end
 
-    def unpin(self, array: Array) -> None:
+    def _unpin(self, array: Array) -> None:
         self._release("cuMemHostUnregister", byte_bounds(array)[0], when_idle=True)
 
     def _is_pinned(self, array: Array) -> bool:
         address = address_of(array)
         return any(start <= address < end for start, end in list(self._pinned.items()))
 
-    def check_foreign(self, array: DeviceArray) -> None:
-        is_known = self.call("cuPointerGetAttributes", address_of(array._shadow))
+    def _check_foreign(self, array: DeviceArray) -> None:
+        is_known = self._call("cuPointerGetAttributes", address_of(array._shadow))
         if not is_known and not self.PAGEABLE_MEMORY_ACCESS:
             raise ValueError(f"this array is in memory that {self} cannot reach")
 
@@ -254,16 +254,16 @@ class Gpu(Device):
             ]
             to, source = reversed(sides) if is_to_host else sides
             if rows.height == 1:
-                self.call("cuMemcpyAsync", to[0], source[0], rows.width, stream)
+                self._call("cuMemcpyAsync", to[0], source[0], rows.width, stream)
             else:
-                self.call("cuMemcpy2DAsync", *to, *source, rows.width, rows.height, stream)
+                self._call("cuMemcpy2DAsync", *to, *source, rows.width, rows.height, stream)
 
     def _finish_transfer(self, host: Array, stream: Any) -> None:
         """Only pinned memory is sure to outlive a copy that is left running."""
         if not (stream and self._is_pinned(host)):
-            self.wait_for(stream)
+            self._wait_for(stream)
 
-    def write(self, to: DeviceArray, source: Array, stream: Any) -> None:
+    def _write(self, to: DeviceArray, source: Array, stream: Any) -> None:
         handle = handle_of(stream, self)
         if to.size:
             to, source = in_memory_order(to, source)
@@ -271,7 +271,7 @@ class Gpu(Device):
             self._transfer(to, dense, handle, is_to_host=False)
             self._finish_transfer(dense, stream)
 
-    def read(self, to: Array, source: DeviceArray, stream: Any) -> None:
+    def _read(self, to: Array, source: DeviceArray, stream: Any) -> None:
         handle = handle_of(stream, self)
         if source.size:
             source, to = in_memory_order(source, to)
@@ -281,52 +281,52 @@ class Gpu(Device):
             if dense is not to:
                 to[...] = dense
 
-    def copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
+    def _copy(self, to: DeviceArray, source: DeviceArray, stream: Any) -> None:
         addresses = address_of(to._shadow), address_of(source._shadow)
         is_dense = any(to.flags[order] and source.flags[order] for order in "CF")
         if to.size and is_dense and abs(addresses[0] - addresses[1]) >= to.nbytes:
-            self.call("cuMemcpyAsync", *addresses, to.nbytes, handle_of(stream, self))
+            self._call("cuMemcpyAsync", *addresses, to.nbytes, handle_of(stream, self))
         else:  # Within a device, the driver may refuse pitches that it did not choose.
-            self.write(to, source.copy_to_host(stream=stream), stream)
+            self._write(to, source.copy_to_host(stream=stream), stream)
 
     # Streams and events
 
-    def create_stream(self, owner: object) -> int:
-        handle = self.call("cuStreamCreate", 0)
-        self.release_with(owner, "cuStreamDestroy", handle)
+    def _create_stream(self, owner: object) -> int:
+        handle = self._call("cuStreamCreate", 0)
+        self._release_with(owner, "cuStreamDestroy", handle)
         return handle
 
-    def wait_for(self, stream: Any) -> None:
+    def _wait_for(self, stream: Any) -> None:
         handle = handle_of(stream, self)
         self._wait("cuStreamSynchronize", handle, finishes=handle.__eq__)
 
-    def is_idle(self, stream: Any) -> bool:
-        return self.call("cuStreamQuery", handle_of(stream, self))
+    def _is_idle(self, stream: Any) -> bool:
+        return self._call("cuStreamQuery", handle_of(stream, self))
 
-    def hand_over(self, stream: Any, consumer: int | None) -> None:
+    def _hand_over(self, stream: Any, consumer: int | None) -> None:
         producer, consumer = handle_of(stream, self) or LEGACY, int(consumer or LEGACY)
         if consumer not in (producer, _DLPACK_NO_WAIT):
             owner = _Owner()
-            event = self.create_event(owner, False)
-            self.call("cuEventRecord", event, producer)
-            self.call("cuStreamWaitEvent", consumer, event)
+            event = self._create_event(owner, False)
+            self._call("cuEventRecord", event, producer)
+            self._call("cuStreamWaitEvent", consumer, event)
 
-    def create_event(self, owner: object, timing: bool) -> int:
-        handle = self.call("cuEventCreate", 0 if timing else _WITHOUT_TIMING)
-        self.release_with(owner, "cuEventDestroy", handle)
+    def _create_event(self, owner: object, timing: bool) -> int:
+        handle = self._call("cuEventCreate", 0 if timing else _WITHOUT_TIMING)
+        self._release_with(owner, "cuEventDestroy", handle)
         return handle
 
-    def record(self, event: int, stream: Any) -> None:
-        self.call("cuEventRecord", event, handle_of(stream, self))
+    def _record(self, event: int, stream: Any) -> None:
+        self._call("cuEventRecord", event, handle_of(stream, self))
 
-    def has_happened(self, event: int) -> bool:
-        return self.call("cuEventQuery", event)
+    def _has_happened(self, event: int) -> bool:
+        return self._call("cuEventQuery", event)
 
-    def wait_for_event(self, event: int) -> None:
+    def _wait_for_event(self, event: int) -> None:
         self._wait("cuEventSynchronize", event, finishes=lambda stream: False)
 
-    def follow_event(self, stream: Any, event: int) -> None:
-        self.call("cuStreamWaitEvent", handle_of(stream, self), event)
+    def _follow_event(self, stream: Any, event: int) -> None:
+        self._call("cuStreamWaitEvent", handle_of(stream, self), event)
 
-    def milliseconds_between(self, start: int, end: int) -> float:
-        return self.call("cuEventElapsedTime", start, end)
+    def _milliseconds_between(self, start: int, end: int) -> float:
+        return self._call("cuEventElapsedTime", start, end)

@@ -26,7 +26,7 @@ def _target(capability: tuple[int, int] | None = None) -> "Target":
     from ferrule.cuda._targets import target_for
 
     gpu = None if capability else _device.current_gpu()
-    return gpu.target if gpu else target_for(capability or Cpu.compute_capability)
+    return gpu._target if gpu else target_for(capability or Cpu.compute_capability)
 
 
 def _assembled(kernel: CompiledKernel) -> "Resources":
@@ -41,7 +41,7 @@ def _assembled(kernel: CompiledKernel) -> "Resources":
 
 def _resources(kernel: CompiledKernel) -> "Resources":
     gpu = _device.current_gpu()
-    return gpu.loaded(kernel).resources if gpu else _assembled(kernel)
+    return gpu._loaded(kernel).resources if gpu else _assembled(kernel)
 
 
 def _spills(kernel: CompiledKernel) -> str:
@@ -89,7 +89,7 @@ class _Overload:
     def max_cooperative_grid_blocks(self, blockdim: Any, dynsmemsize: int = 0) -> int:
         """Give the most blocks that a launch may have if the kernel synchronises its grid."""
         threads = math.prod(_three_sizes(blockdim, "block"))
-        return _device.current().max_cooperative_blocks(self._kernel, threads, dynsmemsize)
+        return _device.current()._max_cooperative_blocks(self._kernel, threads, dynsmemsize)
 
 
 def _by_signature(answers: dict[Params, Any], is_single: bool) -> Any:

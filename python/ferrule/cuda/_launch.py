@@ -53,10 +53,10 @@ class Launch:
         with staged(args, stream) as values:
             kernel, values = self.dispatcher._kernel_for(tuple(values))
             if self._checked != (kernel, device):
-                self._check(kernel, device.limits)
-                device.admit(kernel, self.griddim, self.blockdim, self.sharedmem)
+                self._check(kernel, device._limits)
+                device._admit(kernel, self.griddim, self.blockdim, self.sharedmem)
                 self._checked = kernel, device
-            device.launch(kernel, self.griddim, self.blockdim, stream, self.sharedmem, values)
+            device._launch(kernel, self.griddim, self.blockdim, stream, self.sharedmem, values)
 
     def _check(self, kernel: CompiledKernel, limits: Any) -> None:
         name, needs, threads = kernel.name, kernel.native, math.prod(self.blockdim)
@@ -72,7 +72,7 @@ class Launch:
         static_bytes = needs.static_shared_bytes
         require(name, static_bytes, "bytes of static shared memory", limits.static_shared_bytes)
 
-    def warn_of_low_occupancy(self) -> None:
+    def _warn_of_low_occupancy(self) -> None:
         blocks = math.prod(self.griddim)
         if blocks < _FEW_BLOCKS and config.CUDA_LOW_OCCUPANCY_WARNINGS:
             message = (

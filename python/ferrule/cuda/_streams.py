@@ -17,7 +17,7 @@ class Stream:
 
     def __init__(self, device: Device, handle: int | None = None) -> None:
         self.device = device
-        self.handle = device.create_stream(self) if handle is None else handle
+        self.handle = device._create_stream(self) if handle is None else handle
 
     def __repr__(self) -> str:
         return f"<CUDA stream {self.handle or 'by default'} on {self.device}>"
@@ -36,11 +36,11 @@ class Stream:
 
     def synchronize(self) -> None:
         """Wait for the stream's work, and raise what a kernel raised."""
-        self.device.wait_for(self)
+        self.device._wait_for(self)
 
     def query(self) -> bool:
         """Say whether all of the stream's work is done."""
-        return self.device.is_idle(self)
+        return self.device._is_idle(self)
 
     @contextlib.contextmanager
     def auto_synchronize(self) -> Iterator[Self]:
@@ -89,22 +89,22 @@ class Event:
 
     def __init__(self, device: Device, timing: bool) -> None:
         self.device, self._is_timed, self._is_recorded = device, timing, False
-        self.handle = device.create_event(self, timing)
+        self.handle = device._create_event(self, timing)
 
     def record(self, stream: Any = 0) -> None:
-        self.device.record(self.handle, stream)
+        self.device._record(self.handle, stream)
         self._is_recorded = True
 
     def query(self) -> bool:
         """Say whether the work before the event is done."""
-        return self.device.has_happened(self.handle)
+        return self.device._has_happened(self.handle)
 
     def synchronize(self) -> None:
-        self.device.wait_for_event(self.handle)
+        self.device._wait_for_event(self.handle)
 
     def wait(self, stream: Any = 0) -> None:
         """Make later work on `stream` wait for the event."""
-        self.device.follow_event(stream, self.handle)
+        self.device._follow_event(stream, self.handle)
 
     def elapsed_time(self, evtend: "Event") -> float:
         return event_elapsed_time(self, evtend)
@@ -126,4 +126,4 @@ def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
         each.synchronize()
     if evtstart.device is not evtend.device:
         raise ValueError("the two events are on different devices")
-    return evtstart.device.milliseconds_between(evtstart.handle, evtend.handle)
+    return evtstart.device._milliseconds_between(evtstart.handle, evtend.handle)

@@ -6,7 +6,8 @@ from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ferrule import _stored, config, njit, types
+from ferrule import _stored, config, types
+from ferrule._decorators import njit
 from ferrule._intrinsics import new_instance
 from ferrule._types.annotated import as_numba_type
 from ferrule._types.instances import ClassInstanceType

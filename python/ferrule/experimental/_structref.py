@@ -2,10 +2,11 @@
 
 import keyword
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
-from ferrule import _stored, njit, types
+from ferrule import _stored, types
+from ferrule._decorators import njit
 from ferrule._intrinsics import new_instance
 from ferrule._public import public
 from ferrule._types.instances import _RECORD, InstanceType, _resolved
@@ -124,6 +125,15 @@ def _constructor(names: list[str], struct: StructRef) -> Any:
     return namespace["construct"]
 
 
+def _type_constructor(
+    py_class: type, struct_class: type, names: list[str], /, *args: Any, **named: Any
+) -> Impl:
+    given = dict(zip(names, args, strict=False)) | named
+    if len(args) + len(named) != len(names) or given.keys() != set(names):
+        raise TypingError(f"{py_class.__name__}() takes one each of: {', '.join(names)}")
+    return _constructor(names, struct_class([(name, given[name]) for name in names]))
+
+
 def define_constructor(py_class: type, struct_typeclass: type, fields: Iterable[str]) -> None:
     """Let compiled code make a struct by calling `py_class` with a value for each field."""
     register(struct_typeclass)
@@ -133,13 +143,7 @@ def define_constructor(py_class: type, struct_typeclass: type, fields: Iterable[
             raise ValueError(f"{name!r} cannot be the name of a field")
         if names.count(name) > 1:
             raise ValueError(f"two fields are named {name!r}")
-
-    def typer(*args: Any, **named: Any) -> Impl:
-        given = dict(zip(names, args, strict=False)) | named
-        if len(args) + len(named) != len(names) or given.keys() != set(names):
-            raise TypingError(f"{py_class.__name__}() takes one each of: {', '.join(names)}")
-        return _constructor(names, struct_typeclass([(name, given[name]) for name in names]))
-
+    typer = partial(_type_constructor, py_class, struct_typeclass, names)
     typer.__module__ = py_class.__module__  # A user's overloads travel with pickled functions.
     overload(py_class)(typer)
 

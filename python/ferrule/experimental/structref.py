@@ -2,7 +2,6 @@
 
 from ferrule._public import publish as _publish
 from ferrule.experimental._structref import (
-    StructRef,
     StructRefProxy,
     define_attributes,
     define_boxing,
@@ -13,7 +12,6 @@ from ferrule.experimental._structref import (
 )
 
 __all__ = [
-    "StructRef",
     "StructRefProxy",
     "define_attributes",
     "define_boxing",

@@ -27,7 +27,7 @@ _BYTES = buffer_type(bytes, types.Array(types.uint8, 1, "C", readonly=True))
 
 def _python_dtype(buffer: Buffer) -> np.dtype:
     """Python reads an item as an int or a float of full width."""
-    dtype = dtype_of(buffer.array)
+    dtype = dtype_of(buffer._array)
     return {"i": INT64, "u": dtype if dtype == UINT64 else INT64, "f": FLOAT64}.get(
         dtype.kind, dtype
     )
@@ -114,7 +114,7 @@ def _tobytes(a: Any) -> Impl:
 @overload(np.frombuffer, prefer_literal=True)
 def _frombuffer(buffer: Any, dtype: Any = None, count: Any = -1, offset: Any = 0) -> Impl:
     is_wrapped = isinstance(buffer, Buffer)
-    array = buffer.array if is_wrapped else buffer
+    array = buffer._array if is_wrapped else buffer
     if not is_array(array) or array.layout != "C":
         return None
     item = chosen_dtype(dtype, FLOAT64)

@@ -6,7 +6,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ferrule import types
-from ferrule._algorithms.operators import _Closure, frozen, is_plain, names_in
+from ferrule._functions.operators import _Closure, frozen, is_plain, names_in
 from ferrule._intrinsics import (
     call_closure,
     call_operator,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ferrule import types
-from ferrule._algorithms.operators import _Closure
+from ferrule._functions.operators import _Closure
 from ferrule._intrinsics import (
     cast,
     each,

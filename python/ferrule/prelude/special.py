@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from ferrule import get_parallel_chunksize, literal_unroll, literally, set_parallel_chunksize, types
+from ferrule import types
 from ferrule._compiler.literals import NEED
 from ferrule._intrinsics import call_c, cast, require
+from ferrule._language.hints import literal_unroll, literally
+from ferrule._language.threads import get_parallel_chunksize, set_parallel_chunksize
 from ferrule.errors import TypingError
 from ferrule.extending import overload
 from ferrule.prelude.common import INT64, Impl, is_scalar

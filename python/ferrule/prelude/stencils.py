@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import stencil, types
+from ferrule import types
 from ferrule._compiler.generating import generate, indented, listed
 from ferrule._compiler.template import compiling
+from ferrule._decorators import stencil
 from ferrule._functions.dispatcher import Dispatcher
 from ferrule._functions.stencils import Neighborhood, Stencil
 from ferrule._intrinsics import allocate, cast, fields_of, require, wrap

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule import pndindex, types
+from ferrule import types
 from ferrule._intrinsics import (
     context_of,
     each,
@@ -18,6 +18,7 @@ from ferrule._intrinsics import (
     require,
     view,
 )
+from ferrule._language.threads import pndindex
 from ferrule.errors import TypingError
 from ferrule.extending import overload, overload_attribute, register_jitable
 from ferrule.prelude.arranging import flipped

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ferrule._algorithms.operators import closed, frozen
+from ferrule._functions.operators import closed, frozen
 from ferrule._offload.dispatcher import is_stream, make
 from ferrule.errors import NumbaError
 from ferrule.extending import overload

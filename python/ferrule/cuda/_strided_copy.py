@@ -1,4 +1,4 @@
-"""Runs functions of the kernel language on any device."""
+"""The kernel that copies between strided arrays on the CPU or an OpenCL device."""
 
 import functools
 import math

@@ -7,7 +7,7 @@ from typing import Any
 
 from ferrule import types
 from ferrule._compiler.template import compiled_property
-from ferrule._functions import foreign
+from ferrule._foreign import objects as foreign
 from ferrule._functions.dispatcher import Dispatcher
 from ferrule._functions.portable import Portable
 from ferrule._types.addresses import FunctionType, WrapperAddressProtocol

@@ -1,1 +1,0 @@
-"""What is behind `ferrule.algorithms`. The loops themselves are in the prelude."""

@@ -1,0 +1,1 @@
+"""Calls from compiled code to C, and from C to compiled code."""
