@@ -7,9 +7,9 @@ import importlib.resources
 import platform
 import subprocess
 import sys
-from statistics import geometric_mean
 
 from bench import (
+    against_numba,
     algorithms,
     algorithms_gpu,
     churn,
@@ -23,43 +23,7 @@ from bench import (
     peers,
     plain_numpy,
 )
-from bench.measure import Measurement, Pair
-
-SMALL = "small"
-SMALL_COSTS = {
-    "start": ("import and first call, after NumPy (ms)", 1e3),
-    "start_with_numpy": ("the same with NumPy's import (ms)", 1e3),
-    "call": ("call with an array and a scalar (ns)", 1e9),
-    "memory": ("peak memory (MB)", 1.0),
-}
-PAIR_HEADING = f"{'Numba':>9}{'Ferrule':>9}{'ratio':>8}"
-
-
-def format_pair(pair: Pair, scale: float) -> str:
-    return f"{pair.numba * scale:9.1f}{pair.ferrule * scale:9.1f}{pair.ratio:7.2f}x"
-
-
-def report_group(group: str, names: list[str]) -> list[Measurement]:
-    print(f"\n{'':16}{'compile (ms)':>26}{'run (ms)':>26}{'peak memory (MB)':>26}")
-    print(f"{group:16}{PAIR_HEADING * 3}")
-    rows = []
-    for name in names:
-        row = measure.measure_program(group, name)
-        rows.append(row)
-        pairs = format_pair(row.compile, 1e3) + format_pair(row.run, 1e3)
-        verdict = "" if row.agrees else "  RESULTS DIFFER"
-        print(f"{name:16}{pairs}{format_pair(row.memory, 1)}{verdict}", flush=True)
-    columns = zip(*((row.compile, row.run, row.memory) for row in rows), strict=True)
-    means = (geometric_mean(pair.ratio for pair in column) for column in columns)
-    print(f"{'geometric mean':16}" + "".join(f"{mean:25.2f}x" for mean in means))
-    return rows
-
-
-def report_small_function() -> None:
-    print(f"\n{'one small function':42}{PAIR_HEADING}", flush=True)
-    for cost, pair in measure.measure_small_function().items():
-        label, scale = SMALL_COSTS[cost]
-        print(f"{label:42}{format_pair(pair, scale)}")
+from bench.against_numba import SMALL
 
 
 def report_machine() -> None:
@@ -78,7 +42,7 @@ def main() -> int:
     # As an installer does. Otherwise the prelude might be compiled from source at each import.
     compileall.compile_dir(str(importlib.resources.files("ferrule")), quiet=1)
     if wanted == {gpu.GROUP}:
-        kernels_agree = gpu.report(PAIR_HEADING, format_pair)
+        kernels_agree = gpu.report()
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
     groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, SMALL]
@@ -96,13 +60,13 @@ def main() -> int:
         if chosen and group == plain_numpy.GROUP:
             all_agree &= plain_numpy.report(chosen)
         elif chosen:
-            all_agree &= all(row.agrees for row in report_group(group, chosen))
+            all_agree &= against_numba.report(group, chosen)
     if cuda.GROUP in wanted:
-        all_agree &= cuda.report(PAIR_HEADING, format_pair)
+        all_agree &= cuda.report()
     if algorithms.GROUP in wanted:
         all_agree &= algorithms.report()
     if packages.GROUP in wanted:
-        all_agree &= packages.report(PAIR_HEADING, format_pair)
+        all_agree &= packages.report()
     if peers.GROUP in wanted:
         all_agree &= peers.report()
     if growth.GROUP in wanted:
@@ -114,7 +78,7 @@ def main() -> int:
     if churn.GROUP in wanted:
         subprocess.run([sys.executable, "-m", churn.__name__], check=True)
     if SMALL in wanted:
-        report_small_function()
+        against_numba.report_small_function()
     report_machine()
     return 0 if all_agree else 1
 

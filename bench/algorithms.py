@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from bench import measure
-from bench.gpu import seconds
+from bench.measure import Pair, seconds
+from bench.table import format_pair, print_row
 
 GROUP = "algorithms"
 SIZE, RUNS = 1 << 25, 3
@@ -39,10 +40,7 @@ def compare(name: str, keys: Any, ours: Any, peer: Any, expected: Any = None) ->
     """Print one row, and say whether the result is right. The peer is the oracle by default."""
     agrees = measure.agree((expected or peer)(keys), ours(keys))
     times = [[seconds(partial(f, keys)) for f in (peer, ours)] for _ in range(RUNS)]
-    theirs, mine = np.min(times, axis=0)
-    figures = f"{theirs * 1e3:9.1f}{mine * 1e3:9.1f}{theirs / mine:7.2f}x"
-    print(f"{name:50}{figures}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
-    return agrees
+    return print_row(f"{name:50}{format_pair(Pair(*np.min(times, axis=0)), 1e3)}", agrees)
 
 
 def report() -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bench import measure, shapes, worker
+from bench.table import print_row
 
 PHASES, SCALING = "phases", "scaling"
 SIZES = (200, 2000)
@@ -63,17 +64,17 @@ def _compile_shape(name: str, size: int) -> tuple[Costs, float, bool]:
     return costs, memory, measure.agree(expected, compiled(a, 2.0))
 
 
-def _in_child(*task: Any) -> Any:
-    with measure.child("ferrule") as child:
-        return child.submit(*task).result()
-
-
 def report_phases(programs: dict[str, list[str]]) -> None:
     print(f"\n{'':10}{'mean CPU time (ms)':>44}")
     headings = ("typing", "passes", "optimiser", "generator", "our share", "emitted")
     print(f"{PHASES:10}" + "".join(f"{heading:>11}" for heading in headings))
     for group, names in programs.items():
-        mean = Costs(*np.mean([_in_child(_compile_program, group, name) for name in names], axis=0))
+        mean = Costs(
+            *np.mean(
+                [measure.in_child("ferrule", _compile_program, group, name) for name in names],
+                axis=0,
+            )
+        )
         times = "".join(f"{seconds * 1e3:11.1f}" for seconds in mean[:4])
         share = mean.ours / (mean.ours + mean.llvm)
         print(f"{group:10}{times}{share:11.0%}{mean.instructions:11.0f}", flush=True)
@@ -89,11 +90,11 @@ def report_scaling() -> bool:
     all_agree = True
     for name in shapes.SHAPES:
         costs, memory, agree = zip(
-            *(_in_child(_compile_shape, name, size) for size in SIZES), strict=True
+            *(measure.in_child("ferrule", _compile_shape, name, size) for size in SIZES),
+            strict=True,
         )
         ours, llvm = (each.ours * 1e3 for each in costs), (each.llvm * 1e3 for each in costs)
-        verdict = "" if all(agree) else "  RESULTS DIFFER"
-        print(f"{name:10}{_growth(*ours)}{_growth(*memory)}{_growth(*llvm)}{verdict}", flush=True)
-        all_agree &= all(agree)
+        growths = _growth(*ours) + _growth(*memory) + _growth(*llvm)
+        all_agree &= print_row(f"{name:10}{growths}", all(agree))
     print("Some shapes are only lightly optimised at the larger size; see docs/limits.md.")
     return all_agree

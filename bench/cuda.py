@@ -8,17 +8,19 @@ from unittest.mock import patch
 
 import numpy as np
 
-from bench import gpu, measure
+from bench import measure
 from bench.measure import Pair
+from bench.programs import kernels
+from bench.table import PAIR_HEADING, format_pair, print_row
 
 GROUP = "cuda"
 ITEMS, SIDE = 1 << 24, 512
-SIMULATED_THREADS = 2 * gpu.THREADS
+SIMULATED_THREADS = 2 * kernels.THREADS
 
 
 def _best(work: Callable[[], object], runs: int = measure.RUNS) -> float:
     work()
-    return min(gpu.seconds(work) for _ in range(runs))
+    return measure.best(work, runs)
 
 
 def _is_ferrule() -> bool:
@@ -31,7 +33,9 @@ def _cuda_on_cpu() -> Any:
     return cuda
 
 
-def _time_kernel(cuda: Any, program: gpu.Program, runs: int = measure.RUNS) -> tuple[float, Any]:
+def _time_kernel(
+    cuda: Any, program: kernels.Program, runs: int = measure.RUNS
+) -> tuple[float, Any]:
     kernel, configuration, arrays = program
     args = [*map(cuda.to_device, arrays)]
     return _best(lambda: kernel[configuration](*args), runs), args[0].copy_to_host()
@@ -39,7 +43,7 @@ def _time_kernel(cuda: Any, program: gpu.Program, runs: int = measure.RUNS) -> t
 
 def elementwise() -> tuple[float, Any]:
     numba, cuda = importlib.import_module("numba"), _cuda_on_cpu()
-    x, scale = gpu.singles(ITEMS), np.float32(2.5)
+    x, scale = kernels.singles(ITEMS), np.float32(2.5)
     args = np.zeros_like(x), x, x[::-1].copy()
 
     @cuda.jit
@@ -54,13 +58,13 @@ def elementwise() -> tuple[float, Any]:
             out[i] = scale * x[i] + y[i]
 
     if _is_ferrule():
-        return _time_kernel(cuda, (kernel, (ITEMS // gpu.THREADS, gpu.THREADS), args))
+        return _time_kernel(cuda, (kernel, (ITEMS // kernels.THREADS, kernels.THREADS), args))
     return _best(lambda: loop(*args)), args[0]
 
 
 def tiled_product() -> tuple[float, Any]:
     numba, cuda = importlib.import_module("numba"), _cuda_on_cpu()
-    program = gpu.tiled_product(cuda, SIDE)
+    program = kernels.tiled_product(cuda, SIDE)
 
     @numba.njit(parallel=True)
     def loops(out: Any, a: Any, b: Any) -> None:
@@ -80,13 +84,13 @@ def block_scan() -> tuple[float, Any]:
     """Give the seconds for each thread, and the first blocks' results."""
     threads, runs = (ITEMS, measure.RUNS) if _is_ferrule() else (SIMULATED_THREADS, 1)
     cuda = _cuda_on_cpu()
-    seconds, result = _time_kernel(cuda, gpu.block_scan(cuda, threads), runs)
+    seconds, result = _time_kernel(cuda, kernels.block_scan(cuda, threads), runs)
     return seconds / threads, result[:SIMULATED_THREADS]
 
 
-def report(heading: str, format_pair: Callable[[Pair, float], str]) -> bool:
+def report() -> bool:
     """Say whether the results agree."""
-    print(f"\n{'kernels on the CPU':42}{heading}")
+    print(f"\n{'kernels on the CPU':42}{PAIR_HEADING}")
     all_agree = True
     for program, label, scale in [
         (elementwise, "elementwise, against prange (ms)", 1e3),
@@ -94,16 +98,14 @@ def report(heading: str, format_pair: Callable[[Pair, float], str]) -> bool:
         (block_scan, "scan, against simulator (us a thread)", 1e6),
     ]:
         times, results = zip(*_simulating(program), strict=True)
-        agrees = measure.agree(*results)
-        all_agree &= agrees
         pair = Pair(*times)
         columns = format_pair(pair, scale)
         if program is block_scan:
-            columns = f"{pair.numba * scale:9.1f}{pair.ferrule * scale:9.4f} {pair.ratio:,.0f}x"
-        print(f"{label:42}{columns}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
+            columns = f"{pair.peer * scale:9.1f}{pair.ferrule * scale:9.4f} {pair.ratio:,.0f}x"
+        all_agree &= print_row(f"{label:42}{columns}", measure.agree(*results))
     return all_agree
 
 
 def _simulating(program: Callable[[], Any]) -> list[Any]:
     with patch.dict(os.environ, NUMBA_ENABLE_CUDASIM="1", FERRULE_CUDA_DEVICE="cpu"):
-        return gpu.under_both(program)
+        return measure.under_both(program)

@@ -1,7 +1,6 @@
 """How Ferrule's time changes with a second thread, and its time and memory with a larger input."""
 
 import importlib
-import timeit
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ ENLARGED = {
 
 
 def _best(function: Any, arguments: list[Any]) -> float:
-    return min(timeit.repeat(lambda: function(*arguments), number=1, repeat=measure.RUNS))
+    return measure.best(lambda: function(*arguments))
 
 
 def time_on_threads(name: str) -> list[float]:
@@ -54,10 +53,7 @@ def report(parallel: list[str]) -> None:
     print(f"\n{'':16}{'run (ms)':>26}{'array memory (MB)':>20}")
     print(f"{'input':16}{'1x':>9}{f'{FACTOR}x':>9}{'growth':>8}{'1x':>11}{f'{FACTOR}x':>9}")
     for group, name in ENLARGED:
-        costs = []
-        for factor in (1, FACTOR):
-            with measure.child("ferrule") as child:
-                costs.append(child.submit(cost_at, group, name, factor).result())
+        costs = [measure.in_child("ferrule", cost_at, group, name, n) for n in (1, FACTOR)]
         (short, little), (long, much) = costs
         times = f"{short * 1e3:9.1f}{long * 1e3:9.1f}{long / short:7.1f}x"
         print(f"{name:16}{times}{little:11.1f}{much:9.1f}", flush=True)

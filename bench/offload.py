@@ -3,13 +3,13 @@
 import importlib
 import importlib.util
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from bench import measure, worker
+from bench.table import format_pair, print_row
 
 DEVICE = "cuda:0"
 # The programs that take arrays and use only what a device can run.
@@ -28,14 +28,12 @@ STREAMS: dict[str, tuple[Callable[[Any], Any], int]] = {
 
 
 def _best_time(work: Callable[[], object], wait: Callable[[], None]) -> float:
-    times = []
-    for _ in range(measure.RUNS):
-        wait()
-        began = time.perf_counter()
+    def run() -> None:
         work()
         wait()
-        times.append(time.perf_counter() - began)
-    return min(times)
+
+    wait()
+    return measure.best(run)
 
 
 def measure_moved(
@@ -90,18 +88,14 @@ def compare(title: str, peer: Any, own: Any, *args: str) -> bool:
         print(f"{title:24}CuPy cannot run it: {failure}", flush=True)
         return True
     theirs, expected = attempt.result()
-    with measure.child("ferrule") as child:
-        ours, result = child.submit(own, *args).result()
-    agrees = measure.agree(expected, result)
-    figures = f"{theirs * 1e3:9.2f}{ours * 1e3:9.2f}{theirs / ours:7.2f}x"
-    print(f"{title:24}{figures}{'' if agrees else '  RESULTS DIFFER'}", flush=True)
-    return agrees
+    ours, result = measure.in_child("ferrule", own, *args)
+    figures = format_pair(measure.Pair(theirs, ours), 1e3, digits=2)
+    return print_row(f"{title:24}{figures}", measure.agree(expected, result))
 
 
 def report() -> bool:
     """Say whether the results agree."""
-    with measure.child("ferrule") as child:
-        rates = child.submit(measure_bandwidths).result()
+    rates = measure.in_child("ferrule", measure_bandwidths)
     print(f"\n{'dpjit':24}{'GB/s':>9}{'of copy':>9}")
     for name, rate in rates.items():
         print(f"{name:24}{rate / 1e9:9.0f}{rate / rates['copy']:9.0%}")

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from bench import measure, worker
+from bench.table import print_row
 
 GROUP = "peers"
 PROGRAMS = {
@@ -87,7 +87,7 @@ def measure_program(group: str, name: str, folder: str) -> tuple[list[float], li
     expected = function(*arguments)
     in_c = _in_c(getattr(ctypes.CDLL(f"{folder}/tuned.so"), name), expected, arguments)
     calls = [in_c, lambda: translated(*arguments), lambda: function(*arguments)]
-    rounds = [[timeit.timeit(call, number=1) for call in calls] for _ in range(measure.RUNS)]
+    rounds = [[measure.seconds(call) for call in calls] for _ in range(measure.RUNS)]
     agrees = all(measure.agree(expected, call()) for call in calls)
     return [theirs, ours], list(np.min(rounds, axis=0)), agrees
 
@@ -114,13 +114,9 @@ def report() -> bool:
                     measure_program, group, name, folder
                 ).result()
                 ratios.append([peer / running[-1] for peer in running[:-1]])
-                all_agree &= agrees
                 times = "".join(f"{seconds * 1e3:9.1f}" for seconds in compiling + running)
-                verdict = "" if agrees else "  RESULTS DIFFER"
-                print(
-                    f"{name:16}{times}{ratios[-1][0]:8.2f}x{ratios[-1][1]:8.2f}x{verdict}",
-                    flush=True,
-                )
+                shown = "".join(f"{ratio:8.2f}x" for ratio in ratios[-1])
+                all_agree &= print_row(f"{name:16}{times}{shown}", agrees)
     means = (geometric_mean(column) for column in zip(*ratios, strict=True))
     print(f"{'geometric mean':61}" + "".join(f"{mean:8.2f}x" for mean in means))
     return all_agree

@@ -5,6 +5,7 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 from bench import measure, worker
+from bench.table import print_row
 
 GROUP = "plain"
 RUNS = 5
@@ -61,15 +62,13 @@ def report(names: list[str]) -> bool:
         sooner = numba and numba.compile / ours.compile
         ratios.append((sooner, numpy.run / ours.run, numba and numba.run / ours.run))
         agrees = measure.agree(numpy.result, ours.result)
-        all_agree &= agrees
-        print(
+        all_agree &= print_row(
             f"{name:16}{f'{numba.compile * 1e3:.1f}' if numba else 'refused':>9}"
             f"{ours.compile * 1e3:9.1f}{_ratio(sooner)}{numpy.run * 1e3:9.1f}"
             f"{f'{numba.run * 1e3:.1f}' if numba else '-':>9}{ours.run * 1e3:9.1f}"
             f"{_ratio(ratios[-1][1])}{_ratio(ratios[-1][2])}"
-            f"{numpy.array_megabytes:10.1f}{ours.array_megabytes:10.1f}"
-            f"{'' if agrees else '  RESULTS DIFFER'}",
-            flush=True,
+            f"{numpy.array_megabytes:10.1f}{ours.array_megabytes:10.1f}",
+            agrees,
         )
     columns = [[ratio for ratio in column if ratio] for column in zip(*ratios, strict=True)]
     sooner_mean, *run_means = (_ratio(geometric_mean(each) if each else None) for each in columns)

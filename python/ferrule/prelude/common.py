@@ -179,11 +179,6 @@ def chosen_layout(order: Any, like: Any = None) -> Any:
     raise TypingError(f"order must be 'C' or 'F', not {letter!r}")
 
 
-def refuse_axis(axis: Any) -> None:
-    if not absent(axis):
-        raise TypingError("the 'axis' argument is not supported")
-
-
 def function_and_method(*functions: Any, **options: Any) -> Callable[[Function], Function]:
     """Register NumPy functions, and the array method that is named as the first of them."""
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from bench.gpu import THREADS
+from bench.programs.kernels import THREADS
 
 
 @cuda.jit
