@@ -147,11 +147,6 @@ static void emit_uniform_values(FrBlockEmitter *e, const FrBlockIds *blocks)
     }
 }
 
-static void emit_return(FrBuilder *b)
-{
-    FR_EMIT(b, RETURN, fr_void, FR_ARGS(fr_zero(b->fn, fr_pointer)));
-}
-
 /* Threads in step */
 
 static void begin_with_uniform_phis(FrBlockEmitter *e, const FrPiece *piece)
@@ -184,7 +179,7 @@ static void return_if_all_exited(FrBlockEmitter *e)
     FrRef has_live =
         FR_EMIT(&e->b, CALL_C, fr_int64, .imm.text = "fr_cpu_keep_survivors", FR_ARGS(e->block));
     fr_branch(&e->b, fr_convert(&e->b, has_live, fr_bool), next, done.block);
-    emit_return(&done);
+    fr_return_success(&done);
     e->b.block = next;
 }
 
@@ -205,7 +200,7 @@ static void leave_piece(FrBlockEmitter *e, const FrPiece *piece)
                       piece_of(e, block->succs[0])->start, piece_of(e, block->succs[1])->start);
         return;
     }
-    emit_return(&e->b);
+    fr_return_success(&e->b);
 }
 
 static void emit_in_step(FrBlockEmitter *e)
@@ -246,7 +241,7 @@ static void emit_scheduled(FrBlockEmitter *e)
         fr_emit_thread_loop(e, piece);
         fr_jump(&e->b, again);
     }
-    emit_return(&b);
+    fr_return_success(&b);
 }
 
 const FrCpuKernel *fr_kernel_for_cpu(const FrKernel *kernel, FrArena *scratch)

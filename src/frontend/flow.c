@@ -61,11 +61,11 @@ static void branch(Flow *f, FrRef condition, bool sense, uint32_t target, uint32
 
 static bool is_condition(const FrMachine *m, FrRef ref)
 {
-    if (!ref || fr_ssa_is_stand_in(ref) || fr_inst(m->fn, ref)->op != FR_OP_PY_BUILTIN)
+    if (!ref || fr_ssa_is_stand_in(ref))
         return false;
-    const char *name = fr_inst(m->fn, ref)->imm.text;
-    return !strcmp(name, "operator.truth") || !strcmp(name, "operator.is_") ||
-           !strcmp(name, "operator.is_not");
+    const FrInst *inst = fr_inst(m->fn, ref);
+    return fr_is_builtin(inst, "operator.truth") || fr_is_builtin(inst, "operator.is_") ||
+           fr_is_builtin(inst, "operator.is_not");
 }
 
 static void jump_if(Flow *f, const FrStep *step)

@@ -157,7 +157,7 @@ static FrKernel *keep_kernel(const FrSite *s, const FrFunc *code)
         args[i] = type == fr_owner ? fr_zero(fn, type) : fr_add_param(fn, type);
     }
     fr_inline(&b, code, args, fr_none, NULL, s->scratch);
-    FR_EMIT(&b, RETURN, fr_void, FR_ARGS(fr_zero(fn, fr_pointer)));
+    fr_return_success(&b);
     list_links(unit, fn);
     FrKernel kernel = {.unit = unit, .static_shared_bytes = static_shared_bytes(fn)};
     return fr_copy(lasting, &kernel, sizeof kernel);

@@ -67,9 +67,9 @@ static FrRef copy_of(Uploader *u, FrRef root)
     FrFunc *fn = u->b.fn;
     if (!u->is_in_loop || fr_inst(fn, root)->op != FR_OP_SYMBOL)
         return upload(u, &u->b, root);
-    FrRefs *entry = &fr_block(fn, 0)->insts;
-    FrRef last = entry->at[--entry->n];
-    FrRef copy = upload(u, &(FrBuilder){.fn = fn, .span = u->b.span}, root);
+    FrBuilder entry = {.fn = fn, .span = u->b.span};
+    FrRef last = fr_reopen(&entry, 0);
+    FrRef copy = upload(u, &entry, root);
     fr_append_inst(fn, 0, last);
     return copy;
 }

@@ -158,7 +158,7 @@ static const char *statement(const Annotator *a, FrRef ref, const FrInst *source
 {
     if (fr_op_info[source->op].effects & FR_JUMPS)
         return terminator(a, source);
-    if (source->op == FR_OP_PY_BUILTIN && strcmp(source->imm.text, "operator.setitem") == 0)
+    if (fr_is_builtin(source, "operator.setitem"))
         return fr_format(a->arena, "%s[%s] = %s", a->names[source->args[0]],
                          a->names[source->args[1]], a->names[source->args[2]]);
     const FrType *type = a->typed ? a->typed->types[ref] : NULL;

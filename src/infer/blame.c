@@ -1,8 +1,6 @@
 /* Ties an error to the user's variables. */
 #include "infer/inference.h"
 
-#include <string.h>
-
 enum { MOST_NAMED = 3 };
 
 typedef struct {

@@ -142,6 +142,18 @@ FrRef fr_branch(FrBuilder *b, FrRef condition, FrBlockId if_true, FrBlockId if_f
     return FR_EMIT(b, BRANCH, fr_void, FR_ARGS(condition));
 }
 
+void fr_return_success(FrBuilder *b)
+{
+    FR_EMIT(b, RETURN, fr_void, FR_ARGS(fr_zero(b->fn, fr_pointer)));
+}
+
+FrRef fr_reopen(FrBuilder *b, FrBlockId id)
+{
+    FrRefs *insts = &fr_block(b->fn, id)->insts;
+    b->block = id;
+    return insts->at[--insts->n];
+}
+
 static FrRef begin_phi(FrBuilder *b, FrRef initial)
 {
     FrRef phi = fr_add_phi(b->fn, b->block, fr_type_of(b->fn, initial));

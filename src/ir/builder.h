@@ -53,6 +53,11 @@ void fr_store_item(FrBuilder *b, const FrType *item, FrRef owner, FrRef pointer,
 /* These end the block, and leave b->block as it is. */
 FrRef fr_jump(FrBuilder *b, FrBlockId to);
 FrRef fr_branch(FrBuilder *b, FrRef condition, FrBlockId if_true, FrBlockId if_false);
+/* Returns a null fault. */
+void fr_return_success(FrBuilder *b);
+
+/* Takes the terminator off a block and gives it, so that building goes on before it. */
+FrRef fr_reopen(FrBuilder *b, FrBlockId id);
 
 /* Building goes on where the condition holds. Gives the block where it does not. */
 FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);

@@ -232,6 +232,11 @@ FrRef fr_link_data(FrUnit *unit, FrFunc *fn, const void *address, size_t size)
     return fr_new_inst(fn, &(FrInst){.op = FR_OP_SYMBOL, .type = fr_pointer, .imm.link = link});
 }
 
+bool fr_is_builtin(const FrInst *inst, const char *name)
+{
+    return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
+}
+
 FrRef fr_base_of(const FrFunc *fn, FrRef pointer)
 {
     while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)

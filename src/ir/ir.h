@@ -193,6 +193,8 @@ FrRef fr_zero(FrFunc *fn, const FrType *type);
 bool fr_is_int(const FrFunc *fn, FrRef ref, int64_t *value);
 bool fr_equals_int(const FrFunc *fn, FrRef ref, int64_t value);
 
+/* Is it a PY_BUILTIN of this name? */
+bool fr_is_builtin(const FrInst *inst, const char *name);
 /* What a pointer is an OFFSET from, through any number of them. */
 FrRef fr_base_of(const FrFunc *fn, FrRef pointer);
 

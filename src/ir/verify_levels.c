@@ -1,3 +1,4 @@
+/* Checks how the operations of the GPU level nest, and their sizes and types. */
 #include "ir/levels.h"
 #include "ir/verify.h"
 

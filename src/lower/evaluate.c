@@ -119,7 +119,7 @@ static FrValue builtin(FrLowering *l, const FrInst *inst, FrValue *args, const F
     if (inst->nargs == 2 && args[0].type->kind == FR_TUPLE && args[1].type->kind == FR_SLICE &&
         strcmp(inst->imm.text, "operator.getitem") == 0) {
         const FrInst *slice = fr_inst(l->typed->fn, inst->args[1]);
-        if (slice->op == FR_OP_PY_BUILTIN && strcmp(slice->imm.text, "builtins.slice") == 0)
+        if (fr_is_builtin(slice, "builtins.slice"))
             return fr_slice_tuple(l, args[0], gather(l, slice, operands), slice->nargs);
     }
     sign_counters(l, inst, args);

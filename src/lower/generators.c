@@ -53,7 +53,7 @@ static void lower_resume(FrLowering *l, FrTyped *typed)
     FrValue args = fr_load_value(l, params, fr_zero(fn, fr_owner), saved, NULL, FR_OWNED);
     fr_resumed(l);
     if (fr_lower_statements(l, typed, fr_items(l, args)).type)
-        FR_EMIT(&l->b, RETURN, fr_void, FR_ARGS(fr_zero(fn, fr_pointer)));
+        fr_return_success(&l->b);
 }
 
 static FrFunc *resume_of(FrLowering *l, FrTyped *typed)

@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static bool is_builtin(const FrInst *inst, const char *name)
-{
-    return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
-}
-
 /* The instructions that follow `ref` in its block. */
 static FrRefs following(const FrFunc *fn, FrRef ref)
 {
@@ -30,7 +25,7 @@ static bool indexes_object(const FrTyped *typed, FrRef ref)
         if (inst->op == FR_OP_PY_TUPLE)
             return indexes_object(typed, *later);
         const FrType *indexed = typed->types[inst->args[0]];
-        return is_builtin(inst, "operator.getitem") && indexed && indexed->kind == FR_OBJECT;
+        return fr_is_builtin(inst, "operator.getitem") && indexed && indexed->kind == FR_OBJECT;
     }
     return false;
 }
@@ -58,7 +53,7 @@ static bool is_cheap_update(const FrInst *inst)
                                         "operator.itruediv", "operator.iand", "operator.ior",
                                         "operator.ixor"};
     for (size_t i = 0; i < FR_COUNT(names); i++)
-        if (is_builtin(inst, names[i]))
+        if (fr_is_builtin(inst, names[i]))
             return true;
     return false;
 }
@@ -75,7 +70,7 @@ static bool is_number(const FrTyped *typed, FrRef ref)
 
 static bool is_masked_load(const FrTyped *typed, const FrInst *inst)
 {
-    if (!is_builtin(inst, "operator.getitem") || !has_kind(typed, inst->args[0], FR_ARRAY) ||
+    if (!fr_is_builtin(inst, "operator.getitem") || !has_kind(typed, inst->args[0], FR_ARRAY) ||
         !has_kind(typed, inst->args[1], FR_ARRAY))
         return false;
     const FrType *array = typed->types[inst->args[0]], *mask = typed->types[inst->args[1]];
@@ -103,7 +98,7 @@ static FrRef update_of(const FrTyped *typed, FrRef load)
         return 0;
     const FrInst *op = fr_inst(typed->fn, rest.at[at]), *set = fr_inst(typed->fn, rest.at[at + 1]);
     bool is_update = is_cheap_update(op) && op->args[0] == load && is_number(typed, op->args[1]) &&
-                     is_builtin(set, "operator.setitem") && set->args[0] == get->args[0] &&
+                     fr_is_builtin(set, "operator.setitem") && set->args[0] == get->args[0] &&
                      set->args[1] == get->args[1] && set->args[2] == rest.at[at];
     return is_update ? rest.at[at] : 0;
 }
@@ -131,7 +126,7 @@ static bool update_in_place(FrLowering *l, FrRef ref, const FrValue *args, const
         *result = fr_zeros(l, typed->types[ref]);
         return true;
     }
-    if (!is_builtin(inst, "operator.setitem") || !is_masked_update(typed, inst->args[2]))
+    if (!fr_is_builtin(inst, "operator.setitem") || !is_masked_update(typed, inst->args[2]))
         return false;
     const FrInst *op = fr_inst(typed->fn, inst->args[2]);
     FrValue number = fr_with_literals(l, operands[op->args[1]]);
@@ -145,9 +140,9 @@ bool fr_apply_idiom(FrLowering *l, FrRef ref, const FrValue *args, const FrValue
 {
     const FrInst *inst = fr_inst(l->typed->fn, ref);
     *result = FR_NO_VALUE;
-    if (is_builtin(inst, "builtins.slice"))
+    if (fr_is_builtin(inst, "builtins.slice"))
         return make_wide_slice(l, ref, args, result);
-    if (is_builtin(inst, "ferrule._intrinsics.with_shape"))
+    if (fr_is_builtin(inst, "ferrule._intrinsics.with_shape"))
         return fr_assign_shape(l, ref, args, result);
     return update_in_place(l, ref, args, operands, result);
 }

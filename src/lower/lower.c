@@ -24,7 +24,7 @@ static void end_function(FrLowering *l, FrRef results, FrValue result)
         fr_for_owners(l, FR_OP_RETAIN, result);
         fr_store_value(l, result, fr_zero(l->b.fn, fr_owner), results, NULL);
     }
-    FR_EMIT(&l->b, RETURN, fr_void, FR_ARGS(fr_zero(l->b.fn, fr_pointer)));
+    fr_return_success(&l->b);
     fr_check_loop_depth(l);
 }
 

@@ -2,8 +2,6 @@
 #include "lower/array.h"
 #include "lower/call.h"
 
-#include <string.h>
-
 static FrValue as_number(FrLowering *l, FrValue value)
 {
     return value.type->kind == FR_ARRAY && value.type->ndim == 0 ? fr_only_item(l, value) : value;

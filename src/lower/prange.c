@@ -56,11 +56,11 @@ typedef struct {
     FrBlockId header;
     FrRef cursor;
     FrLoopPlan plan;
-    FrValue initial;  /* a tuple with an item for each reduction */
-    FrValue partials; /* a list of such tuples */
-    FrTables tables;  /* for reductions that are taken out of the plan */
-    FrRef count;      /* of iterations */
-    FrRef nshares;    /* with tables, the FORK shares these out instead */
+    FrValue initial;    /* a tuple with an item for each reduction */
+    FrValue partials;   /* a list of such tuples */
+    FrRowTables tables; /* for reductions that are taken out of the plan */
+    FrRef count;        /* of iterations */
+    FrRef nshares;      /* with tables, the FORK shares these out instead */
 } Prange;
 
 static FrValue initial_values(Prange *loop, FrBlockId from)
@@ -74,7 +74,7 @@ static FrValue initial_values(Prange *loop, FrBlockId from)
         const FrType *type = body->typed->types[reduction->phi];
         value = value.type ? fr_cast(l, value, type) : fr_zeros(l, type);
         if (l->is_offloaded && type->kind == FR_ARRAY && fr_is_number(type->item)) {
-            FR_PUSH(l->arena, loop->tables, (FrTable){.reduction = *reduction, .total = value});
+            FR_PUSH(l->arena, loop->tables, (FrRowTable){.reduction = *reduction, .total = value});
         } else {
             loop->plan.reductions.at[count] = *reduction;
             items[count++] = value;
@@ -138,7 +138,7 @@ static FrValue lower_iterations(const Prange *loop, FrRef start, FrRef stop, FrV
     for (uint32_t i = 0; i < first.type->count && !l->error; i++)
         if (loop->plan.reductions.at[i].folding == FR_SUM)
             free_order_of_sum(l, carried[i], top_ref);
-    for (const FrTable *t = loop->tables.at; t < loop->tables.at + loop->tables.n && !l->error;
+    for (const FrRowTable *t = loop->tables.at; t < loop->tables.at + loop->tables.n && !l->error;
          t++) {
         l->b.span = span_of(loop, &t->reduction);
         fr_keep_in_row(l, t, body->values[t->reduction.phi], header);

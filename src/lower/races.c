@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static bool is_builtin(const FrInst *inst, const char *name)
-{
-    return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
-}
-
 /* A new array or list, or a call such as get_thread_id(), may differ between iterations. */
 static bool is_fresh(const FrSharedLoop *loop, FrRef ref)
 {
@@ -18,7 +13,7 @@ static bool is_fresh(const FrSharedLoop *loop, FrRef ref)
     if (inst->op == FR_OP_PY_CALL && inst->nargs == 1)
         return true;
     if (inst->op == FR_OP_PY_BUILTIN &&
-        (is_builtin(inst, "operator.getitem") || fr_plain_operator(inst->imm.text)))
+        (fr_is_builtin(inst, "operator.getitem") || fr_plain_operator(inst->imm.text)))
         return false;
     return type && type->nowners > 0 &&
            (inst->op == FR_OP_PY_CALL || inst->op == FR_OP_PY_BUILTIN || inst->op == FR_OP_PY_LIST);
@@ -27,7 +22,7 @@ static bool is_fresh(const FrSharedLoop *loop, FrRef ref)
 static bool reads_from(const FrSharedLoop *loop, FrRef value, FrRef array, int depth)
 {
     const FrInst *inst = fr_inst(loop->fn, value);
-    if (is_builtin(inst, "operator.getitem") && inst->args[0] == array)
+    if (fr_is_builtin(inst, "operator.getitem") && inst->args[0] == array)
         return true;
     for (uint32_t i = 0; depth > 0 && fr_is_in_iteration(loop, inst->block) && i < inst->nargs; i++)
         if (reads_from(loop, inst->args[i], array, depth - 1))
@@ -81,9 +76,9 @@ static bool resizes_list(const FrTyped *typed, const FrInst *inst)
     const FrType *first = inst->nargs > 0 ? typed->types[inst->args[0]] : NULL;
     if (first && inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text))
         return first->kind == FR_LIST || fr_is_table(first);
-    if (first && is_builtin(inst, "operator.setitem"))
+    if (first && fr_is_builtin(inst, "operator.setitem"))
         return first->kind == FR_DICT;
-    return is_builtin(inst, "list.append") || is_builtin(inst, "operator.delitem") ||
+    return fr_is_builtin(inst, "list.append") || fr_is_builtin(inst, "operator.delitem") ||
            (first && inst->op == FR_OP_PY_CALL && changes_list(first));
 }
 
@@ -131,7 +126,8 @@ static FrRef updated_instance(const FrTyped *typed, FrRef ref, int depth)
     const FrInst *inst = fr_inst(fn, ref);
     if (!typed->types[ref])
         return 0;
-    if (is_builtin(inst, "builtins.setattr") && typed->types[inst->args[0]]->kind == FR_DEFINED) {
+    if (fr_is_builtin(inst, "builtins.setattr") &&
+        typed->types[inst->args[0]]->kind == FR_DEFINED) {
         FrRef instance = fr_origin_of(fn, inst->args[0]);
         const FrType *value = typed->types[inst->args[2]];
         const char *field = typed->types[inst->args[1]]->text;
@@ -167,7 +163,7 @@ static bool is_race(const FrSharedLoop *loop, FrRef ref, const bool *varies)
         return false;
     /* Replacing an item that owns memory reads it, to free it. */
     bool frees = first->kind == FR_LIST && first->item->nowners > 0;
-    if (is_builtin(inst, "operator.setitem") && first->kind != FR_DICT)
+    if (fr_is_builtin(inst, "operator.setitem") && first->kind != FR_DICT)
         return !varies[inst->args[1]] &&
                (frees || reads_from(loop, inst->args[2], inst->args[0], EXPRESSION_DEPTH));
     bool is_in_place = inst->op == FR_OP_PY_BUILTIN && fr_plain_operator(inst->imm.text);

@@ -4,8 +4,6 @@
 
 #include "lower/call.h"
 
-#include <string.h>
-
 static const char with_shape[] = "ferrule._intrinsics.with_shape";
 
 static bool is_kept_elsewhere(const FrFunc *fn, FrRef variable, FrRef value, FrRef now)
@@ -34,7 +32,7 @@ static FrRef origin_of(const FrFunc *fn, FrRef assignment)
         maker->op == FR_OP_PY_ASSIGN || maker->op == FR_OP_PY_CONST || maker->op == FR_OP_PY_NEXT ||
         is_kept_elsewhere(fn, variable, value, assignment))
         return 0;
-    bool is_repeated = maker->op == FR_OP_PY_BUILTIN && strcmp(maker->imm.text, with_shape) == 0;
+    bool is_repeated = fr_is_builtin(maker, with_shape);
     return is_repeated ? origin_of(fn, value) : value;
 }
 

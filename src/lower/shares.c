@@ -11,7 +11,7 @@ static FrRef count_items(FrLowering *l, FrValue value)
     return fr_count_items(l, array.shape, array.type->ndim);
 }
 
-FrRef fr_allocate_tables(FrLowering *l, const FrTables *tables, FrRef niterations)
+FrRef fr_allocate_tables(FrLowering *l, const FrRowTables *tables, FrRef niterations)
 {
     FrBuilder *b = &l->b;
     FrRef nshares = fr_binary_int(b, FR_OP_MIN, niterations, MOST_SHARES);
@@ -28,7 +28,7 @@ FrRef fr_allocate_tables(FrLowering *l, const FrTables *tables, FrRef niteration
     return nshares;
 }
 
-static FrValue identity_of(FrLowering *l, const FrTable *table)
+static FrValue identity_of(FrLowering *l, const FrRowTable *table)
 {
     FrFolding folding = table->reduction.folding;
     FrRef number = folding == FR_SUM        ? fr_float(l->b.fn, fr_float64, -0.0)
@@ -37,7 +37,7 @@ static FrValue identity_of(FrLowering *l, const FrTable *table)
     return fr_cast(l, fr_scalar(l, number), table->total.type->item);
 }
 
-static FrArray shaped_as_total(FrLowering *l, const FrTable *table, FrRef owner, FrRef data)
+static FrArray shaped_as_total(FrLowering *l, const FrRowTable *table, FrRef owner, FrRef data)
 {
     FrArray array = fr_array(l, table->total);
     FrLayout layout = array.type->layout == FR_LAYOUT_F ? FR_LAYOUT_F : FR_LAYOUT_C;
@@ -48,7 +48,7 @@ static FrArray shaped_as_total(FrLowering *l, const FrTable *table, FrRef owner,
     return array;
 }
 
-FrValue fr_begin_row(FrLowering *l, FrTable *table, FrRef share)
+FrValue fr_begin_row(FrLowering *l, FrRowTable *table, FrRef share)
 {
     FrRef data = fr_offset(&l->b, table->table.data, share, table->table.strides[0]);
     table->row = shaped_as_total(l, table, table->table.owner, data);
@@ -56,7 +56,7 @@ FrValue fr_begin_row(FrLowering *l, FrTable *table, FrRef share)
     return fr_cast(l, fr_array_value(l, &table->row), table->total.type);
 }
 
-void fr_keep_in_row(FrLowering *l, const FrTable *table, FrValue phi, FrBlockId header)
+void fr_keep_in_row(FrLowering *l, const FrRowTable *table, FrValue phi, FrBlockId header)
 {
     FrFunc *fn = l->b.fn;
     FrRef *left = FR_NEW(l->arena, FrRef, phi.type->nparts);
@@ -68,15 +68,14 @@ void fr_keep_in_row(FrLowering *l, const FrTable *table, FrValue phi, FrBlockId 
         }
         if (table->reduction.is_in_place)
             continue;
-        l->b.block = fr_split_edge(fn, fr_block(fn, header)->preds.at[edge], header);
-        FrRefs *insts = &fr_block(fn, l->b.block)->insts;
-        FrRef jump = insts->at[--insts->n];
+        FrBlockId latch = fr_split_edge(fn, fr_block(fn, header)->preds.at[edge], header);
+        FrRef jump = fr_reopen(&l->b, latch);
         fr_store_array(l, &table->row, fr_value(l, phi.type, left));
         fr_append_inst(fn, l->b.block, jump);
     }
 }
 
-FrValue fr_fold_table(FrLowering *l, const FrTable *table)
+FrValue fr_fold_table(FrLowering *l, const FrRowTable *table)
 {
     FrValue folding = fr_literal(l, fr_int_literal(table->reduction.folding));
     FrValue flat = FR_BUILTIN(l, "ferrule._intrinsics.fold_rows", fr_array_value(l, &table->table),

@@ -1,3 +1,4 @@
+/* Making values from parts, and taking them apart. */
 #include "lower/lowering.h"
 
 static FrRef *new_parts(FrLowering *l, const FrType *type)

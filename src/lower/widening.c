@@ -2,8 +2,6 @@
 
 #include "lower/call.h"
 
-#include <string.h>
-
 enum { LONGEST_TRACE = 64 };
 
 typedef struct {
@@ -251,7 +249,7 @@ void fr_note_widening(const FrBody *body, FrRef ref, FrRef first)
         note_phi(&w, ref);
     else if (inst->op == FR_OP_RETURN)
         note_return(&w, inst);
-    else if (inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, "operator.setitem") == 0)
+    else if (fr_is_builtin(inst, "operator.setitem"))
         note_store(&w, inst);
     else if (inst->op == FR_OP_PY_BUILTIN || inst->op == FR_OP_PY_CALL)
         note_operation(&w, ref, converts(l->b.fn, first, inst->span));

@@ -101,7 +101,7 @@ static FrFunc *make_task(Outliner *o)
     fr_clone_blocks(&c, &o->region, o->scratch);
     FR_EACH (exit, c.exits) {
         b.block = exit->block;
-        FR_EMIT(&b, RETURN, fr_void, FR_ARGS(fr_zero(task, fr_pointer)));
+        fr_return_success(&b);
     }
     forget_operands(o);
     return task;

@@ -149,14 +149,6 @@ static FrBlockId start_of_body(const FrFunc *fn, const FrLoopNode *loop)
     return only_goes_back || body->preds.n > 1 ? loop->header : id;
 }
 
-/* Takes the terminator off, to build before it. */
-static FrRef reopen(FrBuilder *b, FrBlockId id)
-{
-    FrRefs *insts = &fr_block(b->fn, id)->insts;
-    b->block = id;
-    return insts->at[--insts->n];
-}
-
 static FrRef end_of_strip(FrBuilder *b, const Survey *survey, FrRef first)
 {
     const FrCounter *counter = &survey->counter;
@@ -186,7 +178,7 @@ static FrBlockId begin_strips(FrBuilder *b, FrBlockId header, uint32_t entry, co
 {
     FrFunc *fn = b->fn;
     FrBlockId outer = fr_split_edge(fn, fr_block(fn, header)->preds.at[entry], header);
-    FrRef jump = reopen(b, outer);
+    FrRef jump = fr_reopen(b, outer);
     for (uint32_t i = 0, count = fr_count_phis(fn, header); i < count; i++) {
         FrInst *inner = fr_inst(fn, fr_block(fn, header)->insts.at[i]);
         FrRef phi = fr_add_phi(fn, outer, inner->type);
@@ -196,7 +188,7 @@ static FrBlockId begin_strips(FrBuilder *b, FrBlockId header, uint32_t entry, co
     FrRef end = end_of_strip(b, survey, fr_inst(fn, survey->counter.phi)->args[entry]);
     fr_append_inst(fn, outer, jump);
 
-    FrRef test = reopen(b, survey->counter.test);
+    FrRef test = fr_reopen(b, survey->counter.test);
     fr_inst(fn, test)->args[0] = compare_with(b, &survey->counter, end);
     fr_append_inst(fn, b->block, test);
     return outer;
@@ -220,7 +212,7 @@ static void cut_into_strips(FrFunc *fn, const FrLoopNode *loop, uint32_t entry,
     FrBuilder b = {.fn = fn, .span = loop->span};
     FrBlockId outer = begin_strips(&b, loop->header, entry, survey), again = fr_new_block(fn);
 
-    reopen(&b, split_exit(fn, counter->test));
+    fr_reopen(&b, split_exit(fn, counter->test));
     FrRef is_done = fr_not(&b, compare_with(&b, counter, counter->bound));
     fr_add_edge(fn, b.block, again);
     FR_EMIT(&b, BRANCH, fr_void, .flags = FR_LIKELY, FR_ARGS(is_done));

@@ -145,14 +145,6 @@ static void assign_slots(Cutter *c)
     c->stack = fr_stack(&c->b, fn->frame.n);
 }
 
-/* Takes the terminator off the block, and goes on building there. */
-static FrRef reopen(Cutter *c, FrBlockId id)
-{
-    FrRefs *insts = &fr_block(c->b.fn, id)->insts;
-    c->b.block = id;
-    return insts->at[--insts->n];
-}
-
 /* Whether no loop begins before the value is made. */
 static bool is_set_once(const Cutter *c, FrRef value)
 {
@@ -213,21 +205,21 @@ static void save_values(Cutter *c)
         if (!c->slot[ref])
             continue;
         is_saved[ref] = is_set_once(c, ref);
-        FrRef last = reopen(c, fr_inst(fn, ref)->block);
+        FrRef last = fr_reopen(&c->b, fr_inst(fn, ref)->block);
         fr_store_slot(&c->b, c->stack, c->slot[ref], ref);
         if (is_saved[ref])
             fr_store_slot(&c->b, c->frame, c->slot[ref], ref);
         fr_append_inst(fn, c->b.block, last);
     }
     FR_EACH (pause, c->pauses) {
-        reopen(c, pause->before);
+        fr_reopen(&c->b, pause->before);
         fr_remove_edge(fn, pause->before, pause->after);
         FR_EACH (value, pause->live)
             if (!is_saved[*value])
                 copy_slot(c, c->stack, c->frame, *value);
         copy_inner(c, pause, true);
         fr_store_slot(&c->b, c->frame, FR_STATE, fr_i64(&c->b, pause - c->pauses.at + 1));
-        FR_EMIT(&c->b, RETURN, fr_void, FR_ARGS(fr_zero(fn, fr_pointer)));
+        fr_return_success(&c->b);
     }
 }
 
@@ -258,7 +250,7 @@ static void add_dispatch(Cutter *c)
         c->b.block = next;
     }
     go_to_if(c, state, FR_UNSTARTED, start);
-    FR_EMIT(&c->b, RETURN, fr_void, FR_ARGS(fr_zero(fn, fr_pointer)));
+    fr_return_success(&c->b);
 }
 
 static void translate_faults(Cutter *c)
@@ -267,7 +259,7 @@ static void translate_faults(Cutter *c)
         FrInst *last = fr_terminator(c->b.fn, *id);
         if (last->op != FR_OP_RETURN || fr_equals_int(c->b.fn, last->args[0], 0))
             continue;
-        FrRef end = reopen(c, *id);
+        FrRef end = fr_reopen(&c->b, *id);
         last->args[0] = FR_EMIT(&c->b, CALL_C, fr_pointer, .imm.text = "fr_host_leave_generator",
                                 FR_ARGS(last->args[0]));
         fr_append_inst(c->b.fn, *id, end);

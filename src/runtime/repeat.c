@@ -1,8 +1,8 @@
+/* Filling memory with copies of one item. */
+#include "runtime/items.h"
 #include "runtime/runtime.h"
 
 #include <string.h>
-
-#include "runtime/items.h"
 
 enum { VECTOR_BYTES = 32 };
 

@@ -1,3 +1,4 @@
+/* The names by which compiled code calls the runtime. */
 #include "runtime/device.h"
 #include "runtime/items.h"
 #include "runtime/plan.h"
