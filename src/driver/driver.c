@@ -79,6 +79,7 @@ static const Pass scalar_passes[] = {
     {"simplify", fr_simplify},
     {"merge_header_loads", fr_merge_header_loads},
     {"apply_ranges", fr_apply_ranges},
+    {"join_latches", fr_join_latches},
     {"simplify", fr_simplify},
     {"remove_dead", fr_remove_dead},
 };

@@ -40,6 +40,9 @@ void fr_merge_header_loads(FrFunc *fn, FrArena *scratch);
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
 
+/* Gives each loop one back edge. */
+void fr_join_latches(FrFunc *fn, FrArena *scratch);
+
 /* Copies a function's base cases, or all of a small one, to where it calls itself. */
 void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 
