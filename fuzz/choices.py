@@ -1,4 +1,4 @@
-"""Loops whose next step is chosen by their data: filters, heaps and dynamic programmes."""
+"""Loops whose next step is chosen by their data: filters, totals, heaps and dynamic programmes."""
 
 from fuzz import scalars
 from fuzz.scope import Scope, Variable
@@ -17,6 +17,17 @@ def _filter(s: Scope, a: str, source: str) -> Lines:
         f"        {k} += 1",
     ]
     return lines + ["    else:", f"        {source}[{i}] = {a}[{k}]"] * s.chance(0.3)
+
+
+def _total(s: Scope, a: str, source: str) -> Lines:
+    i, total = s.fresh("i"), s.declare("k", "float", "", (), False)
+    tests = [f"{name}[{i}] {s.one_of('<', '>=')} {name}[0]" for name in (a, source)]
+    return [
+        f"{total} = {s.one_of(-0.0, 0.0, 1.0)}",
+        f"for {i} in range(min(len({a}), len({source}))):",
+        f"    if {' and '.join(tests[: s.one_of(1, 2)])}:",
+        f"        {total} {s.one_of('+=', '-=', '*=')} float({source}[{i}])",
+    ]
 
 
 def _sift(s: Scope, a: str) -> Lines:
@@ -53,5 +64,6 @@ def choosing_loop(s: Scope) -> Lines | None:
     return s.pick(
         (2, lambda: s.changed(rows[0], _filter(s, a, source))),
         (1, lambda: s.changed(rows[0], _sift(s, a))),
+        (1.5, lambda: _total(s, a, source)),
         (1, lambda: _recurrence(s, a)),
     )

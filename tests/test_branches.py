@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, no_leaks
+from support import assert_same, check, check_raises, function_from, no_leaks
 
 from ferrule import njit, prange
 
@@ -188,6 +188,41 @@ def test_filters_run_in_threads_and_generators():
     assert list(counts(rows, np.zeros(10))) == (rows > 0).sum(axis=1).tolist()
 
 
+@pytest.mark.parametrize("operator", "+-*")
+def test_a_total_that_skips_items_keeps_every_bit(operator):
+    f = njit(
+        function_from(f"""
+            def f(total, keys, terms):
+                for i in range(len(keys)):
+                    if keys[i] < 5 and keys[i] > -2:
+                        total {operator}= terms[i]
+                return np.array([total]).view(np.int64)
+            """)
+    )
+    for total in (0.0, -0.0, 1.5, -np.inf):
+        check(f, total, np.full(9, 7.0), RANDOM[:0])
+    for keys in SAMPLES:
+        check(f, 0.5, keys, np.where(keys < 5, (RANDOM[: len(keys)] + 0.5) / 7, np.nan))
+    assert is_branchless(f)
+    assert re.search(r"select i1 %\d+, i64 .* !unpredictable", f._listing("llvm"))
+
+
+def test_a_loop_that_ends_in_a_branch_is_vectorised():
+    @njit
+    def rises_and_falls(a):
+        rises = falls = 0
+        for i in range(1, len(a)):
+            if a[i] > a[i - 1]:
+                rises += 1
+            elif a[i] < a[i - 1]:
+                falls += 1
+        return rises, falls
+
+    for a in SAMPLES:
+        check(rises_and_falls, a)
+    assert re.search(r"load <(vscale x )?\d+ x ", rises_and_falls._listing("llvm"))
+
+
 def test_a_branch_stays_where_the_next_condition_would_wait_for_it():
     @njit
     def merge(a, b, out):
@@ -232,6 +267,5 @@ def test_the_last_cell_joins_a_chain_of_maxima_last():
         check(align, RANDOM[:9], a, np.zeros(len(a) + 1, np.int64))
     check(align, RANDOM[:3], RANDOM[:4], np.array([-(2**62), 2**62, 0, -5, 2**63 - 9]))
     code = align._listing("llvm")
-    [early] = re.findall(r"(%\d+) = freeze i64", code)
-    [cell] = re.findall(rf"(%\d+) = call i64 @llvm.smax.i64\(i64 {early}, ", code)
+    [cell] = re.findall(r"= freeze i64 .*\n +(%\d+) = call i64 @llvm.smax", code)
     assert f"store i64 {cell}," in code

@@ -108,17 +108,9 @@ static void shorten(LLVMBuilderRef b, LLVMValueRef root)
         LLVMInstructionEraseFromParent(chain.links.at[i]);
 }
 
-static void shorten_in_block(LLVMBuilderRef b, LLVMBasicBlockRef block)
+void fr_shorten_chain(const FrModule *module, LLVMValueRef inst)
 {
-    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
-        if (is_extremum(at) && !is_link(at) &&
-            (is_link(LLVMGetOperand(at, 0)) || is_link(LLVMGetOperand(at, 1))))
-            shorten(b, at);
-}
-
-void fr_shorten_chains(FrModule *module)
-{
-    for (LLVMValueRef fn = LLVMGetFirstFunction(module->llvm); fn; fn = LLVMGetNextFunction(fn))
-        for (LLVMBasicBlockRef at = LLVMGetFirstBasicBlock(fn); at; at = LLVMGetNextBasicBlock(at))
-            shorten_in_block(module->builder, at);
+    if (is_extremum(inst) && !is_link(inst) &&
+        (is_link(LLVMGetOperand(inst, 0)) || is_link(LLVMGetOperand(inst, 1))))
+        shorten(module->builder, inst);
 }

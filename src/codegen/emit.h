@@ -98,7 +98,11 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 
 /* chains.c */
-void fr_shorten_chains(FrModule *module);
+/* This and the next may change what precedes the instruction, but leave it in its place. */
+void fr_shorten_chain(const FrModule *module, LLVMValueRef inst);
+
+/* selects.c */
+void fr_keep_select(const FrModule *module, LLVMValueRef inst);
 
 /* alerts.c */
 LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);

@@ -98,6 +98,19 @@ static void optimise_lightly(FrModule *module, LLVMValueRef function)
     fr_add_attribute(function, LLVMAttributeFunctionIndex, "optnone", 0);
 }
 
+/* What the passes would undo. */
+static void touch_up(const FrModule *module, LLVMValueRef function)
+{
+    for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+         block = LLVMGetNextBasicBlock(block)) {
+        for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+             at = LLVMGetNextInstruction(at)) {
+            fr_shorten_chain(module, at);
+            fr_keep_select(module, at);
+        }
+    }
+}
+
 void fr_optimise(FrModule *module)
 {
     const FrUnit *unit = module->unit;
@@ -107,7 +120,8 @@ void fr_optimise(FrModule *module)
     const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", passes);
     run_passes(module, NULL, all);
-    fr_shorten_chains(module);
+    FR_EACH (fn, unit->funcs)
+        touch_up(module, fr_declare_function(module, *fn));
     fr_bind_loop_math(module);
     fr_hide_plain_counters(module);
 }

@@ -1,9 +1,10 @@
 /* Runs both arms of a small `if` in a loop, and selects, where its condition comes from data. A
  * select costs a little every time, and makes what follows wait for the condition; a branch costs
- * much, but only when it is mispredicted. Two shapes gain far more on random data than they lose on
- * ordered data:
+ * much, but only when it is mispredicted. Three shapes gain far more on random data than they lose
+ * on ordered data:
  *
  *   if keeps(a[i]): out[k] = a[i]; k += 1      no later condition waits for k
+ *   if keeps(a[i]): total += b[i]              nor for total, which otherwise adds -0.0
  *   if a[c] < a[c + 1]: c += 1                 on the way down a heap, whose next levels are
  *                                              prefetched in place of the processor's guess
  *
@@ -14,11 +15,12 @@
 #include "opt/rewrite.h"
 #include "opt/trips.h"
 
-enum { MOST_ARM_SIZE = 16, MOST_ACCESSES = 4, MOST_SEARCHED = 64 };
+enum { MOST_ARM_SIZE = 16, MOST_ACCESSES = 4, MOST_SEARCHED = 64, MOST_ROUNDS = 3 };
 
 typedef struct {
     FrFunc *fn;
     const FrLoopNode *loop;
+    FrBlockId above; /* the loop */
     FrBlockId top, arms[2], join;
     FrRef condition;
 } Diamond;
@@ -86,6 +88,26 @@ static bool waits_for_choice(const Diamond *d, FrRef ref)
     return sources.is_partial;
 }
 
+/* The side that gives the phi a sum, difference or product of what the other gives it; or -1. */
+static int updating_side(const Diamond *d, FrRef phi)
+{
+    for (int side = 0; side < 2; side++) {
+        const FrInst *update = fr_inst(d->fn, incoming(d, phi, side));
+        FrRef before = incoming(d, phi, !side);
+        bool commutes = update->op == FR_OP_ADD || update->op == FR_OP_MUL;
+        if ((commutes || update->op == FR_OP_SUB) && !(update->flags & FR_REASSOC) &&
+            varies(d, before) &&
+            (update->args[0] == before || (commutes && update->args[1] == before)))
+            return side;
+    }
+    return -1;
+}
+
+static bool is_float_total(const Diamond *d, FrRef phi)
+{
+    return fr_type_of(d->fn, phi)->kind == FR_FLOAT && updating_side(d, phi) >= 0;
+}
+
 /* Recognising */
 
 static bool is_plain_arm(const FrFunc *fn, const FrBlock *arm)
@@ -117,10 +139,10 @@ static bool find_diamond(Diamond *d)
     d->join = fr_block(d->fn, d->arms[0])->succs[0];
     if (d->join != fr_block(d->fn, d->arms[1])->succs[0])
         return false;
-    /* A select of floats becomes a branch again, and one of bools would read the arm not taken. */
+    /* A select of bools would be folded to logic, which reads the arm that is not taken. */
     for (uint32_t i = 0, count = fr_count_phis(d->fn, d->join); i < count; i++) {
         FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
-        if (is_chosen(d, phi) && fr_type_of(d->fn, phi)->kind != FR_INT)
+        if (is_chosen(d, phi) && fr_type_of(d->fn, phi)->kind != FR_INT && !is_float_total(d, phi))
             return false;
     }
     return true;
@@ -137,6 +159,31 @@ static bool comes_from_data(const Diamond *d)
     return false;
 }
 
+/* An item seldom equals a variable, so that branch is predicted well enough. */
+static bool seeks_match(const Diamond *d)
+{
+    const FrInst *test = fr_inst(d->fn, d->condition);
+    return (test->op == FR_OP_EQ || test->op == FR_OP_NE) && test->args[0] != test->args[1] &&
+           fr_inst(d->fn, test->args[1])->op != FR_OP_CONST;
+}
+
+/* Do the arms write nothing, and add to a total whose order keeps the loop from being vectorised?
+ */
+static bool accumulates(const Diamond *d)
+{
+    for (int side = 0; side < 2; side++)
+        FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts)
+            if (fr_inst(d->fn, *ref)->op == FR_OP_STORE)
+                return false;
+    for (uint32_t i = 0, count = fr_count_phis(d->fn, d->join); i < count; i++) {
+        FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
+        if (is_float_total(d, phi) && waits_for_choice(d, incoming(d, phi, 0)) &&
+            waits_for_choice(d, incoming(d, phi, 1)))
+            return true;
+    }
+    return false;
+}
+
 /* Does an arm store at a place that the choice moves on? Such a loop is never vectorised. */
 static bool compacts(const Diamond *d)
 {
@@ -144,7 +191,7 @@ static bool compacts(const Diamond *d)
         FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts) {
             const FrInst *inst = fr_inst(d->fn, *ref);
             if (inst->op == FR_OP_STORE && waits_for_choice(d, inst->args[1]))
-                return !waits_for_choice(d, d->condition);
+                return true;
         }
     }
     return false;
@@ -225,10 +272,22 @@ static FrRef divert(const Diamond *d, FrBuilder *b, int side, FrRef pointer, FrR
     return fr_convert(b, choose(b, d->condition, places[0], places[1]), fr_pointer);
 }
 
+/* Some processors are slow to work on what else a slot might hold. */
+static FrRef zeroed_slot(const Diamond *d)
+{
+    FrRefs *insts = &fr_block(d->fn, d->above)->insts;
+    FrRef last = insts->at[--insts->n];
+    FrBuilder b = {.fn = d->fn, .block = d->above, .span = d->loop->span};
+    FrRef spare = fr_stack(&b, 1);
+    fr_store_slot(&b, spare, 0, fr_i64(&b, 0));
+    fr_append_inst(d->fn, d->above, last);
+    return spare;
+}
+
 static void hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *reloads)
 {
     FrRefs *insts = &fr_block(d->fn, d->arms[side])->insts;
-    FrRef spare = fr_stack(b, 1);
+    FrRef zero = 0, sink = fr_stack(b, 1); /* apart, so that no load waits for a store */
     for (uint32_t at = 0; at + 1 < insts->n; at++) {
         FrRef ref = insts->at[at];
         FrInst *inst = fr_inst(d->fn, ref);
@@ -236,12 +295,38 @@ static void hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *
         inst->flags &= ~(FR_NO_WRAP | FR_EXTENT | FR_INDEPENDENT | FR_NNAN | FR_NINF);
         if (inst->op == FR_OP_LOAD && (reloads->by[ref] = earlier_load(b, inst)))
             continue;
+        if (inst->op == FR_OP_LOAD && !zero)
+            zero = zeroed_slot(d);
         if (is_access(inst))
-            inst->args[1] = divert(d, b, side, inst->args[1], spare);
+            inst->args[1] = divert(d, b, side, inst->args[1], inst->op == FR_OP_LOAD ? zero : sink);
         fr_append_inst(d->fn, b->block, ref);
     }
     insts->at[0] = insts->at[insts->n - 1];
     insts->n = 1;
+}
+
+/* The total does not pass through the select. What it takes in place of a term leaves every float
+ * as it is, -0.0 too. */
+static FrRef update_total(const Diamond *d, FrBuilder *b, FrRef phi, int side)
+{
+    const FrInst *update = fr_inst(d->fn, incoming(d, phi, side));
+    FrRef before = incoming(d, phi, !side), terms[2];
+    double neutral = update->op == FR_OP_MUL ? 1.0 : update->op == FR_OP_ADD ? -0.0 : 0.0;
+    terms[side] = update->args[update->args[0] == before];
+    terms[!side] = fr_float(d->fn, update->type, neutral);
+    return fr_binary(b, update->op, before, choose(b, d->condition, terms[0], terms[1]));
+}
+
+static void choose_values(const Diamond *d, FrBuilder *b)
+{
+    uint32_t kept = fr_pred_index(d->fn, d->join, d->arms[0]);
+    for (uint32_t i = 0, count = fr_count_phis(d->fn, d->join); i < count; i++) {
+        FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
+        FrRef chosen = is_float_total(d, phi)
+                           ? update_total(d, b, phi, updating_side(d, phi))
+                           : choose(b, d->condition, incoming(d, phi, 0), incoming(d, phi, 1));
+        fr_inst(d->fn, phi)->args[kept] = chosen;
+    }
 }
 
 /* Two levels below the siblings c and c + 1 lie the eight nodes from 4c + 3; those of a heap whose
@@ -265,16 +350,11 @@ static void flatten(const Diamond *d, const FrInst *child, FrReplacements *reloa
         prefetch_below(&b, child);
     for (int side = 0; side < 2; side++)
         hoist_arm(d, &b, side, reloads);
-    uint32_t kept = fr_pred_index(fn, d->join, d->arms[0]);
-    for (uint32_t i = 0, count = fr_count_phis(fn, d->join); i < count; i++) {
-        FrRef phi = fr_block(fn, d->join)->insts.at[i];
-        FrRef chosen = choose(&b, d->condition, incoming(d, phi, 0), incoming(d, phi, 1));
-        fr_inst(fn, phi)->args[kept] = chosen;
-    }
+    choose_values(d, &b);
     FR_EMIT(&b, BRANCH, fr_void, FR_ARGS(fr_int(fn, fr_bool, true)));
 }
 
-void fr_remove_branches(FrFunc *fn, FrArena *scratch)
+static bool flatten_innermost(FrFunc *fn, FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrLoopTree tree = fr_find_loop_tree(fn, &cfg, scratch);
@@ -284,14 +364,24 @@ void fr_remove_branches(FrFunc *fn, FrArena *scratch)
         Diamond d = {.fn = fn, .loop = tree.innermost[*id], .top = *id};
         if (!d.loop || !find_diamond(&d) || !comes_from_data(&d))
             continue;
+        d.above = cfg.idom[d.loop->header];
         const FrInst *child = find_child(&d);
-        if (child || compacts(&d)) {
+        if (child || ((compacts(&d) || accumulates(&d)) && !seeks_match(&d) &&
+                      !waits_for_choice(&d, d.condition))) {
             flatten(&d, child, &reloads);
             changed = true;
         }
     }
-    if (!changed)
-        return;
-    fr_apply_replacements(&reloads);
-    fr_simplify(fn, scratch);
+    if (changed)
+        fr_apply_replacements(&reloads);
+    return changed;
+}
+
+/* Each round takes one more test of `if p and q`. */
+void fr_remove_branches(FrFunc *fn, FrArena *scratch)
+{
+    for (int round = 0; round < MOST_ROUNDS && flatten_innermost(fn, scratch); round++) {
+        fr_simplify(fn, scratch);
+        fr_remove_dead(fn, scratch);
+    }
 }

@@ -1,0 +1,37 @@
+/* x86 has no select of floats by a flag, so its back end makes a branch of one. Those that must not
+ * branch are made selects of integers, once no pass is left that would change them back. */
+#include <string.h>
+
+#include "codegen/emit.h"
+
+static unsigned width_of(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    return kind == LLVMDoubleTypeKind ? 64 : kind == LLVMFloatTypeKind ? 32 : 0;
+}
+
+static void select_bits(const FrModule *module, LLVMValueRef select, LLVMValueRef mark)
+{
+    LLVMBuilderRef b = module->builder;
+    LLVMTypeRef type = LLVMTypeOf(select);
+    LLVMTypeRef bits = LLVMIntTypeInContext(module->context, width_of(type));
+    LLVMPositionBuilderBefore(b, select);
+    LLVMValueRef if_true = LLVMBuildBitCast(b, LLVMGetOperand(select, 1), bits, "");
+    LLVMValueRef if_false = LLVMBuildBitCast(b, LLVMGetOperand(select, 2), bits, "");
+    LLVMValueRef chosen = LLVMBuildSelect(b, LLVMGetOperand(select, 0), if_true, if_false, "");
+    if (LLVMIsASelectInst(chosen))
+        fr_set_metadata(chosen, "unpredictable", mark);
+    LLVMReplaceAllUsesWith(select, LLVMBuildBitCast(b, chosen, type, ""));
+}
+
+void fr_keep_select(const FrModule *module, LLVMValueRef inst)
+{
+    static const char kind[] = "unpredictable";
+    if (!LLVMIsASelectInst(inst) || !width_of(LLVMTypeOf(inst)) ||
+        strncmp(module->machine->triple, "x86", 3) != 0)
+        return;
+    LLVMValueRef mark =
+        LLVMGetMetadata(inst, LLVMGetMDKindIDInContext(module->context, kind, sizeof kind - 1));
+    if (mark)
+        select_bits(module, inst, mark);
+}
