@@ -263,3 +263,30 @@ def test_prange_updates_an_instance_in_each_iteration():
         return [link.value for link in links]
 
     assert f(Link(1), 4) == [3, 4, 5, 6]
+
+
+def test_reading_a_fields_array_counts_no_references():
+    @njit
+    def first_sum(bag):
+        total = 0.0
+        for i in range(len(bag.values)):
+            total += bag.values[i]
+        return total
+
+    assert first_sum(Bag(5, 2.0)) == 10
+    assert "retain" not in first_sum._listing("scalar")
+
+
+def test_an_array_outlives_its_place_in_a_field():
+    @njit
+    def replace(bag, other):
+        total = 0.0
+        for i in range(4):
+            old = bag.values
+            other.values = np.full(3, i, np.float32)
+            total += np.full(3, -9, np.float32)[i % 3] + old[0] + bag.values[1]
+        return total
+
+    bag = Bag(3, 5.0)
+    assert replace(bag, Bag(3)) == -36 + 40
+    assert replace(bag, bag) == -36 + (5 + 0 + 1 + 2) + (0 + 1 + 2 + 3)

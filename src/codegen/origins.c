@@ -3,8 +3,8 @@
  * of registers and check for overlap at run time.
  *
  * The facts take the form of its type-based alias tree, in which only ancestors and descendants
- * alias:  area -> given,  area -> made -> each allocation.  The areas are the headers of lists, and
- * all other memory. */
+ * alias:  area -> given,  area -> made -> each allocation.  The areas are the headers of lists,
+ * the fields of instances, and all other memory. */
 #include <string.h>
 
 #include "codegen/emit.h"
@@ -77,11 +77,13 @@ static LLVMValueRef child(const FrModule *module, LLVMValueRef parent, const cha
     return fr_llvm_node(module, items, FR_COUNT(items));
 }
 
-static LLVMValueRef tree_node(const FrModule *module, FrRef origin, bool is_header)
+static LLVMValueRef tree_node(const FrModule *module, FrRef origin, int64_t part)
 {
     LLVMValueRef name = fr_llvm_string(module, "memory");
-    LLVMValueRef area =
-        child(module, fr_llvm_node(module, &name, 1), is_header ? "headers" : "items");
+    const char *area_name = part == FR_IN_HEADER   ? "headers"
+                            : part == FR_IN_FIELDS ? "fields"
+                                                   : "items";
+    LLVMValueRef area = child(module, fr_llvm_node(module, &name, 1), area_name);
     if (origin == UNSEEN || origin == ANYWHERE)
         return area;
     if (origin == GIVEN)
@@ -96,9 +98,9 @@ void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
     FrRef *origin = &e->origins[owner];
     if (*origin == UNSEEN)
         *origin = trace(e->fn, owner, FR_NEW(e->module->scratch, bool, e->fn->insts.n));
-    if ((*origin == UNSEEN || *origin == ANYWHERE) && !inst->imm.i)
+    if (fr_equals_int(e->fn, owner, 0) && !inst->imm.i)
         return;
-    LLVMValueRef node = tree_node(e->module, *origin, inst->imm.i == FR_IN_HEADER);
+    LLVMValueRef node = tree_node(e->module, *origin, inst->imm.i);
     LLVMValueRef tag[] = {node, node, zero_offset(e->module)};
     fr_set_metadata(access, "tbaa", fr_llvm_node(e->module, tag, FR_COUNT(tag)));
 }

@@ -232,8 +232,9 @@ typedef struct {
 extern const FrOpInfo fr_op_info[FR_OP_COUNT];
 extern const FrOpInfo fr_math_info[FR_MATH_COUNT];
 
-/* As imm.i of a LOAD or STORE: the part of a list that it touches. Nothing else is in a header. */
-enum { FR_IN_HEADER = 1, FR_IN_RECORDS };
+/* As imm.i of a LOAD or STORE: the part of a list or an instance that it touches. Nothing else is
+ * in a header, or among fields. */
+enum { FR_IN_HEADER = 1, FR_IN_RECORDS, FR_IN_FIELDS };
 
 /* As the symbol of a CALL_C: the first operand is the function's address. */
 #define FR_INDIRECT "*"

@@ -55,7 +55,9 @@ static Field find_field(FrLowering *l, const FrCall *call)
 static FrValue load_field(FrLowering *l, const FrCall *call)
 {
     Field field = find_field(l, call);
+    FrRef first = l->b.fn->insts.n;
     FrValue value = fr_load_value(l, field.type, field.owner, field.slots, field.order, 0);
+    fr_mark_accesses(l, first, FR_IN_FIELDS);
     return fr_held(l, value, call->args[0]);
 }
 
@@ -65,9 +67,11 @@ static FrValue store_field(FrLowering *l, const FrCall *call)
     FrValue value = fr_cast(l, call->args[3], field.type);
     if (!value.type)
         return value;
+    FrRef first = l->b.fn->insts.n;
     FrValue replaced = fr_load_value(l, field.type, field.owner, field.slots, field.order, 0);
     fr_for_owners(l, FR_OP_RETAIN, value);
     fr_store_value(l, value, field.owner, field.slots, field.order);
+    fr_mark_accesses(l, first, FR_IN_FIELDS);
     fr_for_owners(l, FR_OP_RELEASE, replaced);
     return fr_partless(fr_none);
 }

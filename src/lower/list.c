@@ -29,13 +29,12 @@ static FrRef record_at(FrLowering *l, FrValue list, FrRef position)
     return fr_offset(&l->b, records, position, fr_i64(&l->b, size));
 }
 
-/* The loads and stores from `first` on. */
-static void mark_as_records(FrLowering *l, FrRef first)
+void fr_mark_accesses(FrLowering *l, FrRef first, int64_t area)
 {
     for (FrRef ref = first; ref < l->b.fn->insts.n; ref++) {
         FrInst *inst = fr_inst(l->b.fn, ref);
         if (inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE)
-            inst->imm.i = FR_IN_RECORDS;
+            inst->imm.i = area;
     }
 }
 
@@ -44,7 +43,7 @@ static FrValue load_record(FrLowering *l, FrValue list, FrRef position)
     const FrType *type = list.type->item;
     FrRef record = record_at(l, list, position), first = l->b.fn->insts.n;
     FrValue item = fr_load_value(l, type, list.parts[0], record, type->record_slots, 0);
-    mark_as_records(l, first);
+    fr_mark_accesses(l, first, FR_IN_RECORDS);
     return item;
 }
 
@@ -87,7 +86,7 @@ void fr_list_initialise(FrLowering *l, FrValue list, FrRef position, FrValue ite
     fr_for_owners(l, FR_OP_RETAIN, item);
     FrRef record = record_at(l, list, position), first = l->b.fn->insts.n;
     fr_store_value(l, item, list.parts[0], record, item.type->record_slots);
-    mark_as_records(l, first);
+    fr_mark_accesses(l, first, FR_IN_RECORDS);
 }
 
 FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count)

@@ -39,5 +39,7 @@ FrValue fr_list_of(FrLowering *l, const FrValue *items, uint32_t count);
 FrRef fr_list_length(FrLowering *l, FrValue list);
 FrValue fr_list_item(FrLowering *l, FrValue list, FrRef position);
 FrRef fr_list_records(FrLowering *l, FrValue list);
+/* Says which area the loads and stores from `first` on touch. */
+void fr_mark_accesses(FrLowering *l, FrRef first, int64_t area);
 /* Makes what was just loaded from the list outlive its place there. */
 FrValue fr_held(FrLowering *l, FrValue item, FrValue list);

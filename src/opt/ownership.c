@@ -173,7 +173,7 @@ void fr_borrow_items(FrFunc *fn, const FrCfg *cfg, FrArena *scratch)
         if (hold->op != FR_OP_HOLD || has(&o, exposed, *ref))
             continue;
         const FrInst *load = fr_inst(fn, hold->args[0]);
-        if (load->op == FR_OP_LOAD && load->imm.i == FR_IN_RECORDS)
+        if (load->op == FR_OP_LOAD && (load->imm.i == FR_IN_RECORDS || load->imm.i == FR_IN_FIELDS))
             borrowed.by[*ref] = hold->args[0];
     }
     fr_apply_replacements(&borrowed);
