@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { FR_TWISTER_WORDS = 624 };
@@ -14,6 +15,9 @@ typedef struct {
     double spare_normal;
     uint32_t tempered[FR_TWISTER_WORDS], state[FR_TWISTER_WORDS];
 } FrTwister;
+
+_Static_assert(offsetof(FrTwister, nunread) == 0 && offsetof(FrTwister, tempered) == 24,
+               "prelude/random_words.py reads these");
 
 typedef enum { FR_NUMPY_TWISTER, FR_PYTHON_TWISTER, FR_TWISTER_COUNT } FrTwisterUse;
 

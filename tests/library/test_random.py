@@ -333,3 +333,11 @@ def test_a_forked_child_is_seeded_anew():
         os._exit(bool(set(draw_both()) & set(FIRST_DRAWS)))
     assert os.waitpid(child, 0)[1] == 0
     assert draw_both() == FIRST_DRAWS
+
+
+@pytest.mark.parametrize("n", [1, 2, 64, 2**32, 2**33])
+def test_draws_of_whole_bits_across_refills(n):
+    same_legacy_stream("[r.randint(n) + r.randint(3) for _ in range(1500)]", n=n)
+    draws = "[int(random.getrandbits(k)) for _ in range(1500)]"
+    f = function_from(f"def f(k): random.seed(1); return {draws}", random=random)
+    assert ferrule.njit(f)(n.bit_length() - 1) == f(n.bit_length() - 1)

@@ -18,6 +18,7 @@ from ferrule.prelude.common import (
     are_scalars,
     is_scalar,
 )
+from ferrule.prelude.random_words import has_word, take_word
 
 
 def _are(kinds: str, *arguments: Any) -> bool:
@@ -52,6 +53,8 @@ def _getrandbits(k: Any) -> Impl:
     def getrandbits(k: Any) -> Any:
         require(k >= 0, ValueError, "number of bits must be non-negative")
         require(k <= 64, OverflowError, "getrandbits() is limited to 64 bits")
+        if (k > 0) & (k <= 32) and has_word(_source()):
+            return take_word(_source()) >> cast(32 - k, UINT64)
         return call_c("fr_stdlib_getrandbits", UINT64, _source(), cast(k, UINT64))
 
     return getrandbits if _are(INTEGRAL, k) else None
