@@ -45,7 +45,11 @@ def _fmod(a: Any, b: Any) -> Any:
 
 
 def _float_mod(a: Any, b: Any) -> Any:
-    rest = _fmod(a, b)
+    whole = math("floor", a / b)
+    if (abs(whole) < _exact_below(a)) & (b > 0) & (b < np.inf):
+        rest = math("fma", -whole, b, a)
+        return select(rest < 0, rest + b, rest)  # The quotient may have been rounded up.
+    rest = math("fmod", a, b)
     shifted = select((rest < 0) != (b < 0), rest + b, rest)
     return select(rest == 0, math("copysign", rest, b), shifted)
 
