@@ -119,6 +119,15 @@ static LLVMValueRef float_to_int(FrEmitter *e, LLVMValueRef x, const FrType *to)
     return LLVMBuildTrunc(e->b, LLVMBuildFreeze(e->b, wide, ""), fr_llvm_type(e->module, to), "");
 }
 
+/* Before AVX-512, vectors convert only to and from int32. */
+static LLVMValueRef convert_by_int32(FrEmitter *e, LLVMValueRef x, const FrType *to)
+{
+    LLVMTypeRef narrow = fr_llvm_type(e->module, fr_int32), type = fr_llvm_type(e->module, to);
+    if (to->kind == FR_FLOAT)
+        return LLVMBuildSIToFP(e->b, LLVMBuildTrunc(e->b, x, narrow, ""), type, "");
+    return LLVMBuildIntCast2(e->b, LLVMBuildFPToSI(e->b, x, narrow, ""), type, true, "");
+}
+
 static LLVMValueRef int_to_int(FrEmitter *e, const FrInst *inst, LLVMValueRef x, const FrType *from)
 {
     const FrType *to = inst->type;
@@ -135,6 +144,8 @@ static LLVMValueRef convert(FrEmitter *e, const FrInst *inst, LLVMValueRef x)
     LLVMTypeRef type = fr_llvm_type(e->module, to);
     if (type == LLVMTypeOf(x))
         return x;
+    if (inst->flags & FR_FITS_INT32)
+        return convert_by_int32(e, x, to);
     if (to->kind == FR_BOOL)
         return from->kind == FR_FLOAT
                    ? LLVMBuildFCmp(e->b, LLVMRealUNE, x, LLVMConstNull(LLVMTypeOf(x)), "")

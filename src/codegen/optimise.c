@@ -52,6 +52,8 @@ static const char passes[] =
     "function("
     /* Canonical form. */
     "sroa," COMBINE "simplifycfg,jump-threading,correlated-propagation,"
+    /* Find bit counts that were written out, and narrow what is computed in 64 bits for nothing. */
+    "aggressive-instcombine,"
     /* Test loops at the bottom, and move invariant values and checks out of them. */
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
     /* Copies and fills become library calls, and short fixed loops straight code. */

@@ -80,6 +80,13 @@ FrInterval fr_exact_interval(FrOp op, FrInterval x, FrInterval y)
     return result;
 }
 
+static FrInterval square(FrInterval x)
+{
+    FrInterval result = fr_exact_interval(FR_OP_MUL, x, x);
+    result.low = most(result.low, 0);
+    return result;
+}
+
 static FrWide floor_divide(FrWide x, FrWide y)
 {
     return x / y - (x % y < 0);
@@ -204,6 +211,8 @@ static FrInterval unwrapped(const FrFunc *fn, const FrInst *inst, const FrInterv
     if (inst->nargs == 0 || !fr_is_integral(fr_type_of(fn, inst->args[0])))
         return unbounded();
     FrInterval x = known[inst->args[0]];
+    if (inst->op == FR_OP_MUL && inst->args[0] == inst->args[1])
+        return square(x);
     switch (inst->op) {
     case FR_OP_NEG:
         return between(-x.high, -x.low);

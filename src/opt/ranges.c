@@ -1,6 +1,6 @@
 /* Walks the dominator tree with the conditions on the way in force, until the phis settle. Each
  * loop settles before what follows it is walked, or a row of loops would take a walk for each. */
-#include "opt/interval.h"
+#include "opt/float_bounds.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
 
@@ -18,9 +18,10 @@ typedef struct {
     FrArena *scratch;
     FrCfg cfg;
     FrBlockIds order;
-    FrInterval *here;   /* by ref, at the point of the walk */
-    FrInterval *joined; /* by phi: all that has reached it */
-    bool *is_reached;   /* by phi */
+    FrInterval *here;      /* by ref, at the point of the walk */
+    FrInterval *joined;    /* by phi: all that has reached it */
+    FrFloatBounds *floats; /* by ref */
+    bool *is_reached;      /* by phi */
     FR_VEC(Assumption) assumptions;
     FrBlockId block;
     bool changed;
@@ -128,9 +129,20 @@ static FrInterval chosen(Walk *w, const FrInst *select, bool holds)
     return interval;
 }
 
+static bool is_truncation_that_fits(const Walk *w, const FrInst *inst, FrInterval *interval)
+{
+    return inst->op == FR_OP_CONVERT && inst->type->kind == FR_INT &&
+           fr_truncate_bounds(w->floats[inst->args[0]], inst->type, interval);
+}
+
 static FrInterval evaluate(Walk *w, FrRef ref)
 {
     const FrInst *inst = fr_inst(w->fn, ref);
+    FrInterval truncated;
+    if (is_truncation_that_fits(w, inst, &truncated))
+        return truncated;
+    if (inst->op == FR_OP_LT && fr_is_below(w->floats[inst->args[0]], w->floats[inst->args[1]]))
+        return (FrInterval){1, 1, true};
     if (inst->op == FR_OP_PHI)
         return w->joined[ref];
     if (inst->op != FR_OP_SELECT)
@@ -224,6 +236,18 @@ static FrRef improve_binary(const Walk *w, FrInst *inst)
     }
 }
 
+static void improve_conversion(const Walk *w, FrInst *inst)
+{
+    const FrType *from = fr_type_of(w->fn, inst->args[0]);
+    FrInterval integer;
+    if (inst->type->kind == FR_FLOAT && from->kind == FR_INT && from->bits == 64)
+        integer = w->here[inst->args[0]];
+    else if (!is_truncation_that_fits(w, inst, &integer))
+        return;
+    if (fr_fits(integer, fr_int32))
+        inst->flags |= FR_FITS_INT32;
+}
+
 static FrRef improve(const Walk *w, FrRef ref)
 {
     FrInst *inst = fr_inst(w->fn, ref);
@@ -238,6 +262,15 @@ static FrRef improve(const Walk *w, FrRef ref)
                                                                            : 0;
 }
 
+static void learn(Walk *w, FrRef ref)
+{
+    const FrInst *inst = fr_inst(w->fn, ref);
+    if (is_tracked(w, ref))
+        w->here[ref] = evaluate(w, ref);
+    else if (inst->type->kind == FR_FLOAT)
+        w->floats[ref] = fr_float_bounds_of(w->fn, inst, w->floats, w->here);
+}
+
 /* With `replacements`, the intervals have settled and are put to use. */
 static void walk(Walk *w, FrReplacements *replacements)
 {
@@ -246,13 +279,13 @@ static void walk(Walk *w, FrReplacements *replacements)
         enter_block(w, w->order.at[w->next++]);
         const FrBlock *block = fr_block(w->fn, w->block);
         FR_EACH (ref, block->insts) {
-            const FrInst *inst = fr_inst(w->fn, *ref);
+            FrInst *inst = fr_inst(w->fn, *ref);
             if (inst->op == FR_OP_CHECK)
                 assume(w, inst->args[0], true, 0);
-            if (!is_tracked(w, *ref))
-                continue;
-            w->here[*ref] = evaluate(w, *ref);
-            if (replacements)
+            learn(w, *ref);
+            if (replacements && inst->op == FR_OP_CONVERT)
+                improve_conversion(w, inst);
+            if (replacements && is_tracked(w, *ref))
                 replacements->by[*ref] = improve(w, *ref);
         }
         for (uint32_t i = 0; i < block->nsuccs; i++)
@@ -269,12 +302,13 @@ void fr_apply_ranges(FrFunc *fn, FrArena *scratch)
         .cfg = fr_analyse_cfg(fn, scratch),
         .here = FR_NEW(scratch, FrInterval, fn->insts.n),
         .joined = FR_NEW(scratch, FrInterval, fn->insts.n),
+        .floats = FR_NEW(scratch, FrFloatBounds, fn->insts.n),
         .is_reached = FR_NEW(scratch, bool, fn->insts.n),
     };
     w.order = fr_dominator_order(&w.cfg, scratch);
     for (FrRef ref = 1; ref < fn->insts.n; ref++)
-        if ((fr_op_info[fr_inst(fn, ref)->op].effects & FR_FLOATS) && is_tracked(&w, ref))
-            w.here[ref] = evaluate(&w, ref);
+        if (fr_op_info[fr_inst(fn, ref)->op].effects & FR_FLOATS)
+            learn(&w, ref);
     do
         walk(&w, NULL);
     while (w.changed);
