@@ -232,6 +232,10 @@ FrRef fr_fold(FrFunc *fn, const FrInst *inst)
         return fr_type_of(fn, args[0]) == inst->type ? args[0] : 0;
     case FR_OP_NEG:
         return fold_negation(fn, fr_inst(fn, args[0]));
+    case FR_OP_MATH:
+        return inst->imm.i == FR_MATH_FABS && fr_inst(fn, args[0])->op == FR_OP_CONST
+                   ? fr_float(fn, inst->type, __builtin_fabs(fr_inst(fn, args[0])->imm.f))
+                   : 0;
     case FR_OP_SELECT:
         return fold_select(fn, args[0], args[1], args[2]);
     case FR_OP_BOUNDED:
