@@ -187,3 +187,15 @@ def test_a_ufunc_warns_as_numpy_does(function, argument, warning):
     with pytest.warns(RuntimeWarning, match=warning) as caught:
         ufunc(x)
     assert len(caught) == 1
+
+
+def test_a_variable_that_feeds_a_call_and_outlives_it():
+    @njit
+    def orbit(x, y, n):
+        for _ in range(n):
+            x, y = x * math.exp(0.5 - x) + math.sin(x + y), x
+        return x, y
+
+    for n in (0, 1, 9):
+        assert orbit(0.3, 0.4, n) == orbit.py_func(0.3, 0.4, n)
+    assert ("call double asm" in orbit._listing("llvm")) == (platform.machine() == "x86_64")

@@ -104,6 +104,9 @@ void fr_shorten_chain(const FrModule *module, LLVMValueRef inst);
 /* selects.c */
 void fr_keep_select(const FrModule *module, LLVMValueRef inst);
 
+/* spills.c: around each call of a pure function of floats. No pass may follow. */
+void fr_spill_copies(FrModule *module, LLVMValueRef function);
+
 /* alerts.c */
 LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);
 

@@ -198,10 +198,12 @@ static void bind_loop(FrModule *module, const FrLoopMath *loop)
             LLVMDeleteFunction(loop->vectors[i]);
         }
     }
-    if (is_vectorised)
+    if (is_vectorised) {
         bind_to_form(module, loop, loop->scalar, loop->forms.scalar);
-    else
+    } else {
+        fr_spill_copies(module, loop->scalar);
         replace(loop->scalar, declare_plain(module, loop->math, loop->type));
+    }
 }
 
 void fr_bind_loop_math(FrModule *module)
