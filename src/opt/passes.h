@@ -53,6 +53,9 @@ void fr_defer_checks(FrFunc *fn, FrArena *scratch);
  */
 void fr_remove_branches(FrFunc *fn, FrArena *scratch);
 
+/* Tests whether a sum is already in range before it divides for a remainder. */
+void fr_guess_remainders(FrFunc *fn, FrArena *scratch);
+
 /* Moves small arrays that do not escape to the stack. */
 void fr_place_on_stack(FrFunc *fn, FrArena *scratch);
 
