@@ -54,6 +54,7 @@ def _integer_operation(s: Scope, depth: int) -> str:
     return s.pick(
         (6, lambda: f"({x()} {s.one_of(*'++--**&|^')} {x()})"),
         (3, lambda: f"({x()} {s.one_of('//', '%')} {_divisor(s, depth)})"),
+        (1, lambda: f"(({x()} {s.one_of(*'+-')} {x()}) % ({x()} | 1))"),
         (1, lambda: f"({x()} {s.one_of('<<', '>>')} {s.one_of('1', '3', f'({x()} & 7)')})"),
         (1.5, lambda: f"{s.one_of('min', 'max')}({x()}, {x()})"),
         (1, lambda: s.one_of("(-{})", "(~{})", "abs({})", "({} ** 2)").format(x())),
