@@ -162,7 +162,6 @@ class Ptx:
     text: str
     symbol: str
     record_slots: int
-    has_state: bool
     def __new__(
         cls, kernel: Kernel, sm: int, ptx_version: int, libdevice: str | None, as_llvm: bool, /
     ) -> Self: ...

@@ -43,7 +43,6 @@ typedef struct {
     /* A record holds a site's position in this list, counting from 1, and then its values. */
     FR_VEC(const FrFault *) sites;
     uint32_t record_slots;
-    bool has_state;
     bool lacks_libdevice; /* which is then the error */
 } FrPtx;
 

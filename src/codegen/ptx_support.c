@@ -183,7 +183,6 @@ static void link_own_functions(FrModule *module)
         fr_module_fail(module, "%s", fr_take_message(module->scratch, message));
     else
         link_library(module, library);
-    module->gpu->result->has_state = true;
 }
 
 static bool calls_libdevice(const FrModule *module)

@@ -1,4 +1,4 @@
-/* From a kernel to a program that fr_rt_device_launch can run. */
+/* From a kernel to a program that fr_device_launch can run. */
 #pragma once
 
 #include "ir/kernel.h"

@@ -54,3 +54,12 @@ void fr_place_error(FrInference *in, FrRef ref)
     if (blame.count > 0)
         label->text = fr_strdup(error->arena, blame.text.at);
 }
+
+FrDiag *fr_error_at(FrInference *in, FrSpan span, const char *message, const char *help)
+{
+    FrDiag *error = fr_diag(&in->typed->arena, FR_TYPING_ERROR, "%s", message);
+    fr_label(error, span, NULL);
+    if (help)
+        fr_help(error, "%s", help);
+    return error;
+}

@@ -43,6 +43,9 @@ struct FrInference {
     uint32_t epoch;
 };
 
+/* Sweeps until the types are stable. Gives the error that stands, or NULL. */
+FrDiag *fr_propagate_types(FrInference *in);
+
 /* Merging types. Each gives NULL with l.error set if they conflict. */
 const FrType *fr_type_phi(FrInference *in, FrRef ref);
 const FrType *fr_type_yield(FrInference *in, FrRef ref); /* gives the generator's type */
@@ -69,6 +72,8 @@ bool fr_is_probed_too_deep(const FrInference *in, const FrTyped *callee);
 /* After a failure: true if the function has been changed so that another try may succeed. */
 bool fr_part_first_pass(FrInference *in, bool may_retry);
 
+/* `help` may be NULL. */
+FrDiag *fr_error_at(FrInference *in, FrSpan span, const char *message, const char *help);
 /* Puts l.error at the instruction, with the types of the user's variables that it involves. */
 void fr_place_error(FrInference *in, FrRef ref);
 

@@ -60,7 +60,7 @@ static PyObject *allocate(Device *self, PyObject *args)
         return NULL;
     FrDeviceMemory *memory;
     FrFault *fault;
-    WITHOUT_GIL(fault, fr_rt_device_allocate(self->device, size, 1, &memory));
+    WITHOUT_GIL(fault, fr_device_allocate(self->device, size, 1, &memory));
     if (fault)
         return fr_raise_fault(fault);
     PyObject *pair =
@@ -76,8 +76,8 @@ static PyObject *transfer(Device *self, PyObject *args, bool is_to_host)
     if (!PyArg_ParseTuple(args, is_to_host ? "Kw*" : "Ky*", &address, &host))
         return NULL;
     FrFault *fault;
-    WITHOUT_GIL(fault, is_to_host ? fr_rt_device_read(self->device, host.buf, address, host.len)
-                                  : fr_rt_device_write(self->device, address, host.buf, host.len));
+    WITHOUT_GIL(fault, is_to_host ? fr_device_read(self->device, host.buf, address, host.len)
+                                  : fr_device_write(self->device, address, host.buf, host.len));
     PyBuffer_Release(&host);
     return none_unless(fault);
 }
@@ -99,7 +99,7 @@ static PyObject *copy(Device *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "KKL", &to, &from, &size))
         return NULL;
     FrFault *fault;
-    WITHOUT_GIL(fault, fr_rt_device_copy(self->device, to, from, size));
+    WITHOUT_GIL(fault, fr_device_copy(self->device, to, from, size));
     return none_unless(fault);
 }
 
@@ -112,14 +112,14 @@ static PyObject *fill(Device *self, PyObject *args)
     if (!PyArg_ParseTuple(args, "Ky#L", &to, &item, &item_size, &count))
         return NULL;
     FrFault *fault;
-    WITHOUT_GIL(fault, fr_rt_device_fill(self->device, to, item, item_size, count));
+    WITHOUT_GIL(fault, fr_device_fill(self->device, to, item, item_size, count));
     return none_unless(fault);
 }
 
 static PyObject *synchronize(Device *self, PyObject *Py_UNUSED(ignored))
 {
     FrFault *fault;
-    WITHOUT_GIL(fault, fr_rt_device_synchronise(self->device));
+    WITHOUT_GIL(fault, fr_device_synchronise(self->device));
     return none_unless(fault);
 }
 
@@ -231,7 +231,7 @@ static PyObject *launch_program(Program *self, PyObject *args)
     if (!fr_read_launch(self->kernel, args, &launch, arguments))
         return NULL;
     FrFault *fault;
-    WITHOUT_GIL(fault, fr_rt_device_launch(self->program, &launch, arguments));
+    WITHOUT_GIL(fault, fr_device_launch(self->program, &launch, arguments));
     return none_unless(fault);
 }
 

@@ -117,7 +117,6 @@ static PyMemberDef members[] = {
     MEMBER(text, T_STRING),
     MEMBER(symbol, T_STRING),
     MEMBER(record_slots, T_UINT),
-    MEMBER(has_state, T_BOOL),
     {0},
 };
 

@@ -174,19 +174,19 @@ bool fr_trim_devices(void)
     return had_any;
 }
 
-FrFault *fr_rt_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size)
+FrFault *fr_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size)
 {
     FrFault *fault = fr_check_device(device);
     return fault || size <= 0 ? fault : device->ops->write(device, to, from, size);
 }
 
-FrFault *fr_rt_device_read(FrDevice *device, void *to, FrAddress from, int64_t size)
+FrFault *fr_device_read(FrDevice *device, void *to, FrAddress from, int64_t size)
 {
     FrFault *fault = fr_check_device(device);
     return fault || size <= 0 ? fault : device->ops->read(device, to, from, size);
 }
 
-FrFault *fr_rt_device_copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size)
+FrFault *fr_device_copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size)
 {
     FrFault *fault = fr_check_device(device);
     return fault || size <= 0 ? fault : device->ops->copy(device, to, from, size);
@@ -202,8 +202,8 @@ FrFault *fr_fill_by_copying(FrDevice *device, FrAddress to, const void *item, in
     return fault;
 }
 
-FrFault *fr_rt_device_fill(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
-                           int64_t count)
+FrFault *fr_device_fill(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
+                        int64_t count)
 {
     if (item_size < 1 || item_size > 16 || (item_size & (item_size - 1)))
         return fr_device_fault("ValueError", "a device cannot fill with items of %" PRId64 " bytes",
@@ -212,7 +212,7 @@ FrFault *fr_rt_device_fill(FrDevice *device, FrAddress to, const void *item, int
     return fault || count <= 0 ? fault : device->ops->fill(device, to, item, item_size, count);
 }
 
-FrFault *fr_rt_device_synchronise(FrDevice *device)
+FrFault *fr_device_synchronise(FrDevice *device)
 {
     FrFault *fault = fr_check_device(device);
     return fault ? fault : device->ops->synchronise(device);
@@ -249,8 +249,7 @@ static FrFault *check_launch(const FrDeviceProgram *program, const FrLaunch *lau
                    facts->local_bytes - program->static_local_bytes);
 }
 
-FrFault *fr_rt_device_launch(FrDeviceProgram *program, const FrLaunch *launch,
-                             const FrSlot *arguments)
+FrFault *fr_device_launch(FrDeviceProgram *program, const FrLaunch *launch, const FrSlot *arguments)
 {
     if (!launch->grid[0] || !launch->grid[1] || !launch->grid[2])
         return NULL;
@@ -266,7 +265,7 @@ FrFault *fr_recorded_fault(const FrDeviceProgram *program, const FrFaultSites *s
     return fr_rt_fault(sites->at[record[0].u64 - 1], record + 1, sites->record_slots - 1, 0);
 }
 
-int64_t fr_rt_program_group_size(const FrDeviceProgram *program)
+int64_t fr_program_group_size(const FrDeviceProgram *program)
 {
     return program->max_group_size;
 }

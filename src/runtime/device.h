@@ -72,30 +72,30 @@ void fr_leave_stream(FrStreamScope outer);
 
 /* The memory has one reference. If the device is full, the pool is emptied and it is asked again;
  * then the fault is a MemoryError that names the device and the size. */
-FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
-                               FrDeviceMemory **memory);
+FrFault *fr_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
+                            FrDeviceMemory **memory);
 /* Give what the pool holds back to the device, and say whether that was anything. */
 bool fr_device_trim(FrDevice *device);
 bool fr_trim_devices(void);
 
 /* Sizes are in bytes, and may be 0. These two have finished with the host's memory on return. */
-FrFault *fr_rt_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size);
-FrFault *fr_rt_device_read(FrDevice *device, void *to, FrAddress from, int64_t size);
+FrFault *fr_device_write(FrDevice *device, FrAddress to, const void *from, int64_t size);
+FrFault *fr_device_read(FrDevice *device, void *to, FrAddress from, int64_t size);
 /* The ranges do not overlap. */
-FrFault *fr_rt_device_copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size);
+FrFault *fr_device_copy(FrDevice *device, FrAddress to, FrAddress from, int64_t size);
 /* Stores `count` copies of the host's `item`, of 1, 2, 4, 8 or 16 bytes. */
-FrFault *fr_rt_device_fill(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
-                           int64_t count);
+FrFault *fr_device_fill(FrDevice *device, FrAddress to, const void *item, int64_t item_size,
+                        int64_t count);
 
 /* `arguments` has a slot for each of the kernel's parameters, with an FrAddress for each pointer,
  * and is not needed after the call. A grid without groups does nothing. A launch beyond the limits
  * of the device or the program is a ValueError. */
-FrFault *fr_rt_device_launch(FrDeviceProgram *program, const FrLaunch *launch,
-                             const FrSlot *arguments);
+FrFault *fr_device_launch(FrDeviceProgram *program, const FrLaunch *launch,
+                          const FrSlot *arguments);
 /* May be less than the device's, for a kernel that needs many registers. */
-int64_t fr_rt_program_group_size(const FrDeviceProgram *program);
+int64_t fr_program_group_size(const FrDeviceProgram *program);
 /* Waits for all work on the device. */
-FrFault *fr_rt_device_synchronise(FrDevice *device);
+FrFault *fr_device_synchronise(FrDevice *device);
 
 /* Its launches may be pending. Call it before the unit's lasting arena is freed. Accepts NULL. */
 void fr_unload_device_program(FrDeviceProgram *program);

@@ -195,8 +195,8 @@ static FrFault *take_block(FrDevice *device, int64_t size, Block **taken)
     return fault;
 }
 
-FrFault *fr_rt_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
-                               FrDeviceMemory **memory)
+FrFault *fr_device_allocate(FrDevice *device, int64_t count, int64_t item_size,
+                            FrDeviceMemory **memory)
 {
     *memory = NULL;
     int64_t size;

@@ -75,15 +75,15 @@ static FrFault *enqueue(const Program *program, const FrLaunch *launch)
 
 static FrFault *clear_record(const Program *program)
 {
-    return fr_rt_device_fill(program->base.device, program->record->address, &(FrSlot){0},
-                             sizeof(FrSlot), program->kernel.sites.record_slots);
+    return fr_device_fill(program->base.device, program->record->address, &(FrSlot){0},
+                          sizeof(FrSlot), program->kernel.sites.record_slots);
 }
 
 static FrFault *take_fault(const Program *program)
 {
     FrSlot record[program->kernel.sites.record_slots];
-    FrFault *fault = fr_rt_device_read(program->base.device, record, program->record->address,
-                                       (int64_t)sizeof record);
+    FrFault *fault = fr_device_read(program->base.device, record, program->record->address,
+                                    (int64_t)sizeof record);
     if (fault || record[0].u64 == 0)
         return fault;
     fault = clear_record(program);
@@ -172,7 +172,7 @@ static FrFault *limit_groups(Program *program)
 static FrFault *attach(const Program *program, uint32_t index, int64_t size,
                        FrDeviceMemory **memory)
 {
-    FrFault *fault = size ? fr_rt_device_allocate(program->base.device, size, 1, memory) : NULL;
+    FrFault *fault = size ? fr_device_allocate(program->base.device, size, 1, memory) : NULL;
     FrCl buffer = *memory ? fr_cl_locate(device_of(program), (*memory)->address).buffer : NULL;
     return fault ? fault : set_argument(program, index, sizeof(FrCl), (const void *)&buffer);
 }
@@ -181,8 +181,8 @@ static FrFault *attach_buffers(Program *program, const FrOpenClKernel *kernel)
 {
     FrFault *fault = attach(program, CONSTANTS, kernel->constant_bytes, &program->constants);
     if (program->constants && !fault)
-        fault = fr_rt_device_write(program->base.device, program->constants->address,
-                                   kernel->constants, kernel->constant_bytes);
+        fault = fr_device_write(program->base.device, program->constants->address,
+                                kernel->constants, kernel->constant_bytes);
     if (!fault)
         fault = attach(program, RECORD, kernel->sites.record_slots * (int64_t)sizeof(FrSlot),
                        &program->record);

@@ -50,7 +50,7 @@ int64_t fr_rt_tunable(const FrTunable *tunable)
 
 static bool fits(const FrPlannedKernel *kernel, int64_t group_size)
 {
-    return group_size <= fr_rt_program_group_size(kernel->program) &&
+    return group_size <= fr_program_group_size(kernel->program) &&
            group_size * kernel->local_bytes_per_thread <=
                fr_device_facts(kernel->plan->device)->local_bytes;
 }
@@ -71,24 +71,24 @@ FrFault *fr_rt_launch_planned(FrPlannedKernel *kernel, int64_t groups, int64_t g
     FrLaunch launch = {{(uint32_t)groups, 1, 1},
                        {(uint32_t)group_size, 1, 1},
                        group_size * kernel->local_bytes_per_thread};
-    fault = fr_rt_device_launch(kernel->program, &launch, arguments);
-    return fault || !kernel->may_fail ? fault : fr_rt_device_synchronise(kernel->plan->device);
+    fault = fr_device_launch(kernel->program, &launch, arguments);
+    return fault || !kernel->may_fail ? fault : fr_device_synchronise(kernel->plan->device);
 }
 
 FrFault *fr_rt_transfer(FrTransfer *transfer, FrSlot *host, FrAddress device, int64_t size)
 {
     transfer->count++;
-    return transfer->is_write ? fr_rt_device_write(transfer->device, device, host, size)
-                              : fr_rt_device_read(transfer->device, host, device, size);
+    return transfer->is_write ? fr_device_write(transfer->device, device, host, size)
+                              : fr_device_read(transfer->device, host, device, size);
 }
 
 FrFault *fr_rt_allocate_planned(const FrDevicePlan *plan, int64_t count, int64_t item_size,
                                 int64_t is_zeroed, FrDeviceMemory **memory)
 {
-    FrFault *fault = fr_rt_device_allocate(plan->device, count, item_size, memory);
+    FrFault *fault = fr_device_allocate(plan->device, count, item_size, memory);
     if (fault || !is_zeroed)
         return fault;
-    fault = fr_rt_device_fill(plan->device, (*memory)->address, &(char){0}, 1, count * item_size);
+    fault = fr_device_fill(plan->device, (*memory)->address, &(char){0}, 1, count * item_size);
     if (fault)
         fr_rt_release(&(*memory)->owner);
     return fault;

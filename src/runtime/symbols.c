@@ -1,5 +1,4 @@
 /* The names by which compiled code calls the runtime. */
-#include "runtime/device.h"
 #include "runtime/items.h"
 #include "runtime/plan.h"
 #include "runtime/signals.h"
@@ -53,7 +52,6 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_swap_chunk_size),
     FR_SYMBOL(fr_rt_thread_id),
     FR_SYMBOL(fr_rt_num_threads),
-    FR_SYMBOL(fr_rt_max_threads),
     FR_SYMBOL(fr_rt_set_num_threads),
     FR_SYMBOL(fr_rt_move),
     FR_SYMBOL(fr_rt_overlap),
@@ -62,14 +60,6 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_count_true),
     FR_SYMBOL(fr_rt_find_true),
     FR_SYMBOL(fr_rt_move_selected),
-    FR_SYMBOL(fr_rt_device_allocate),
-    FR_SYMBOL(fr_rt_device_write),
-    FR_SYMBOL(fr_rt_device_read),
-    FR_SYMBOL(fr_rt_device_copy),
-    FR_SYMBOL(fr_rt_device_fill),
-    FR_SYMBOL(fr_rt_device_launch),
-    FR_SYMBOL(fr_rt_device_synchronise),
-    FR_SYMBOL(fr_rt_program_group_size),
     FR_SYMBOL(fr_rt_tunable),
     FR_SYMBOL(fr_rt_launch_planned),
     FR_SYMBOL(fr_rt_transfer),
