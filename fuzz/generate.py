@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from fuzz import arrays, calls, choices, containers, dtypes, threads
-from fuzz import statements as st
+from fuzz import arrays, calls, choices, containers, dtypes, statements as st, threads
 from fuzz.inputs import Parameter, draw_input
 from fuzz.program import Program
 from fuzz.scope import Dim, Scope, Variable, indented

@@ -93,8 +93,14 @@ def test_a_dropped_program_leaves_no_type_and_no_code(name):
     functions.append(njit(lambda x: x + 1))
     names = {
         **{module.__name__: module for module in (collections, enum, ferrule, pytest)},
-        "np": np, "njit": njit, "jitclass": jitclass, "typed": typed, "float64": float64,
-        "cuda": cuda, "A": np.ones(3), "FUNCTIONS": functions,
+        "np": np,
+        "njit": njit,
+        "jitclass": jitclass,
+        "typed": typed,
+        "float64": float64,
+        "cuda": cuda,
+        "A": np.ones(3),
+        "FUNCTIONS": functions,
     }
 
     def run_and_count():

@@ -69,7 +69,7 @@ def objects():
 
 def spelt(owner, name):
     """Give a function's name with its parameters'."""
-    value = inspect.getattr_static(owner, name, None)
+    value = (getattr if inspect.ismodule(owner) else inspect.getattr_static)(owner, name, None)
     value = getattr(value, "__func__", value)
     if not inspect.isfunction(value) or not value.__module__.startswith("ferrule"):
         return name

@@ -10,11 +10,9 @@ if _sys.implementation.name != "cpython" or not (3, 11) <= _sys.version_info[:2]
         f"{_sys.implementation.name} {_sys.version_info[0]}.{_sys.version_info[1]}"
     )
 
-from ferrule import config, errors, types
-from ferrule import dispatcher as dispatcher
+from ferrule import config, dispatcher as dispatcher, errors, types
 from ferrule._decorators import cfunc, dpjit, guvectorize, jit, jit_module, njit, stencil, vectorize
 from ferrule._language.hints import literal_unroll, literally, objmode
-from ferrule._language.pointers import carray, farray
 from ferrule._language.threads import (
     get_num_threads,
     get_parallel_chunksize,
@@ -27,7 +25,6 @@ from ferrule._language.threads import (
     threading_layer,
 )
 from ferrule._public import publish as _publish
-from ferrule._types.numpy_support import from_dtype
 from ferrule.errors import (
     NumbaDeprecationWarning,
     NumbaError,
@@ -41,6 +38,8 @@ from ferrule.types import typeof
 
 if _TYPE_CHECKING:
     from ferrule import extending
+    from ferrule._language.pointers import carray, farray
+    from ferrule._types.numpy_support import from_dtype
     from ferrule.cuda._arrays import DeviceNDArray as _DeviceNDArray
 
 __version__ = "0.1.0"
@@ -90,12 +89,27 @@ __all__ += types.__all__
 _publish(globals())
 
 
+# What is loaded when it is first used.
+_LAZY_MODULES = ("extending", "numpy_support")
+_LAZY_NAMES = {
+    "carray": "_language.pointers",
+    "farray": "_language.pointers",
+    "from_dtype": "_types.numpy_support",
+}
+
 if not _TYPE_CHECKING:  # A type checker would take any name for an attribute.
 
     def __getattr__(name: str) -> object:
-        if name not in ("extending", "numpy_support"):
+        if name in _LAZY_MODULES:
+            return _import_module(f"ferrule.{name}")
+        if name not in _LAZY_NAMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return _import_module(f"{__name__}.{name}")
+        globals()[name] = found = getattr(_import_module(f"ferrule.{_LAZY_NAMES[name]}"), name)
+        return found
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})
 
 
 def deferred_type() -> types.Type:

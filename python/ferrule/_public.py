@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar
 
-_Class = TypeVar("_Class", bound=type)
+_T = TypeVar("_T")
 
 
 def _move(value: Any, old_home: str, home: str) -> None:
@@ -29,11 +29,11 @@ def publish(namespace: dict[str, Any]) -> None:
             _move(value, value.__module__, namespace["__name__"])
 
 
-def public(home: str) -> Callable[[_Class], _Class]:
-    """Do the same for a class that may have instances before its home is imported."""
+def public(home: str) -> Callable[[_T], _T]:
+    """Name the home of a class or a function where it is defined, as one that loads late must."""
 
-    def decorate(cls: _Class) -> _Class:
-        _move(cls, cls.__module__, home)
-        return cls
+    def decorate(value: _T) -> _T:
+        value.__module__ = home
+        return value
 
     return decorate

@@ -3,8 +3,7 @@
 import os as _os
 import warnings as _warnings
 
-from ferrule import _core
-from ferrule import errors as _errors
+from ferrule import _core, errors as _errors
 
 
 def _read(name: str, minimum: int = 0) -> int | None:

@@ -1,70 +1,70 @@
 """The types of compiled code, with the classes and names that Numba gives them."""
 
 from importlib import import_module as _import_module
-from typing import Any as _Any
-from typing import cast as _cast
+from typing import TYPE_CHECKING as _TYPE_CHECKING, Any as _Any, cast as _cast
 
 from ferrule import _core
-from ferrule._public import publish as _publish
 from ferrule._types.base import (
-    Callable,
-    IterableType,
-    Sequence,
-    Signature,
-    Type,
+    Callable as Callable,
+    IterableType as IterableType,
+    Sequence as Sequence,
+    Signature as Signature,
+    Type as Type,
     _native_of,
     _wrap,
-    typeof,
-    unliteral,
-)
-from ferrule._types.containers import (
-    Array,
-    BaseAnonymousTuple,
-    BaseNamedTuple,
-    BaseTuple,
-    DictType,
-    Generator,
-    List,
-    ListType,
-    NamedTuple,
-    NamedUniTuple,
-    RangeType,
-    Set,
-    SliceType,
-    Tuple,
-    Undefined,
-    UniTuple,
-)
-from ferrule._types.objects import (
-    Dispatcher,
-    DType,
-    DTypeSpec,
-    Function,
-    Module,
-    NumberClass,
-    NumPyRandomGeneratorType,
-    Omitted,
-    TypeRef,
+    typeof as typeof,
+    unliteral as unliteral,
 )
 from ferrule._types.scalars import (
-    Boolean,
-    BooleanLiteral,
-    Complex,
-    EllipsisType,
-    Float,
-    Integer,
-    IntegerLiteral,
-    Literal,
-    NoneType,
-    NPDatetime,
-    NPTimedelta,
-    Number,
-    Optional,
-    Record,
-    StringLiteral,
-    UnicodeType,
+    Boolean as Boolean,
+    BooleanLiteral as BooleanLiteral,
+    Complex as Complex,
+    EllipsisType as EllipsisType,
+    Float as Float,
+    Integer as Integer,
+    IntegerLiteral as IntegerLiteral,
+    Literal as Literal,
+    NoneType as NoneType,
+    NPDatetime as NPDatetime,
+    NPTimedelta as NPTimedelta,
+    Number as Number,
+    NumPyRandomGeneratorType as NumPyRandomGeneratorType,
+    Optional as Optional,
+    RangeType as RangeType,
+    Record as Record,
+    SliceType as SliceType,
+    StringLiteral as StringLiteral,
+    UnicodeType as UnicodeType,
     _number,
 )
+
+if _TYPE_CHECKING:
+    from ferrule._types.containers import (
+        Array as Array,
+        BaseAnonymousTuple as BaseAnonymousTuple,
+        BaseNamedTuple as BaseNamedTuple,
+        BaseTuple as BaseTuple,
+        DictType as DictType,
+        Generator as Generator,
+        List as List,
+        ListType as ListType,
+        NamedTuple as NamedTuple,
+        NamedUniTuple as NamedUniTuple,
+        Set as Set,
+        Tuple as Tuple,
+        Undefined as Undefined,
+        UniTuple as UniTuple,
+    )
+    from ferrule._types.objects import (
+        Dispatcher as Dispatcher,
+        DType as DType,
+        DTypeSpec as DTypeSpec,
+        Function as Function,
+        Module as Module,
+        NumberClass as NumberClass,
+        Omitted as Omitted,
+        TypeRef as TypeRef,
+    )
 
 # The names that the package also has at its top level.
 __all__ = [
@@ -74,8 +74,6 @@ __all__ = [
     "u1", "u2", "u4", "u8", "uchar", "uint", "uint8", "uint16", "uint32", "uint64", "uintc",
     "uintp", "ulong", "ulonglong", "ushort", "void",
 ]  # fmt: skip
-
-_publish(globals())
 
 literal = Literal
 optional = Optional
@@ -115,11 +113,14 @@ _LAZY_NAMES = {
     "_types.addresses": """ArrayCTypes CPointer ExternalFunction FunctionType RawPointer
     StarArgTuple WrapperAddressProtocol voidptr""",
     "_types.buffers": "Buffer",
+    "_types.containers": """Array BaseAnonymousTuple BaseNamedTuple BaseTuple DictType Generator
+    List ListType NamedTuple NamedUniTuple Set Tuple Undefined UniTuple""",
     "_types.enums": "EnumMember IntEnumMember",
     "_types.families": "ArrayCompatible ConstSized Container Hashable MutableSequence Sized",
     "_types.fixed_text": "CharSeq UnicodeCharSeq",
     "_types.instances": "ClassInstanceType DeferredType",
     "_types.mixed_dicts": "LiteralStrKeyDict",
+    "_types.objects": """DType DTypeSpec Dispatcher Function Module NumberClass Omitted TypeRef""",
     "experimental._structref": "StructRef",
 }
 
@@ -127,7 +128,8 @@ _LAZY_NAMES = {
 def __getattr__(name: str) -> _Any:
     for module, names in _LAZY_NAMES.items():
         if name in names.split():
-            return getattr(_import_module(f"ferrule.{module}"), name)
+            globals()[name] = found = getattr(_import_module(f"ferrule.{module}"), name)
+            return found
     # As a global, this name would hide the built-in class from a type checker.
     if name == "bool":
         return boolean

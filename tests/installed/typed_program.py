@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import ferrule
-from ferrule import cuda, float64, njit, prange
+from ferrule import cuda, float64, njit, prange, types
 
 
 @njit
@@ -30,5 +30,7 @@ def count(text: str) -> int:
 assert_type(double(1.0), float)
 assert_type(total(np.ones(3)), float)
 assert_type(count("abc"), int)
+assert_type(float64[:], types.Array)
+assert_type(types.Signature(None, ()).return_type, types.Type | None)
 double("one")  # type: ignore[arg-type]
 print(double.signatures, double.py_func(1.0), total.explain(), cuda.is_available(), ferrule.int32)

@@ -161,7 +161,7 @@ class Template:
     def instantiate(self, params: Params, result: _core.NativeType | None) -> _core.Specialization:
         """Give a new specialisation, which compiled callers do not see."""
         if self.function.__code__.co_flags & _CO_VARKEYWORDS:
-            from ferrule._host import refuse_keyword_collector
+            from ferrule._host.failures import refuse_keyword_collector
 
             refuse_keyword_collector(self.function)
         options = self.options

@@ -1,31 +1,24 @@
 """Answers to the questions that the extension asks while it types values and functions.
 
-The extension calls these names, with `FR_ASK_HOST`.
+The extension calls this module's attributes, with `FR_ASK_HOST`. Each is loaded on first use.
 """
 
-from ferrule import _core
-from ferrule._host.calls import (
-    has_method,
-    resolve_adapter,
-    resolve_attribute,
-    resolve_builtin,
-    resolve_method,
-    resolve_object,
-    resolve_offloaded,
-)
-from ferrule._host.failures import (
-    blame_argument,
-    check_result,
-    explain,
-    raise_diagnostic,
-    refuse,
-    refuse_keyword_collector,
-    refuse_signature,
-)
-from ferrule._host.values import addresses_of, attribute, classify, dict_class, item_of_array
+from importlib import import_module
+from typing import Any
+
+_ANSWERS = {
+    "values": "addresses_of attribute classify dict_class item_of_array",
+    "calls": """has_method resolve_adapter resolve_attribute resolve_builtin resolve_method
+    resolve_object resolve_offloaded""",
+    "classes": "is_instance",
+    "failures": """blame_argument check_result explain raise_diagnostic refuse
+    refuse_keyword_collector refuse_signature""",
+}
 
 
-def is_instance(value: _core.NativeType, classes: _core.NativeType) -> bool:
-    from ferrule._host.classes import is_instance
-
-    return is_instance(value, classes)
+def __getattr__(name: str) -> Any:
+    for module, names in _ANSWERS.items():
+        if name in names.split():
+            globals()[name] = found = getattr(import_module(f"{__name__}.{module}"), name)
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

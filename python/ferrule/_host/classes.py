@@ -6,8 +6,8 @@ from ferrule import _core, types
 from ferrule._compiler import registry
 from ferrule._compiler.template import is_library
 from ferrule._host.calls import own_member
-from ferrule._host.failures import refuse
 from ferrule._host.values import NUMBER_KINDS, dict_class
+from ferrule.errors import TypingError
 
 _CLASS_BY_KIND = {
     "none": type(None),
@@ -59,7 +59,7 @@ def is_instance(value: _core.NativeType, classes: _core.NativeType) -> bool:
     if classes.kind == "number class":
         return value.plain == classes.item
     if classes.kind != "object" or not isinstance(classes.object, type):
-        refuse(f"isinstance() takes a class or a tuple of classes, not {classes.name}")
+        raise TypingError(f"isinstance() takes a class or a tuple of classes, not {classes.name}")
     return any(issubclass(cls, classes.object) for cls in _classes_of(value.plain))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ferrule import _core, types
 from ferrule._compiler.template import advised, is_library
-from ferrule._host.failures import UnsupportedDtype, refuse
+from ferrule.errors import TypingError
 
 # The compiler knows the members of these by name.
 KNOWN_MODULES = (
@@ -61,19 +61,21 @@ def _classify_subclass(array: np.ndarray[Any, Any]) -> _core.NativeType:
     cls = type(array)
     masked = sys.modules.get("numpy.ma")
     if masked is not None and isinstance(array, masked.MaskedArray):
-        refuse("masked arrays are not supported, since the mask would be lost")
+        raise TypingError("masked arrays are not supported, since the mask would be lost")
     if isinstance(array, np.matrix) or any(
         getattr(cls, hook) is not getattr(np.ndarray, hook)
         for hook in ("__array_ufunc__", "__array_function__")
     ):
-        refuse(f"the ndarray subclass {cls.__name__} is not supported; pass np.asarray(...) of it")
+        raise TypingError(
+            f"the ndarray subclass {cls.__name__} is not supported; pass np.asarray(...) of it"
+        )
     return _core.typeof(array.view(np.ndarray))
 
 
 def item_of_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
     """Give the type of items that are not plain numbers, or say why the array has no type."""
     if array.ndim > _core.MAX_RANK:
-        refuse(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
+        raise TypingError(f"arrays of more than {_core.MAX_RANK} dimensions are not supported")
     dtype = _core.typeof(array.dtype)
     if dtype.kind != "dtype":
         _refuse_dtype(array.dtype)
@@ -81,8 +83,12 @@ def item_of_array(array: np.ndarray[Any, Any]) -> _core.NativeType:
 
 
 def _refuse_dtype(dtype: np.dtype[Any]) -> NoReturn:
+    from ferrule._host.failures import UnsupportedDtype
+
     if not dtype.isnative and dtype.fields is None:
-        refuse(f"the byte-swapped dtype {dtype} is not supported; convert it to native byte order")
+        raise TypingError(
+            f"the byte-swapped dtype {dtype} is not supported; convert it to native byte order"
+        )
     family = "record " if dtype.fields else "string " if dtype.kind in "SUT" else ""
     nearest = _NEAREST_DTYPES.get(dtype.char)
     hint = f"; convert it to {nearest}" if nearest else ""
@@ -178,7 +184,7 @@ def classify(value: Any) -> _core.NativeType:
             load_prelude(f"numpy.{name}")
             return _core.object_type(value, f"numpy.{name}")
     if type(value) is int:
-        refuse(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
+        raise TypingError(f"an int of {value.bit_length()} bits fits neither int64 nor uint64")
     hint = "use an array or a tuple"
     if isinstance(value, dict):
         hint = "pass typed.Dict(...) of it as an argument"
@@ -190,7 +196,7 @@ def classify(value: Any) -> _core.NativeType:
         hint = "pass it to a dpjit function as an argument, or use copy_to_host()"
     if hasattr(type(value), "__cuda_stream__"):
         hint = "pass it to a dpjit function as an argument, beside arrays on a CUDA device"
-    refuse(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
+    raise TypingError(f"a Python {type(value).__name__} cannot be used in compiled code; {hint}")
 
 
 def addresses_of(value: Any, native: _core.NativeType) -> tuple[int, ...]:

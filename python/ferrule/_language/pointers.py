@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from ferrule._public import public
 
+
+@public("ferrule")
 def carray(ptr: Any, shape: Any, dtype: Any = None) -> np.ndarray[Any, Any]:
     """See the memory at `ptr` as an array in C order. A pointer without a type needs `dtype`."""
     return _array_at(ptr, shape, dtype, "C")
 
 
+@public("ferrule")
 def farray(ptr: Any, shape: Any, dtype: Any = None) -> np.ndarray[Any, Any]:
     """Like `carray`, in Fortran order."""
     return _array_at(ptr, shape, dtype, "F")

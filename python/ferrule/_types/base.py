@@ -1,17 +1,21 @@
 """What all types have in common, and the objects that stand for the extension's types."""
 
 from collections import abc
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from ferrule import _core
+from ferrule._public import public
 from ferrule.errors import TypingError
 
 if TYPE_CHECKING:
     from ferrule._types.containers import Array
 
 
+@public("ferrule.types")
 class Type:
     """A type. Index it for an array type, as `float64[:, ::1]`; call it for a signature."""
 
@@ -82,6 +86,7 @@ class Type:
         raise TypeError(f"{self} cannot convert {value!r}; a signature takes types")
 
 
+@public("ferrule.types")
 class Signature:
     """The types of a function's arguments, and of its result unless that is None."""
 
@@ -106,12 +111,15 @@ class Signature:
         return FunctionType(self)
 
 
+@public("ferrule.types")
 class IterableType(Type): ...
 
 
+@public("ferrule.types")
 class Sequence(IterableType): ...
 
 
+@public("ferrule.types")
 class Callable(Type): ...
 
 
@@ -121,12 +129,25 @@ class _WithItem(Type):
         return _wrap(self._native.item)
 
 
-# What picks the class for each kind of type. The modules that have the classes fill it.
-CLASSES: dict[str, abc.Callable[[_core.NativeType], type[Type]]] = {
-    "iterator": lambda native: IterableType,
-    "choice": lambda native: Callable,
+# The kinds of type for which each module's `class_of` picks the class.
+_KINDS = {
+    "scalars": (
+        *("bool", "int", "float", "complex", "string", "none", "ellipsis", "optional"),
+        *("datetime", "timedelta", "record", "slice", "range", "rng"),
+    ),
+    "containers": ("array", "tuple", "list", "dict", "set", "open", "iterator", "generator"),
+    "objects": ("dtype", "number class", "choice", "object"),
+    "addresses": ("address", "function"),
 }
 _wrappers: dict[_core.NativeType, Type] = {}
+
+
+@cache
+def _chooser(kind: str) -> abc.Callable[[_core.NativeType], type[Type]]:
+    for module, kinds in _KINDS.items():
+        if kind in kinds:
+            return import_module(f"ferrule._types.{module}").class_of
+    return lambda native: Type
 
 
 def _wrap(native: _core.NativeType | None) -> Any:
@@ -136,7 +157,7 @@ def _wrap(native: _core.NativeType | None) -> Any:
     if wrapper is None and native.kind == "defined":
         return native.object
     if wrapper is None:
-        wrapper = object.__new__(CLASSES[native.kind](native) if native.kind in CLASSES else Type)
+        wrapper = object.__new__(_chooser(native.kind)(native))
         wrapper._native = native
         # Remembering the others would keep the user's functions, classes and constants.
         if not native.names_objects and native == native.plain:
@@ -154,6 +175,7 @@ def _weak_number(name: str) -> Any:
     return _wrap(_core.typeof(np.dtype(name).type().item(), False, True))
 
 
+@public("ferrule.types")
 def typeof(value: object) -> Any:
     """Give the type that `value` has in compiled code; raise ValueError if it has none."""
     try:
@@ -165,6 +187,7 @@ def typeof(value: object) -> Any:
     return _wrap(native)
 
 
+@public("ferrule.types")
 def unliteral(typ: Type) -> Any:
     """Give the type without literals, in tuples too."""
     return _wrap(_native_of(typ).plain)

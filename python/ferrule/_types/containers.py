@@ -1,12 +1,14 @@
-"""The types of what has items: arrays, tuples, lists, dicts, sets, ranges and generators."""
+"""The types of what has items: arrays, tuples, lists, dicts, sets and generators."""
 
 from collections import abc
 from typing import Any
 
 from ferrule import _core
-from ferrule._types.base import CLASSES, IterableType, Sequence, Type, _native_of, _WithItem, _wrap
+from ferrule._public import public
+from ferrule._types.base import IterableType, Sequence, Type, _native_of, _WithItem, _wrap
 
 
+@public("ferrule.types")
 class Array(_WithItem, IterableType):
     """An array whose `layout` is "C" or "F" if it is dense in that order, or "A" for any."""
 
@@ -66,6 +68,7 @@ class Array(_WithItem, IterableType):
         )
 
 
+@public("ferrule.types")
 class BaseTuple(Type):
     """Any tuple. One whose items have a single type is a `UniTuple` or a `NamedUniTuple`."""
 
@@ -103,9 +106,11 @@ class _UniformTuple(BaseTuple, Sequence):
         return _wrap(self._native.items[0])
 
 
+@public("ferrule.types")
 class BaseAnonymousTuple(BaseTuple): ...
 
 
+@public("ferrule.types")
 class Tuple(BaseAnonymousTuple):
     def __new__(cls, types: abc.Iterable[Type]) -> Any:
         return cls.from_types(types)
@@ -114,6 +119,7 @@ class Tuple(BaseAnonymousTuple):
         return f"Tuple({self.types})"
 
 
+@public("ferrule.types")
 class UniTuple(BaseAnonymousTuple, _UniformTuple):
     def __new__(cls, dtype: Type, count: int) -> Any:
         if count < 0:
@@ -124,6 +130,7 @@ class UniTuple(BaseAnonymousTuple, _UniformTuple):
         return f"UniTuple({self.dtype!r}, {self.count})"
 
 
+@public("ferrule.types")
 class BaseNamedTuple(BaseTuple):
     @property
     def instance_class(self) -> Any:
@@ -134,16 +141,19 @@ class BaseNamedTuple(BaseTuple):
         return self.instance_class._fields
 
 
+@public("ferrule.types")
 class NamedTuple(BaseNamedTuple):
     def __new__(klass, types: abc.Iterable[Type], cls: type) -> Any:
         return klass.from_types(types, cls)
 
 
+@public("ferrule.types")
 class NamedUniTuple(BaseNamedTuple, _UniformTuple):
     def __new__(klass, dtype: Type, count: int, cls: type) -> Any:
         return klass.from_types([dtype] * count, cls)
 
 
+@public("ferrule.types")
 class List(_WithItem, Sequence):
     """A list. Its `dtype` is `Undefined` until something has shown its items' type."""
 
@@ -155,6 +165,7 @@ class List(_WithItem, Sequence):
         return List, (self.dtype,)
 
 
+@public("ferrule.types")
 class ListType(_WithItem, Sequence):
     """A list that Python and compiled code share."""
 
@@ -167,6 +178,7 @@ class ListType(_WithItem, Sequence):
     item_type = _WithItem.dtype
 
 
+@public("ferrule.types")
 class DictType(IterableType):
     """A dict, which Python and compiled code share."""
 
@@ -189,6 +201,7 @@ class DictType(IterableType):
         return self.keyvalue_type[1]
 
 
+@public("ferrule.types")
 class Set(_WithItem, IterableType):
     """A set. Every set that comes from Python is reflected, so `reflected` makes no other type."""
 
@@ -199,19 +212,12 @@ class Set(_WithItem, IterableType):
         return Set, (self.dtype,)
 
 
+@public("ferrule.types")
 class Undefined(Type):
     """An item type of an empty container, while later use has yet to decide it."""
 
 
-class SliceType(Type):
-    @property
-    def has_step(self) -> bool:
-        return self._native.has_step
-
-
-class RangeType(_WithItem, IterableType): ...
-
-
+@public("ferrule.types")
 class Generator(_WithItem, IterableType):
     yield_type = _WithItem.dtype
 
@@ -229,23 +235,21 @@ def yielded_type(iterable: Any) -> Any:
     return pair if view == "dict_items" else pair[view == "dict_values"]
 
 
-def _class_of_tuple(native: _core.NativeType) -> type[Type]:
-    is_uniform = len(set(native.items)) == 1
-    if native.object is None:
-        return UniTuple if is_uniform else Tuple
-    return NamedUniTuple if is_uniform else NamedTuple
+_CLASSES: dict[str, type[Type]] = {
+    "array": Array,
+    "list": List,
+    "dict": DictType,
+    "set": Set,
+    "open": Undefined,
+    "iterator": IterableType,
+    "generator": Generator,
+}
 
 
-CLASSES.update(
-    {
-        "array": lambda native: Array,
-        "tuple": _class_of_tuple,
-        "list": lambda native: ListType if native.is_shared else List,
-        "dict": lambda native: DictType,
-        "set": lambda native: Set,
-        "open": lambda native: Undefined,
-        "slice": lambda native: SliceType,
-        "range": lambda native: RangeType,
-        "generator": lambda native: Generator,
-    }
-)
+def class_of(native: _core.NativeType) -> type[Type]:
+    if native.kind == "tuple":
+        is_uniform = len(set(native.items)) == 1
+        if native.object is None:
+            return UniTuple if is_uniform else Tuple
+        return NamedUniTuple if is_uniform else NamedTuple
+    return ListType if native.kind == "list" and native.is_shared else _CLASSES[native.kind]

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from ferrule import _core, types
+from ferrule._public import public
 from ferrule.errors import NumbaNotImplementedError, TypingError
 
 
+@public("ferrule")
 def from_dtype(dtype: Any) -> Any:
     """Give the type of the scalars of a dtype, or of anything that `np.dtype` takes."""
     try:

@@ -1,17 +1,20 @@
-"""The types of Python's objects: dtypes, classes, functions, modules and random generators."""
+"""The types of Python's objects: dtypes, classes, functions and modules."""
 
 from types import ModuleType
 from typing import Any
 
 from ferrule import _core
-from ferrule._types.base import CLASSES, Callable, Type, _WithItem, _wrap, typeof
+from ferrule._public import public
+from ferrule._types.base import Callable, Type, _WithItem, _wrap, typeof
 
 
+@public("ferrule.types")
 class DTypeSpec(_WithItem):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.dtype,)
 
 
+@public("ferrule.types")
 class DType(DTypeSpec):
     """The type of `np.dtype(dtype)`."""
 
@@ -19,6 +22,7 @@ class DType(DTypeSpec):
         return typeof(dtype.__numpy_dtype__)
 
 
+@public("ferrule.types")
 class NumberClass(DTypeSpec, Callable):
     """The type of a class such as `np.float32`."""
 
@@ -30,6 +34,7 @@ class NumberClass(DTypeSpec, Callable):
         return self.dtype
 
 
+@public("ferrule.types")
 class Function(Callable):
     """The type of one function or class."""
 
@@ -38,6 +43,7 @@ class Function(Callable):
         return self._native.object
 
 
+@public("ferrule.types")
 class Dispatcher(Callable):
     """The type of one compiled function."""
 
@@ -46,6 +52,7 @@ class Dispatcher(Callable):
         return self._native.object
 
 
+@public("ferrule.types")
 class TypeRef(Callable):
     """The type of a type object such as `float64[:]`."""
 
@@ -54,12 +61,11 @@ class TypeRef(Callable):
         return _wrap(self._native.item)
 
 
+@public("ferrule.types")
 class Module(Type): ...
 
 
-class NumPyRandomGeneratorType(Type): ...
-
-
+@public("ferrule.types")
 class Omitted(Type):
     """In a signature, stands for the type of a parameter's default `value`."""
 
@@ -78,7 +84,12 @@ class Omitted(Type):
         return f"omitted(default={self.value!r})"
 
 
-def _class_of_object(native: _core.NativeType) -> type[Type]:
+_CLASSES: dict[str, type[Type]] = {"dtype": DType, "number class": NumberClass, "choice": Callable}
+
+
+def class_of(native: _core.NativeType) -> type[Type]:
+    if native.kind != "object":
+        return _CLASSES[native.kind]
     if native.item is not None:
         return TypeRef
     if isinstance(native.object, _core.Dispatcher):
@@ -86,21 +97,3 @@ def _class_of_object(native: _core.NativeType) -> type[Type]:
     if isinstance(native.object, ModuleType):
         return Module
     return Function if callable(native.object) else Type
-
-
-def _class_of_address(native: _core.NativeType) -> type[Type]:
-    from ferrule._types.addresses import class_of
-
-    return class_of(native)
-
-
-CLASSES.update(
-    {
-        "dtype": lambda native: DType,
-        "number class": lambda native: NumberClass,
-        "rng": lambda native: NumPyRandomGeneratorType,
-        "object": _class_of_object,
-        "address": _class_of_address,
-        "function": _class_of_address,
-    }
-)

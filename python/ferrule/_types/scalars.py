@@ -1,11 +1,12 @@
-"""The types of single values: numbers, literals, strings, times, records and None."""
+"""The types of single values: numbers, literals, strings, times, records, slices and so on."""
 
 from typing import Any
 
 import numpy as np
 
 from ferrule import _core
-from ferrule._types.base import CLASSES, IterableType, Type, _native_of, _wrap, unliteral
+from ferrule._public import public
+from ferrule._types.base import IterableType, Type, _native_of, _WithItem, _wrap, unliteral
 
 
 class _Scalar(Type):
@@ -21,16 +22,19 @@ class _Scalar(Type):
         return self.__numpy_dtype__.type(value)
 
 
+@public("ferrule.types")
 class Boolean(_Scalar):
     def cast_python_value(self, value: Any) -> bool:
         return bool(value)
 
 
+@public("ferrule.types")
 class Number(_Scalar):
     def __lt__(self, other: "Number") -> bool:
         return self.bitwidth < other.bitwidth
 
 
+@public("ferrule.types")
 class Integer(Number):
     @classmethod
     def from_bitwidth(cls, bitwidth: int, signed: bool = True) -> "Integer":
@@ -49,15 +53,18 @@ class Integer(Number):
         return (1 << (self.bitwidth - self.signed)) - 1
 
 
+@public("ferrule.types")
 class Float(Number): ...
 
 
+@public("ferrule.types")
 class Complex(Number):
     @property
     def underlying_float(self) -> Float:
         return _wrap(self._native.item)
 
 
+@public("ferrule.types")
 class Literal(Type):
     """The type of one value that is known at compile time."""
 
@@ -79,24 +86,46 @@ class Literal(Type):
         return unliteral(self)
 
 
+@public("ferrule.types")
 class IntegerLiteral(Literal, Integer): ...
 
 
+@public("ferrule.types")
 class BooleanLiteral(Literal, Boolean): ...
 
 
+@public("ferrule.types")
 class StringLiteral(Literal): ...
 
 
+@public("ferrule.types")
 class UnicodeType(IterableType): ...
 
 
+@public("ferrule.types")
 class NoneType(Type): ...
 
 
+@public("ferrule.types")
 class EllipsisType(Type): ...
 
 
+@public("ferrule.types")
+class SliceType(Type):
+    @property
+    def has_step(self) -> bool:
+        return self._native.has_step
+
+
+@public("ferrule.types")
+class RangeType(_WithItem, IterableType): ...
+
+
+@public("ferrule.types")
+class NumPyRandomGeneratorType(Type): ...
+
+
+@public("ferrule.types")
 class Optional(Type):
     """A value of `typ`, or None."""
 
@@ -132,14 +161,17 @@ class _Time(Type):
         return np.array(value, self.__numpy_dtype__)[()]
 
 
+@public("ferrule.types")
 class NPDatetime(_Time):
     _code = "M"
 
 
+@public("ferrule.types")
 class NPTimedelta(_Time):
     _code = "m"
 
 
+@public("ferrule.types")
 class Record(Type):
     """An item of a structured array. `from_dtype` gives it."""
 
@@ -167,26 +199,30 @@ def _number(name: Any) -> Any:
     return _wrap(_core.typeof(np.dtype(name)).item)
 
 
-def _class_of_record(native: _core.NativeType) -> type[Type]:
-    if native.item is None:
-        return Record
-    from ferrule._types.fixed_text import CharSeq, UnicodeCharSeq
+_CLASSES: dict[str, type[Type]] = {
+    "bool": Boolean,
+    "int": Integer,
+    "float": Float,
+    "complex": Complex,
+    "string": UnicodeType,
+    "none": NoneType,
+    "ellipsis": EllipsisType,
+    "optional": Optional,
+    "datetime": NPDatetime,
+    "timedelta": NPTimedelta,
+    "record": Record,
+    "slice": SliceType,
+    "range": RangeType,
+    "rng": NumPyRandomGeneratorType,
+}
+_LITERAL_CLASSES = {"bool": BooleanLiteral, "int": IntegerLiteral, "string": StringLiteral}
 
-    return CharSeq if native.object.kind == "S" else UnicodeCharSeq
 
+def class_of(native: _core.NativeType) -> type[Type]:
+    if native.literal is not None:
+        return _LITERAL_CLASSES[native.kind]
+    if native.kind == "record" and native.item is not None:
+        from ferrule._types.fixed_text import CharSeq, UnicodeCharSeq
 
-CLASSES.update(
-    {
-        "bool": lambda native: Boolean if native.literal is None else BooleanLiteral,
-        "int": lambda native: Integer if native.literal is None else IntegerLiteral,
-        "string": lambda native: UnicodeType if native.literal is None else StringLiteral,
-        "float": lambda native: Float,
-        "complex": lambda native: Complex,
-        "none": lambda native: NoneType,
-        "ellipsis": lambda native: EllipsisType,
-        "optional": lambda native: Optional,
-        "datetime": lambda native: NPDatetime,
-        "timedelta": lambda native: NPTimedelta,
-        "record": _class_of_record,
-    }
-)
+        return CharSeq if native.object.kind == "S" else UnicodeCharSeq
+    return _CLASSES[native.kind]

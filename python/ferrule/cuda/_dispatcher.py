@@ -128,7 +128,7 @@ class CUDADispatcher(GpuInspectable):
         return kernel, values
 
     def _blame_argument(self, values: tuple[Any, ...]) -> None:
-        from ferrule._host import blame_argument
+        from ferrule._host.failures import blame_argument
 
         for name, value in zip(self.py_func.__code__.co_varnames, values, strict=False):
             try:

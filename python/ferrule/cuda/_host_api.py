@@ -19,6 +19,8 @@ from ferrule.cuda._arrays import (
 )
 from ferrule.cuda._device import (
     close,
+    current as current_context,
+    current as get_current_device,
     defer_cleanup,
     detect,
     gpus,
@@ -27,8 +29,6 @@ from ferrule.cuda._device import (
     select_device,
     synchronize,
 )
-from ferrule.cuda._device import current as current_context
-from ferrule.cuda._device import current as get_current_device
 from ferrule.cuda._errors import CudaSupportError
 from ferrule.cuda._inspection import compile_ptx, compile_ptx_for_current_device
 from ferrule.cuda._streams import (
