@@ -2,6 +2,10 @@
 
 #include "runtime/abi.h"
 
+#include <stdlib.h>
+
+enum { SHORT_CHAIN = 6 };
+
 static FrCleanup *cleanup_before(FrFailures *f, FrFunc *fn, FrCleanup *rest, FrRef owner)
 {
     uintptr_t key[] = {(uintptr_t)rest, owner};
@@ -15,12 +19,64 @@ static FrCleanup *cleanup_before(FrFailures *f, FrFunc *fn, FrCleanup *rest, FrR
     return known->pointer;
 }
 
-/* The block that the caller's next edge must enter, bringing `fault`. */
-static FrBlockId enter_chain(FrFailures *f, FrFunc *fn, const FrRefs *held, FrRef fault)
+static FrCleanup *short_chain(FrFailures *f, FrFunc *fn, const FrRefs *held)
 {
     FrCleanup *cleanup = cleanup_before(f, fn, NULL, 0);
     FR_EACH (owner, *held)
         cleanup = cleanup_before(f, fn, cleanup, *owner);
+    return cleanup;
+}
+
+/* Cuts the latest chain back to owners that are still held, and marks those that it then lacks. It
+ * cuts twice as far as it must, so that each owner is moved only a logarithmic number of times. */
+static void cut_latest(FrFailures *f, const FrRefs *held)
+{
+    f->nmarks++;
+    FR_EACH (owner, *held)
+        f->marks[*owner] = f->nmarks;
+    uint32_t kept = 0, moved = 0;
+    while (kept < f->latest.n && f->marks[f->latest.at[kept]->owner] == f->nmarks)
+        kept++;
+    for (uint32_t i = kept; i < f->latest.n; i++)
+        moved += f->marks[f->latest.at[i]->owner] == f->nmarks;
+    f->latest.n = kept > moved ? kept - moved : 0;
+    FR_EACH (cleanup, f->latest)
+        f->marks[(*cleanup)->owner] = 0;
+}
+
+static int last_to_end_first(const void *a, const void *b, void *ends)
+{
+    FrRef x = *(const FrRef *)a, y = *(const FrRef *)b;
+    uint32_t of_x = ((uint32_t *)ends)[x], of_y = ((uint32_t *)ends)[y];
+    return of_x != of_y ? (of_x < of_y) - (of_x > of_y) : (x > y) - (x < y);
+}
+
+/* In a fixed order, letting go of the oldest of n owners would make n new blocks each time. So this
+ * reuses the end of the latest chain, and puts the owners that go soonest at the start. */
+static FrCleanup *long_chain(FrFailures *f, FrFunc *fn, const FrRefs *held)
+{
+    if (!f->marks)
+        f->marks = FR_NEW(f->scratch, uint32_t, fn->insts.n);
+    cut_latest(f, held);
+    FrRefs lacking = {0};
+    FR_EACH (owner, *held)
+        if (f->marks[*owner])
+            FR_PUSH(f->scratch, lacking, *owner);
+    if (lacking.n)
+        qsort_r(lacking.at, lacking.n, sizeof(FrRef), last_to_end_first, (void *)f->ends);
+    FrCleanup *cleanup =
+        f->latest.n ? f->latest.at[f->latest.n - 1] : cleanup_before(f, fn, NULL, 0);
+    FR_EACH (owner, lacking) {
+        cleanup = cleanup_before(f, fn, cleanup, *owner);
+        FR_PUSH(f->scratch, f->latest, cleanup);
+    }
+    return cleanup;
+}
+
+/* The block that the caller's next edge must enter, bringing `fault`. */
+static FrBlockId enter_chain(FrFailures *f, FrFunc *fn, const FrRefs *held, FrRef fault)
+{
+    FrCleanup *cleanup = (held->n > SHORT_CHAIN ? long_chain : short_chain)(f, fn, held);
     FR_PUSH(f->scratch, cleanup->faults, fault);
     return cleanup->block;
 }

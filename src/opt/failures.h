@@ -12,10 +12,13 @@ typedef struct FrCleanup {
     struct FrCleanup *rest; /* NULL in the block that returns */
 } FrCleanup;
 
-/* Starts zeroed but for the first two. */
+/* Starts zeroed but for the first two, and the third if it is to release anything. */
 typedef struct {
     FrUnit *unit;
     FrArena *scratch;
+    const uint32_t *ends; /* by ref: roughly how far through the function an owner is last used */
+    FR_VEC(FrCleanup *) latest; /* the last long chain, from its end */
+    uint32_t *marks, nmarks;    /* by ref, for comparing that with what is held now */
     FrMap chains, sites;
     FR_VEC(FrCleanup *) cleanups; /* each after its rest */
     FrRef record;                 /* stack slots for a fault's values */

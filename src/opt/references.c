@@ -196,6 +196,20 @@ static void count_block(Counter *c, FrBlockId id)
         cross_edge(c, last, c->open.old.succs[i]);
 }
 
+static const uint32_t *find_ends(const Counter *c, const FrCfg *cfg)
+{
+    const FrFunc *fn = c->b.fn;
+    uint32_t *ends = FR_NEW(c->scratch, uint32_t, fn->insts.n), position = 0;
+    FR_EACH (id, cfg->order) {
+        FR_EACH (ref, fr_block(fn, *id)->insts) {
+            const FrInst *inst = fr_inst(fn, *ref);
+            for (uint32_t i = 0; i < inst->nargs; i++)
+                ends[c->ownership.keeper[inst->args[i]]] = ++position;
+        }
+    }
+    return ends;
+}
+
 void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
@@ -208,6 +222,7 @@ void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch)
         .holds = fr_new_replacements(fn, scratch),
         .last_use = FR_NEW(scratch, uint32_t, fn->insts.n),
     };
+    c.failures.ends = find_ends(&c, &cfg);
     FR_EACH (id, cfg.order)
         count_block(&c, *id);
     fr_finish_failures(&c.failures, fn);
