@@ -44,6 +44,16 @@ def lists(size: int) -> str:
     return _function(["c = []", *(statements[i % 4].format(i) for i in range(size))])
 
 
+def owners(size: int) -> str:
+    """All the arrays are alive at once, and the oldest is the first to go."""
+    made = [f"b{i} = a + {i}" for i in range(size // 2)]
+    return _function([*made, *(f"x += b{i}[0] / x" for i in range(size // 2))])
+
+
+def exits(size: int) -> str:
+    return _function(f"if x == {-i}:\n    return a[{i % 8}]" for i in range(size // 2))
+
+
 def calls(size: int) -> str:
     """A chain with a function for every ten statements of the other shapes."""
     count = size // 10
@@ -56,7 +66,18 @@ def calls(size: int) -> str:
 
 SHAPES: dict[str, Callable[[int], str]] = {
     shape.__name__: shape
-    for shape in (scalars, arrays, branches, loops, variables, handlers, lists, calls)
+    for shape in (
+        scalars,
+        arrays,
+        branches,
+        loops,
+        variables,
+        handlers,
+        lists,
+        owners,
+        exits,
+        calls,
+    )
 }
 
 

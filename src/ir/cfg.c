@@ -37,27 +37,36 @@ static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
         cfg->position[cfg->order.at[i]] = i;
 }
 
-static FrBlockId common_dominator(const FrCfg *cfg, FrBlockId a, FrBlockId b)
+/* The blocks that `a` has been found to dominate, so that no path is walked twice for one join. */
+typedef struct {
+    uint32_t *marks, mark;
+} Below;
+
+static FrBlockId common_dominator(const FrCfg *cfg, FrBlockId a, FrBlockId b, Below below)
 {
-    while (a != b) {
-        if (cfg->position[a] > cfg->position[b])
+    while (a != b && below.marks[b] != below.mark) {
+        if (cfg->position[a] > cfg->position[b]) {
             a = cfg->idom[a];
-        else
+        } else {
+            below.marks[b] = below.mark;
             b = cfg->idom[b];
+        }
     }
     return a;
 }
 
-static void find_dominators(const FrFunc *fn, FrCfg *cfg)
+static void find_dominators(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
 {
+    Below below = {FR_NEW(scratch, uint32_t, fn->blocks.n), 0};
     cfg->idom[0] = 0;
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 1; i < cfg->order.n; i++) {
             FrBlockId id = cfg->order.at[i], idom = FR_NO_BLOCK;
+            below.mark++;
             FR_EACH (pred, fr_block(fn, id)->preds)
                 if (cfg->idom[*pred] != FR_NO_BLOCK)
-                    idom = idom == FR_NO_BLOCK ? *pred : common_dominator(cfg, idom, *pred);
+                    idom = idom == FR_NO_BLOCK ? *pred : common_dominator(cfg, idom, *pred, below);
             changed |= cfg->idom[id] != idom;
             cfg->idom[id] = idom;
         }
@@ -91,7 +100,7 @@ FrCfg fr_analyse_cfg(const FrFunc *fn, FrArena *scratch)
         .leave = FR_NEW(scratch, uint32_t, count),
     };
     order_blocks(fn, &cfg, scratch);
-    find_dominators(fn, &cfg);
+    find_dominators(fn, &cfg, scratch);
     number_tree(&cfg, count, scratch);
     return cfg;
 }

@@ -84,12 +84,16 @@ void fr_add_edge(FrFunc *fn, FrBlockId from, FrBlockId to)
     FR_PUSH(fn->arena, fr_block(fn, to)->preds, from);
 }
 
+/* Passes take a block's edges in order or in reverse, so it looks outwards from the last. */
 uint32_t fr_pred_index(const FrFunc *fn, FrBlockId block, FrBlockId pred)
 {
-    uint32_t index = 0;
-    while (fr_block(fn, block)->preds.at[index] != pred)
-        index++;
-    return index;
+    FrBlock *join = fr_block(fn, block);
+    for (uint32_t up = join->pred_hint, down = up - 1;; up++, down--) {
+        if (up < join->preds.n && join->preds.at[up] == pred)
+            return join->pred_hint = up;
+        if (down < join->preds.n && join->preds.at[down] == pred)
+            return join->pred_hint = down;
+    }
 }
 
 static void remove_at(uint32_t *items, uint32_t *count, uint32_t index)

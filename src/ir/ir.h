@@ -66,6 +66,7 @@ typedef struct {
     FrBlockIds preds;
     FrBlockId succs[2];
     uint32_t nsuccs;
+    uint32_t pred_hint; /* where fr_pred_index last found one */
 } FrBlock;
 
 /* An array that a body takes whole: its parts are the MAP's operands from `first` on. */

@@ -61,6 +61,7 @@ FrLoopTree fr_find_loop_tree(const FrFunc *fn, const FrCfg *cfg, FrArena *scratc
             continue;
         found.span = back_edge->span;
         found.innermost = tree.innermost;
+        found.stretch.at = header;
         found.index = tree.loops.n;
         found.depth = found.parent ? found.parent->depth + 1 : 1;
         FrLoopNode *loop = fr_copy(scratch, &found, sizeof found);
@@ -68,6 +69,8 @@ FrLoopTree fr_find_loop_tree(const FrFunc *fn, const FrCfg *cfg, FrArena *scratc
         claim_blocks(fn, cfg, loop, pending);
     }
     FR_EACH (id, cfg->order) {
+        for (FrLoopNode *around = tree.innermost[*id]; around; around = around->parent)
+            around->stretch.n = (uint32_t)(id - around->stretch.at) + 1;
         FrLoopNode *loop = tree.innermost[*id];
         for (; loop && fr_may_leave(fn, loop, *id); loop = loop->parent)
             move_to_earlier_test(fn, loop, *id);

@@ -12,6 +12,7 @@ struct FrLoopNode {
     uint32_t index;         /* in the tree's list */
     FrFlags flags;          /* of its back edges */
     FrSpan span;
+    FrBlockIds stretch; /* of the CFG's order, from its header to its last block */
 };
 
 typedef struct {

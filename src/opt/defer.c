@@ -56,7 +56,9 @@ static bool is_private(Deferrer *d, const FrLoopNode *loop, FrRef owner)
         d->users = fr_find_users(d->fn, d->scratch);
     FR_EACH (user, d->users[owner]) {
         const FrInst *use = fr_inst(d->fn, *user);
-        if (fr_only_accesses(use, owner))
+        bool is_after = !loop->innermost[use->block] &&
+                        d->cfg->position[use->block] > d->cfg->position[loop->header];
+        if (is_after || fr_only_accesses(use, owner))
             continue;
         FrBlockIds later = fr_blocks_from(d->fn, use->block, d->scratch);
         FR_EACH (id, later)
@@ -92,7 +94,7 @@ static bool can_run_on(Deferrer *d, const Choice *choice, const FrInst *inst)
 static bool collect(Deferrer *d, const FrLoopTree *tree, Choice *choice)
 {
     d->insts.n = 0;
-    FR_EACH (id, d->cfg->order) {
+    FR_EACH (id, choice->loop->stretch) {
         if (!fr_is_in_loop(choice->loop, *id))
             continue;
         if (tree->innermost[*id] != choice->loop ||

@@ -1,4 +1,5 @@
 /* Producers are taken last first, so each is judged against the sinks that will really read it. */
+#include "base/hold.h"
 #include "opt/alias.h"
 #include "opt/checks.h"
 #include "opt/passes.h"
@@ -449,16 +450,18 @@ static Outcome fuse_all(FrFunc *fn, Round round, FrArena *scratch)
     return (Outcome){is_left, f.skips.n + f.openings.n + f.checked_first.n > 0};
 }
 
-static void fuse(FrFunc *fn, Round last, FrArena *scratch)
+/* Each round frees its memory for the next. */
+static void fuse(FrFunc *fn, Round last)
 {
     if (!fr_contains_op(fn, FR_OP_FILL))
         return;
     for (Round round = CHAINS; round <= last;) {
-        Outcome outcome = fuse_all(fn, round, scratch);
-        fr_remove_dead(fn, scratch);
+        FR_LOCAL_ARENA(scratch);
+        Outcome outcome = fuse_all(fn, round, &scratch);
+        fr_remove_dead(fn, &scratch);
         bool is_settled = !outcome.is_left || round == REPEATS;
-        if (is_settled && fr_relabel_temporaries(fn, scratch)) {
-            fr_remove_dead(fn, scratch);
+        if (is_settled && fr_relabel_temporaries(fn, &scratch)) {
+            fr_remove_dead(fn, &scratch);
             outcome.has_opened = true;
         }
         if (!outcome.has_opened && !outcome.is_left)
@@ -469,10 +472,12 @@ static void fuse(FrFunc *fn, Round last, FrArena *scratch)
 
 void fr_fuse(FrFunc *fn, FrArena *scratch)
 {
-    fuse(fn, REPEATS, scratch);
+    (void)scratch;
+    fuse(fn, REPEATS);
 }
 
 void fr_fuse_on_host(FrFunc *fn, FrArena *scratch)
 {
-    fuse(fn, CHECKS, scratch);
+    (void)scratch;
+    fuse(fn, CHECKS);
 }

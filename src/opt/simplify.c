@@ -1,4 +1,5 @@
 /* Value numbering down the dominator tree, in turn with the tidying of blocks. */
+#include "base/hold.h"
 #include "ir/levels.h"
 #include "opt/blocks.h"
 #include "opt/broadcasts.h"
@@ -286,7 +287,8 @@ void fr_simplify(FrFunc *fn, FrArena *scratch)
     fr_tidy_blocks(fn, scratch);
     simplify_bodies(fn, scratch);
     for (bool again = true; again;) {
-        again = number_values(fn, scratch);
-        again |= fr_tidy_blocks(fn, scratch);
+        FR_LOCAL_ARENA(round);
+        again = number_values(fn, &round);
+        again |= fr_tidy_blocks(fn, &round);
     }
 }

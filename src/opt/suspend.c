@@ -16,6 +16,7 @@ typedef struct {
     FrArena *scratch;
     FrCfg cfg;
     FR_VEC(Pause) pauses;
+    Pause **pause_before; /* by block, or NULL */
     const FrLocalGenerators *inner;
     uint32_t first_inner_slot;
     FrRef frame, stack;
@@ -108,8 +109,18 @@ static FrBlockIds *find_far_uses(const Cutter *c)
     return uses;
 }
 
+static void keep_across(Cutter *c, Pause *pause, FrRef value)
+{
+    FrFunc *fn = c->b.fn;
+    FR_PUSH(c->scratch, pause->live, value);
+    if (!c->slot[value]) {
+        c->slot[value] = fn->frame.n;
+        FR_PUSH(fn->arena, fn->frame, fr_type_of(fn, value));
+    }
+}
+
 /* Marks the blocks that the value is live into, walking back from `pending`. */
-static void mark_live(const Cutter *c, FrRef value, FrBlockIds pending, FrRef *marks)
+static void mark_live(Cutter *c, FrRef value, FrBlockIds pending, FrRef *marks)
 {
     FrBlockId home = fr_inst(c->b.fn, value)->block;
     while (pending.n > 0) {
@@ -117,6 +128,8 @@ static void mark_live(const Cutter *c, FrRef value, FrBlockIds pending, FrRef *m
         if (id == home || marks[id] == value)
             continue;
         marks[id] = value;
+        if (c->pause_before[id])
+            keep_across(c, c->pause_before[id], value);
         FR_EACH (pred, fr_block(c->b.fn, id)->preds)
             FR_PUSH(c->scratch, pending, *pred);
     }
@@ -129,34 +142,22 @@ static void assign_slots(Cutter *c)
     FrRef *marks = FR_NEW(c->scratch, FrRef, fn->blocks.n);
     c->nslotted = fn->insts.n;
     c->slot = FR_NEW(c->scratch, uint32_t, c->nslotted);
-    for (FrRef ref = 1; ref < c->nslotted; ref++) {
+    c->pause_before = FR_NEW(c->scratch, Pause *, fn->blocks.n);
+    FR_EACH (pause, c->pauses)
+        c->pause_before[pause->after] = pause;
+    for (FrRef ref = 1; ref < c->nslotted; ref++)
         mark_live(c, ref, uses[ref], marks);
-        for (uint32_t i = 0; uses[ref].n && i < c->pauses.n; i++) {
-            Pause *pause = &c->pauses.at[i];
-            if (marks[pause->after] != ref)
-                continue;
-            FR_PUSH(c->scratch, pause->live, ref);
-            if (!c->slot[ref]) {
-                c->slot[ref] = fn->frame.n;
-                FR_PUSH(fn->arena, fn->frame, fr_type_of(fn, ref));
-            }
-        }
-    }
     c->stack = fr_stack(&c->b, fn->frame.n);
 }
 
-/* Whether no loop begins before the value is made. */
-static bool is_set_once(const Cutter *c, FrRef value)
+/* The position of the first block that begins a loop, or else the number of blocks. */
+static uint32_t find_first_loop(const Cutter *c)
 {
-    FrBlockId home = fr_inst(c->b.fn, value)->block;
-    FR_EACH (id, c->cfg.order) {
-        if (c->cfg.position[*id] > c->cfg.position[home])
-            break;
-        FR_EACH (pred, fr_block(c->b.fn, *id)->preds)
-            if (c->cfg.position[*pred] >= c->cfg.position[*id])
-                return false;
-    }
-    return true;
+    for (uint32_t at = 0; at < c->cfg.order.n; at++)
+        FR_EACH (pred, fr_block(c->b.fn, c->cfg.order.at[at])->preds)
+            if (c->cfg.position[*pred] >= at)
+                return at;
+    return c->cfg.order.n;
 }
 
 static void copy_slot(Cutter *c, FrRef from, FrRef to, FrRef value)
@@ -201,10 +202,11 @@ static void save_values(Cutter *c)
 {
     FrFunc *fn = c->b.fn;
     bool *is_saved = FR_NEW(c->scratch, bool, c->nslotted);
+    uint32_t first_loop = find_first_loop(c);
     for (FrRef ref = 1; ref < c->nslotted; ref++) {
         if (!c->slot[ref])
             continue;
-        is_saved[ref] = is_set_once(c, ref);
+        is_saved[ref] = c->cfg.position[fr_inst(fn, ref)->block] < first_loop;
         FrRef last = fr_reopen(&c->b, fr_inst(fn, ref)->block);
         fr_store_slot(&c->b, c->stack, c->slot[ref], ref);
         if (is_saved[ref])
