@@ -2,6 +2,7 @@
 
 #include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
 
 #include "codegen/counters.h"
 
@@ -116,14 +117,16 @@ static void touch_up(const FrModule *module, LLVMValueRef function)
 void fr_optimise(FrModule *module)
 {
     const FrUnit *unit = module->unit;
-    FR_EACH (fn, unit->funcs)
-        if ((*fn)->is_large)
-            optimise_lightly(module, fr_declare_function(module, *fn));
+    /* The cache has renamed the functions, so they cannot be found from the unit's. */
+    for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
+        if (LLVMGetStringAttributeAtIndex(at, LLVMAttributeFunctionIndex, FR_LARGE,
+                                          strlen(FR_LARGE)))
+            optimise_lightly(module, at);
     const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", passes);
     run_passes(module, NULL, all);
-    FR_EACH (fn, unit->funcs)
-        touch_up(module, fr_declare_function(module, *fn));
+    for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
+        touch_up(module, at);
     fr_bind_loop_math(module);
     fr_hide_plain_counters(module);
 }
