@@ -4,28 +4,12 @@
 #include <string.h>
 
 #include "executor/in_step.h"
+#include "opt/rewrite.h"
 
 const FrInst *fr_sync_at(const FrFunc *fn, FrBlockId id)
 {
     const FrInst *first = fr_inst(fn, fr_block(fn, id)->insts.at[0]);
     return fr_op_info[first->op].effects & FR_SYNCS ? first : NULL;
-}
-
-bool fr_may_trap(const FrFunc *fn, const FrInst *inst)
-{
-    int64_t divisor = 0;
-    switch (inst->op) {
-    case FR_OP_LOAD:
-        return true;
-    case FR_OP_DIV:
-    case FR_OP_REM:
-    case FR_OP_FLOOR_DIV:
-    case FR_OP_FLOOR_MOD:
-        return inst->type->kind == FR_INT &&
-               !(fr_is_int(fn, inst->args[1], &divisor) && divisor > 0);
-    default:
-        return false;
-    }
 }
 
 bool fr_is_harmless(const FrFunc *fn, const FrInst *inst)

@@ -2,6 +2,7 @@
 
 #include "opt/clone.h"
 #include "opt/passes.h"
+#include "opt/rewrite.h"
 #include "opt/streams.h"
 
 typedef enum { UNDECIDED, CAPTURED, REDONE } Source;
@@ -189,16 +190,6 @@ FrRef *fr_run_closure(FrBuilder *b, const FrClosure *closure, FrBodyArguments ar
     return parts;
 }
 
-/* Outside the body, no check or branch guards a divisor. */
-static bool may_trap(const FrFunc *fn, const FrInst *inst)
-{
-    bool divides = inst->op == FR_OP_DIV || inst->op == FR_OP_REM || inst->op == FR_OP_FLOOR_DIV ||
-                   inst->op == FR_OP_FLOOR_MOD;
-    int64_t divisor = 0;
-    return divides && inst->type->kind == FR_INT &&
-           !(fr_is_int(fn, inst->args[1], &divisor) && divisor > 0);
-}
-
 static FrRef lift(FrBuilder *b, const FrFunc *fn, FrRef ref, FrRef *lifted, FrArena *scratch)
 {
     FrInst inst = *fr_inst(fn, ref);
@@ -208,7 +199,8 @@ static FrRef lift(FrBuilder *b, const FrFunc *fn, FrRef ref, FrRef *lifted, FrAr
         return made_again(b->fn, &inst);
     if (inst.op == FR_OP_BOUNDED)
         return lift(b, fn, inst.args[0], lifted, scratch);
-    if (!fr_is_pure(&inst) || inst.op == FR_OP_COORDINATE || may_trap(fn, &inst))
+    /* Outside the body, no check or branch guards a divisor. */
+    if (!fr_is_pure(&inst) || inst.op == FR_OP_COORDINATE || fr_may_trap(fn, &inst))
         return 0;
     inst.flags = 0;
     inst.args = fr_copy(scratch, inst.args, inst.nargs * sizeof(FrRef));

@@ -1,4 +1,4 @@
-/* Comparisons, identity and truth. */
+/* Comparisons, identity, truth, min() and max(). */
 #include "lower/array.h"
 #include "lower/call.h"
 #include "lower/foreign.h"
@@ -279,7 +279,6 @@ static FrValue tuple_contains(FrLowering *l, const FrCall *call)
     return answer;
 }
 
-/* As in Python, an item replaces the best so far only if it is strictly better. */
 /* Of integers that unify to int64, though some are uint64. The least is at most a signed one and
  * the greatest is not negative, so clamping the others loses nothing. */
 static FrValue extreme_across_signs(FrLowering *l, FrOp op, const FrValue *items, uint32_t count)
@@ -297,6 +296,7 @@ static FrValue extreme_across_signs(FrLowering *l, FrOp op, const FrValue *items
     return fr_scalar(l, fr_convert(b, best, fr_int64));
 }
 
+/* As in Python, an item replaces the best so far only if it is strictly better. */
 static FrValue extreme(FrLowering *l, const FrCall *call)
 {
     const FrValue *items = call->args;

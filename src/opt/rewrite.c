@@ -73,6 +73,23 @@ bool fr_contains_op(const FrFunc *fn, FrOp op)
     return false;
 }
 
+bool fr_may_trap(const FrFunc *fn, const FrInst *inst)
+{
+    int64_t divisor = 0;
+    switch (inst->op) {
+    case FR_OP_LOAD:
+        return true;
+    case FR_OP_DIV:
+    case FR_OP_REM:
+    case FR_OP_FLOOR_DIV:
+    case FR_OP_FLOOR_MOD:
+        return inst->type->kind == FR_INT &&
+               !(fr_is_int(fn, inst->args[1], &divisor) && divisor > 0);
+    default:
+        return false;
+    }
+}
+
 bool fr_calls(const FrInst *inst, const char *symbol)
 {
     return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;

@@ -25,6 +25,8 @@ FrBlockIds fr_dominator_order(const FrCfg *cfg, FrArena *scratch);
 
 uint32_t fr_count_phis(const FrFunc *fn, FrBlockId block);
 bool fr_contains_op(const FrFunc *fn, FrOp op);
+/* Whether this load or scalar operation could crash if it ran where it was not asked to. */
+bool fr_may_trap(const FrFunc *fn, const FrInst *inst);
 /* Is it a CALL_C of this symbol? */
 bool fr_calls(const FrInst *inst, const char *symbol);
 
