@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, isolated
+from support import assert_same, check, check_raises, function_from, isolated
 
 from ferrule import TypingError, cfunc, njit, prange, typed, types
 
@@ -222,6 +222,29 @@ def test_a_passed_function_cannot_go_stale_or_change_variables():
     for f, message in [(returned, "outlive"), (stored, "outlive"), (changes, "cannot change 'x'")]:
         with pytest.raises(TypingError, match=message):
             njit(f)(1)
+
+
+@pytest.mark.parametrize(
+    ("empty", "store"),
+    [
+        ("{}", "kept[1] = f"),
+        ("{}", "kept.update({1: f})"),
+        ("[]", "kept += [f]"),
+        ("[]", "kept.append((f, 1))"),
+        ("([], 1)", "kept[0].append([f])"),
+    ],
+)
+def test_a_callee_cannot_leave_an_inner_function_in_its_callers_container(empty, store):
+    keep = njit(function_from(f"def f(f, kept): {store}"))
+    source = f"def f(x): kept = {empty}; keep(lambda: x, kept); return len(kept)"
+    with pytest.raises(TypingError, match="outlive"):
+        njit(function_from(source, keep=keep))(1)
+
+
+def test_a_callee_may_hold_an_inner_function_until_it_returns():
+    add = njit(lambda f, others: f() + others[0]())
+    twice = njit(lambda f: add(f, [f]))
+    assert njit(lambda x: twice(lambda: x))(4) == 8
 
 
 def test_an_exception_through_an_address_is_caught():
