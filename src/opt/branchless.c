@@ -4,7 +4,7 @@
  * on ordered data:
  *
  *   if keeps(a[i]): out[k] = a[i]; k += 1      no later condition waits for k
- *   if keeps(a[i]): total += b[i]              nor for total, which otherwise adds -0.0
+ *   if keeps(a[i]): total += b[i]              nor for total; a float one otherwise adds -0.0
  *   if a[c] < a[c + 1]: c += 1                 on the way down a heap, whose next levels are
  *                                              prefetched in place of the processor's guess
  *
@@ -15,7 +15,7 @@
 #include "opt/rewrite.h"
 #include "opt/trips.h"
 
-enum { MOST_ARM_SIZE = 16, MOST_ACCESSES = 4, MOST_SEARCHED = 64, MOST_ROUNDS = 3 };
+enum { MOST_ARM_SIZE = 16, MOST_ACCESSES = 4, MOST_SEARCHED = 64, MOST_ROUNDS = 4 };
 
 typedef struct {
     FrFunc *fn;
@@ -148,37 +148,47 @@ static bool find_diamond(Diamond *d)
     return true;
 }
 
+/* From an array, or from a routine such as a random generator. */
 static bool comes_from_data(const Diamond *d)
 {
     Sources sources = sources_of(d, d->condition);
     FR_EACH (source, sources) {
         const FrInst *inst = fr_inst(d->fn, *source);
-        if (inst->op == FR_OP_LOAD && varies(d, inst->args[1]))
+        if (inst->op == FR_OP_CALL_C || (inst->op == FR_OP_LOAD && varies(d, inst->args[1])))
             return true;
     }
     return false;
 }
 
-/* An item seldom equals a variable, so that branch is predicted well enough. */
+/* An item seldom equals the one value sought, so that branch is predicted well enough. */
 static bool seeks_match(const Diamond *d)
 {
     const FrInst *test = fr_inst(d->fn, d->condition);
-    return (test->op == FR_OP_EQ || test->op == FR_OP_NE) && test->args[0] != test->args[1] &&
+    return (test->op == FR_OP_EQ || test->op == FR_OP_NE) &&
+           !(varies(d, test->args[0]) && varies(d, test->args[1])) &&
            fr_inst(d->fn, test->args[1])->op != FR_OP_CONST;
 }
 
-/* Do the arms write nothing, and add to a total whose order keeps the loop from being vectorised?
- */
-static bool accumulates(const Diamond *d)
+static bool arms_contain(const Diamond *d, FrOp op)
 {
     for (int side = 0; side < 2; side++)
         FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts)
-            if (fr_inst(d->fn, *ref)->op == FR_OP_STORE)
-                return false;
+            if (fr_inst(d->fn, *ref)->op == op)
+                return true;
+    return false;
+}
+
+/* Do the arms write nothing, and change a total? A load that is diverted cannot be vectorised, but
+ * nor can a sum of floats in order. */
+static bool accumulates(const Diamond *d)
+{
+    if (arms_contain(d, FR_OP_STORE))
+        return false;
+    bool loads = arms_contain(d, FR_OP_LOAD);
     for (uint32_t i = 0, count = fr_count_phis(d->fn, d->join); i < count; i++) {
         FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
-        if (is_float_total(d, phi) && waits_for_choice(d, incoming(d, phi, 0)) &&
-            waits_for_choice(d, incoming(d, phi, 1)))
+        if (is_chosen(d, phi) && (!loads || is_float_total(d, phi)) &&
+            waits_for_choice(d, incoming(d, phi, 0)) && waits_for_choice(d, incoming(d, phi, 1)))
             return true;
     }
     return false;
@@ -377,7 +387,7 @@ static bool flatten_innermost(FrFunc *fn, FrArena *scratch)
     return changed;
 }
 
-/* Each round takes one more test of `if p and q`. */
+/* Each round takes one more test of `if p and q`, or of a row of `elif`s. */
 void fr_remove_branches(FrFunc *fn, FrArena *scratch)
 {
     for (int round = 0; round < MOST_ROUNDS && flatten_innermost(fn, scratch); round++) {
