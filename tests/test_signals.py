@@ -306,6 +306,24 @@ def test_polls_leave_loops_vectorised(body):
     assert polls > 0 and is_vectorised
 
 
+@pytest.mark.parametrize(
+    ("loop", "may_go_on"),
+    [
+        ("while n: s += 1; n &= n - 1", False),
+        ("while n != 0: s += 1; n ^= n & -n", False),
+        ("while n > 0: s += n % 10; n //= 10", False),
+        ("while True:\n        n >>= 1; s += n\n        if n < 2: break", False),
+        ("while n: s += n & 1; n >>= 1", True),  # n may be negative
+        ("while n >= 0: s += n + 1; n //= 2", True),
+        ("while n != 1: s += 1; n &= n - 1", True),
+        ("while n: s += 1; n &= n - 2", True),
+        ("while True:\n        n //= 2; s += 2\n        if s == 7 and n < 1: break", True),
+    ],
+)
+def test_a_loop_that_uses_up_an_integer_has_no_poll(loop, may_go_on):
+    assert polls_in(f"def f(a, n):\n    s = 0\n    {loop}\n    return s")[0] == may_go_on
+
+
 def test_strips_cover_each_iteration_once():
     @njit
     def sums(low, high):

@@ -17,7 +17,7 @@ typedef struct {
     int64_t cost; /* of an iteration, with the brief loops in it */
     bool has_long_work, has_long_user_loop;
     bool stays_scalar; /* so strips would gain nothing */
-    bool has_long_header, is_led_by_generator;
+    bool dwindles, has_long_header, is_led_by_generator;
     FrBlockId guarded; /* where a failure goes to the handler around the loop; 0 if nowhere */
     FrCounter counter;
     Treatment treatment;
@@ -101,7 +101,7 @@ static Treatment choose_treatment(const Poller *p, const FrLoopNode *loop, const
         return POLL;
     bool is_one_pass =
         survey->cost <= MOST_PASS_COST && fr_is_bounded_by_memory(p->fn, &p->cfg, loop, counter);
-    if (survey->is_led_by_generator || is_one_pass)
+    if (survey->is_led_by_generator || is_one_pass || survey->dwindles)
         return LEAVE;
     return counter && !survey->stays_scalar && !survey->guarded ? STRIP : POLL;
 }
@@ -113,6 +113,11 @@ static void settle_loop(const Poller *p, const FrLoopNode *loop)
     const FrCounter *counter =
         fr_find_counter(p->fn, loop, &survey->counter) ? &survey->counter : NULL;
     int64_t trips = counter ? fr_most_trips(p->fn, loop, counter) : INT64_MAX;
+    survey->dwindles = !counter && fr_dwindles(p->fn, &p->cfg, loop);
+    if (survey->dwindles) {
+        trips = FR_MOST_DWINDLING_TRIPS;
+        survey->stays_scalar = true;
+    }
     bool is_brief = loop->flags & FR_UNROLLED ||
                     (!survey->has_long_work && trips <= MOST_BRIEF_COST / survey->cost);
     survey->treatment = is_brief ? LEAVE : choose_treatment(p, loop, counter);

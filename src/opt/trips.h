@@ -19,6 +19,11 @@ bool fr_find_counter(const FrFunc *fn, const FrLoopNode *loop, FrCounter *counte
 /* An upper bound if the counter's ends are constants; otherwise INT64_MAX. */
 int64_t fr_most_trips(const FrFunc *fn, const FrLoopNode *loop, const FrCounter *counter);
 
+enum { FR_MOST_DWINDLING_TRIPS = 65 };
+
+/* Does it end once it has used up the bits of an integer? It may add constants to the function. */
+bool fr_dwindles(FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop);
+
 /* Does it count over an extent, or touch a new item of memory in every iteration? `counter` may be
  * NULL. */
 bool fr_is_bounded_by_memory(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop,
