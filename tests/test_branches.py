@@ -73,6 +73,15 @@ def test_what_precedes_a_base_case_happens_once():
     assert counts.tolist() == [3, 5, 3, 2, 1, 1]
 
 
+def test_only_the_used_parts_of_an_array_are_passed_down():
+    @njit
+    def total(a, i):
+        return 0.0 if i == len(a) else a[i] + total(a, i + 1)
+
+    assert total(RANDOM, 0) == RANDOM.sum()
+    assert re.search(r"call .*ptr poison, .* i64 poison", total._listing("llvm"))
+
+
 def test_a_base_case_may_raise_or_return_an_array():
     @njit
     def tail(a, n):
@@ -205,6 +214,26 @@ def test_a_total_that_skips_items_keeps_every_bit(operator):
         check(f, 0.5, keys, np.where(keys < 5, (RANDOM[: len(keys)] + 0.5) / 7, np.nan))
     assert is_branchless(f)
     assert re.search(r"select i1 %\d+, i64 .* !unpredictable", f._listing("llvm"))
+
+
+def test_a_row_of_tests_that_only_count_selects():
+    @njit
+    def walk(steps):
+        x = y = 0
+        for step in steps:
+            if step < -4:
+                x += 1
+            elif step < 0:
+                x -= 1
+            elif step < 4:
+                y += 1
+            else:
+                y -= 1
+        return x, y
+
+    for steps in SAMPLES:
+        check(walk, steps)
+    assert walk._listing("scalar").count(" branch %") == 1
 
 
 def test_a_loop_that_ends_in_a_branch_is_vectorised():

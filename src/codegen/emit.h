@@ -98,6 +98,9 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 /* arithmetic.c: NULL unless the operation is one of its own. */
 LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 
+/* arguments.c */
+void fr_drop_idle_arguments(LLVMValueRef function);
+
 /* chains.c */
 /* This and the next may change what precedes the instruction, but leave it in its place. */
 void fr_shorten_chain(const FrModule *module, LLVMValueRef inst);

@@ -104,6 +104,7 @@ static void optimise_lightly(FrModule *module, LLVMValueRef function)
 /* What the passes would undo. */
 static void touch_up(const FrModule *module, LLVMValueRef function)
 {
+    fr_drop_idle_arguments(function);
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block)) {
         for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
