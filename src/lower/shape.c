@@ -3,16 +3,44 @@
 #include "lower/shape.h"
 
 #include "lower/call.h"
+#include "types/tables.h"
 
 static const char with_shape[] = "ferrule._intrinsics.with_shape";
 
-static bool is_kept_elsewhere(const FrFunc *fn, FrRef variable, FrRef value, FrRef now)
+static bool is_container(const FrType *type)
 {
+    return type->kind == FR_LIST || fr_is_table(type);
+}
+
+static bool may_store_operands(const FrTyped *typed, const FrInst *inst)
+{
+    const FrType *first = inst->nargs > 0 ? typed->types[inst->args[0]] : NULL;
+    if (first && (is_container(first) || (first->kind == FR_METHOD && is_container(first->item))))
+        return true;
+    return inst->op == FR_OP_PY_ASSIGN || inst->op == FR_OP_PY_LIST || inst->op == FR_OP_PY_TUPLE ||
+           inst->op == FR_OP_PHI || fr_is_builtin(inst, "dict.display") ||
+           (fr_is_builtin(inst, "builtins.setattr") && first && first->kind == FR_DEFINED);
+}
+
+/* Is it an item or a field of something that may still be there? What a call gives is new. */
+static bool is_taken_out(const FrTyped *typed, const FrInst *maker)
+{
+    if (maker->op == FR_OP_PY_ITEM)
+        maker = fr_inst(typed->fn, maker->args[0]);
+    if (maker->op != FR_OP_PY_UNPACK && maker->op != FR_OP_PY_GETATTR &&
+        !fr_is_builtin(maker, "operator.getitem"))
+        return false;
+    FrKind kind = typed->types[maker->args[0]]->kind;
+    bool is_view = kind == FR_ARRAY || kind == FR_RECORD, is_made = kind == FR_OBJECT;
+    return !is_view && !is_made && fr_inst(typed->fn, maker->args[0])->op != FR_OP_PY_CALL;
+}
+
+static bool is_kept_elsewhere(const FrTyped *typed, FrRef variable, FrRef value, FrRef now)
+{
+    const FrFunc *fn = typed->fn;
     for (FrRef other = value + 1; other < now; other++) {
         const FrInst *inst = fr_inst(fn, other);
-        bool keeps = inst->op == FR_OP_PY_ASSIGN || inst->op == FR_OP_PY_LIST ||
-                     inst->op == FR_OP_PY_TUPLE || inst->op == FR_OP_PHI;
-        if (keeps && other != variable &&
+        if (other != variable && may_store_operands(typed, inst) &&
             (fr_has_operand(inst, variable) || fr_has_operand(inst, value)))
             return true;
     }
@@ -20,8 +48,9 @@ static bool is_kept_elsewhere(const FrFunc *fn, FrRef variable, FrRef value, FrR
 }
 
 /* The parameter or the operation that gave the array, or 0 if it may have another name. */
-static FrRef origin_of(const FrFunc *fn, FrRef assignment)
+static FrRef origin_of(const FrTyped *typed, FrRef assignment)
 {
+    const FrFunc *fn = typed->fn;
     FrRef variable = fr_inst(fn, assignment)->args[1];
     const FrInst *named = fr_inst(fn, variable);
     if (named->op != FR_OP_PY_ASSIGN && named->op != FR_OP_PARAM)
@@ -30,10 +59,9 @@ static FrRef origin_of(const FrFunc *fn, FrRef assignment)
     const FrInst *maker = fr_inst(fn, value);
     if ((maker->op == FR_OP_PARAM && value != variable) || maker->op == FR_OP_PHI ||
         maker->op == FR_OP_PY_ASSIGN || maker->op == FR_OP_PY_CONST || maker->op == FR_OP_PY_NEXT ||
-        is_kept_elsewhere(fn, variable, value, assignment))
+        is_taken_out(typed, maker) || is_kept_elsewhere(typed, variable, value, assignment))
         return 0;
-    bool is_repeated = fr_is_builtin(maker, with_shape);
-    return is_repeated ? origin_of(fn, value) : value;
+    return fr_is_builtin(maker, with_shape) ? origin_of(typed, value) : value;
 }
 
 static FrValue other_arguments(FrLowering *l, int64_t place)
@@ -55,7 +83,7 @@ static bool refuse(FrLowering *l, const char *message)
 
 bool fr_assign_shape(FrLowering *l, FrRef ref, const FrValue *args, FrValue *result)
 {
-    FrRef origin = origin_of(l->typed->fn, ref);
+    FrRef origin = origin_of(l->typed, ref);
     if (!origin)
         return refuse(l, "only the shape of an array with a single name can be assigned");
     const FrInst *maker = fr_inst(l->typed->fn, origin);

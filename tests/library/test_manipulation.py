@@ -81,6 +81,7 @@ def test_any_item(dtype):
         "z = np.array([np.inf, 1], 'c8'); z.imag = np.nan; z.real = z.real[::-1]; return np.nan_to_num(z)",
         "np.sum(a.flat), np.array(a.T.flat), max(a.flat), [p for p in np.ndindex(2, 2, 1, n)]",
         "v.dtype.kind, a.dtype.itemsize, np.zeros(1, np.dtype('i2')), 1 if a.dtype.kind == 'f' else 0",
+        "x, y = np.divmod(a, 2); x.shape = -1; z = y[1:]; z.shape = -1; return x, z",
         "x = np.arange(6); x.shape = 2, n; y = x + 1; x.shape = y.shape = -1; return x, y",
     ],
 )
@@ -166,6 +167,10 @@ def test_raises_as_numpy_does(error, source):
         ("cannot store", "np.broadcast_to(a, a.shape)[0] = 1; return a"),
         ("single name", "x = a; a.shape = -1; return x"),
         ("single name", "x = a + 1; y = x; x.shape = -1; return y"),
+        ("single name", "l = [a + 1]; x = l[0]; x.shape = -1; return l"),
+        ("single name", "t = a + 1, 2; x, n = t; x.shape = -1; return t"),
+        ("single name", "x = a + 1; l = []; l.append(x); x.shape = -1; return l"),
+        ("single name", "x = a + 1; d = {}; d[0] = x; x.shape = -1; return d[0]"),
         ("cannot 'raise'", "np.errstate(divide='raise')"),
     ],
 )
