@@ -12,6 +12,7 @@ from support import assert_same, check, check_raises, function_from, plain
 import ferrule as nb
 from ferrule._core import live_owners
 from ferrule.errors import TypingError
+from ferrule.experimental import jitclass
 
 
 @nb.njit
@@ -320,6 +321,45 @@ def test_signature_names_only_the_arguments():
 def test_generator_expressions(expression):
     source = f"def f(a, k):\n def twice(y): return y * k\n return {expression}"
     check_source(source, (np.arange(1.0, 5.0), 3), (np.arange(0.0), 1), (np.arange(5.0), 9))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "c = []; c.extend(x for x in a if x not in c)",
+        "c = [1]; c.extend(c[-1] * 2 for _ in a)",
+        "c = {}; c.update((x, c.get(x, 0) + 1) for x in a); c = list(c.items())",
+        "c = {0}; c.update(x + len(c) for x in a); c = sorted(c)",
+        "c = [1]\n try: c.extend(6 // (2 - int(x)) for x in a)\n except ZeroDivisionError: pass",
+    ],
+)
+def test_a_container_takes_each_item_of_an_expression_as_it_comes(body):
+    check_source(f"def f(a):\n {body}\n return c", (np.array([1, 1, 2, 2, 3]),))
+
+
+def test_a_users_update_is_called_once():
+    @jitclass([("calls", nb.int64)])
+    class Tally:
+        def __init__(self):
+            self.calls = 0
+
+        def update(self, items):
+            self.calls += 1
+            return self.calls, sum(items)
+
+    assert nb.njit(lambda n: Tally().update(2 * i for i in range(n)))(4) == (1, 12)
+
+
+def test_threads_do_not_extend_one_list_together():
+    @nb.njit(parallel=True)
+    def f(n):
+        items = [0]
+        for i in nb.prange(n):
+            items.extend(i + j for j in range(2))
+        return items
+
+    with pytest.warns(Warning, match="would race"):
+        check(f, 100)
 
 
 def test_generator_expression_makes_no_list_and_keeps_the_first_nan():

@@ -5,11 +5,12 @@
 
 #include <string.h>
 
-typedef enum { SUM, MIN, MAX, ANY, ALL, NEXT, LIST, THROUGH_LIST, UNKNOWN } Kind;
+typedef enum { SUM, MIN, MAX, ANY, ALL, NEXT, LIST, THROUGH_LIST, FEED, UNKNOWN } Kind;
 
 typedef struct FrConsumer {
     Kind kind;
     FrVariable result, has_result;
+    FrRef method; /* that is fed; see lower/feeding.c */
 } Consumer;
 
 static const struct {
@@ -25,9 +26,6 @@ static const struct {
     {"fsum", THROUGH_LIST, 0}, {"prod", THROUGH_LIST, 0},
 };
 
-/* Of lists, sets, dicts and strings. */
-static const char *const exhausting_methods[] = {"extend", "update", "join"};
-
 const FrOperand *fr_defer_generator(FrMachine *m, FrInner *inner, const FrArguments *arguments)
 {
     if (arguments->positional.n != 1 ||
@@ -37,14 +35,19 @@ const FrOperand *fr_defer_generator(FrMachine *m, FrInner *inner, const FrArgume
     return fr_operand(m, (FrOperand){FR_OPERAND_GENERATOR, .ref = iterable, .inner = inner});
 }
 
-static Kind kind_of_method(const FrMachine *m, FrRef ref)
+static bool takes_at_most(const FrArguments *arguments, uint32_t count)
+{
+    return arguments->positional.n <= count && !arguments->names.n && !arguments->spread;
+}
+
+/* Of lists, sets, dicts and strings. */
+static Kind kind_of_method(const FrMachine *m, FrRef ref, const FrArguments *arguments)
 {
     const FrInst *inst = ref && !fr_ssa_is_stand_in(ref) ? fr_inst(m->fn, ref) : NULL;
-    for (size_t i = 0; inst && inst->op == FR_OP_PY_GETATTR && i < FR_COUNT(exhausting_methods);
-         i++)
-        if (strcmp(inst->imm.text, exhausting_methods[i]) == 0)
-            return THROUGH_LIST;
-    return UNKNOWN;
+    const char *name = inst && inst->op == FR_OP_PY_GETATTR ? inst->imm.text : "";
+    if (strcmp(name, "extend") == 0 || strcmp(name, "update") == 0)
+        return takes_at_most(arguments, 1) ? FEED : THROUGH_LIST;
+    return strcmp(name, "join") == 0 ? THROUGH_LIST : UNKNOWN;
 }
 
 /* NULL unless it is a function or a class that is written in C. */
@@ -59,20 +62,15 @@ static const char *name_of_builtin(PyObject *object)
 
 static Kind kind_of(const FrMachine *m, const FrOperand *callee, const FrArguments *arguments)
 {
-    bool is_value = callee->kind == FR_OPERAND_VALUE;
-    PyObject *object = callee->kind == FR_OPERAND_CONSTANT ? callee->object
-                       : is_value                          ? fr_known_object(m, callee->ref)
-                                                           : NULL;
+    PyObject *object = fr_known_callee(m, callee);
     if (!object)
-        return is_value ? kind_of_method(m, callee->ref) : UNKNOWN;
+        return callee->kind == FR_OPERAND_VALUE ? kind_of_method(m, callee->ref, arguments)
+                                                : UNKNOWN;
     const char *name = name_of_builtin(object);
-    for (size_t i = 0; name && i < FR_COUNT(consumers); i++) {
-        if (strcmp(consumers[i].name, name) != 0)
-            continue;
-        bool is_plain = arguments->positional.n <= consumers[i].most_arguments &&
-                        !arguments->names.n && !arguments->spread;
-        return is_plain ? consumers[i].kind : THROUGH_LIST;
-    }
+    for (size_t i = 0; name && i < FR_COUNT(consumers); i++)
+        if (strcmp(consumers[i].name, name) == 0)
+            return takes_at_most(arguments, consumers[i].most_arguments) ? consumers[i].kind
+                                                                         : THROUGH_LIST;
     return UNKNOWN;
 }
 
@@ -132,6 +130,10 @@ FrRef fr_feed_consumer(FrMachine *m, Consumer *c, FrRef item)
         set(m, &c->result, item);
         set(m, &c->has_result, constant(m, Py_True));
         return get(m, &c->has_result);
+    case FEED:
+        FR_PUT(m, PY_BUILTIN, .imm.text = "ferrule._intrinsics.feed",
+               .args = (FrRef[]){c->method, get(m, &c->result), item}, .nargs = 3);
+        return 0;
     default:
         apply(m, "list.append", get(m, &c->result), item);
         return 0;
@@ -141,7 +143,7 @@ FrRef fr_feed_consumer(FrMachine *m, Consumer *c, FrRef item)
 /* 0 if there is no result without an item. */
 static FrRef initial_result(FrMachine *m, Kind kind, const FrOperands *arguments)
 {
-    if (kind == LIST || kind == THROUGH_LIST)
+    if (kind == LIST || kind == THROUGH_LIST || kind == FEED)
         return FR_PUT(m, PY_LIST);
     if (arguments->n == 2)
         return fr_force(m, arguments->at[1]);
@@ -175,6 +177,7 @@ const FrOperand *fr_consume_generator(FrMachine *m, const FrOperand *callee, FrA
     c->kind = kind_of(m, callee, arguments);
     if (c->kind == UNKNOWN)
         return NULL;
+    c->method = c->kind == FEED ? callee->ref : 0;
     FrRef initial = initial_result(m, c->kind, &arguments->positional);
     if (initial)
         set(m, &c->result, initial);
@@ -189,6 +192,9 @@ const FrOperand *fr_consume_generator(FrMachine *m, const FrOperand *callee, FrA
     fr_run_frame(m, frame);
     if (!initial && fr_is_running(m))
         require_result(m, c);
+    if (c->kind == FEED)
+        return fr_value_operand(
+            m, apply(m, "ferrule._intrinsics.end_feeding", c->method, get(m, &c->result)));
     *first = fr_value_operand(m, get(m, &c->result));
     return c->kind == THROUGH_LIST ? NULL : *first;
 }

@@ -14,6 +14,7 @@ static const FrRule *const rule_tables[] = {
     fr_collective_rules, fr_unrolled_rules,   fr_point_rules,       fr_idiom_rules,
     fr_open_rules,       fr_pointer_rules,    fr_function_rules,    fr_table_rules,
     fr_dict_rules,       fr_set_rules,        fr_loan_rules,        fr_generator_rules,
+    fr_feeding_rules,
 };
 
 const FrRule *fr_rule_table(size_t index)

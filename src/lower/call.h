@@ -35,7 +35,7 @@ extern const FrRule fr_exception_rules[], fr_arithmetic_rules[], fr_comparison_r
     fr_intrinsic_rules[], fr_defined_rules[], fr_list_rules[], fr_device_rules[],
     fr_collective_rules[], fr_unrolled_rules[], fr_point_rules[], fr_idiom_rules[], fr_open_rules[],
     fr_pointer_rules[], fr_function_rules[], fr_table_rules[], fr_dict_rules[], fr_set_rules[],
-    fr_loan_rules[], fr_generator_rules[];
+    fr_loan_rules[], fr_generator_rules[], fr_feeding_rules[];
 
 /* Each of them in turn, then NULL. */
 const FrRule *fr_rule_table(size_t index);

@@ -79,7 +79,9 @@ static bool resizes_list(const FrTyped *typed, const FrInst *inst)
     if (first && fr_is_builtin(inst, "operator.setitem"))
         return first->kind == FR_DICT;
     return fr_is_builtin(inst, "list.append") || fr_is_builtin(inst, "operator.delitem") ||
-           (first && inst->op == FR_OP_PY_CALL && changes_list(first));
+           (first &&
+            (inst->op == FR_OP_PY_CALL || fr_is_builtin(inst, "ferrule._intrinsics.end_feeding")) &&
+            changes_list(first));
 }
 
 /* Does the function change the length of a list that it is given, or of one inside that? */
