@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* In each kind of loop an accumulator takes about 16 items in turn, as in NumPy's pairwise sum. */
-enum { LOG_UNROLLED_BLOCK = 8, LOG_VECTOR_BLOCK = 6, LOG_SCALAR_BLOCK = 4 };
+enum { LOG_UNROLLED_BLOCK = 8, LOG_VECTOR_BLOCK = 6, LOG_SCALAR_BLOCK = 4, LANES = 4 };
 
 static const FrType *item_type(const FrNest *n)
 {
@@ -186,6 +186,35 @@ static FrRef *reduce_planned(FrNest n, bool is_threaded)
     return result;
 }
 
+/* Rows and windows are often a few dozen items long, and then blocks cost more than the sum. */
+static bool suits_lanes(const FrNest *n)
+{
+    return n->rank == 1 && n->stream.nodes.n == 1 && item_type(n)->nparts == 1 &&
+           fr_inst(n->b->fn, n->count)->op != FR_OP_CONST;
+}
+
+/* Gives how many items it took: none of so few that NumPy too adds them in order. */
+static FrRef sum_in_lanes(FrNest *n, FrRef *sum)
+{
+    FrBuilder *b = n->b;
+    FrRef taken = fr_select(b, fr_binary_int(b, FR_OP_LT, n->count, 2 * LANES), fr_i64(b, 0),
+                            fr_binary_int(b, FR_OP_AND, n->count, -LANES));
+    FrRef lanes[LANES];
+    for (int i = 0; i < LANES; i++)
+        lanes[i] = *sum;
+    FrLoop loop = fr_begin_loop(b, fr_i64(b, 0), taken, lanes, LANES);
+    for (int i = 0; i < LANES; i++) {
+        FrNest here =
+            fr_advance_nest(n, 0, fr_exact(b, FR_OP_ADD, loop.index, fr_i64(b, i)), false);
+        lanes[i] = fr_binary(b, FR_OP_ADD, loop.carried[i], *fr_evaluate_nest(&here, 0));
+    }
+    loop.step = fr_i64(b, LANES);
+    fr_end_loop(b, &loop, lanes, FR_SCALAR_LOOP);
+    *sum = fr_binary(b, FR_OP_ADD, fr_binary(b, FR_OP_ADD, loop.carried[0], loop.carried[2]),
+                     fr_binary(b, FR_OP_ADD, loop.carried[1], loop.carried[3]));
+    return taken;
+}
+
 /* A few items need neither blocks nor vectors. */
 static FrRef *sum_few(FrNest n)
 {
@@ -194,7 +223,8 @@ static FrRef *sum_few(FrNest n)
     n.is_unit = fr_int(n.b->fn, fr_bool,
                        fr_inst(n.b->fn, n.count)->op == FR_OP_CONST &&
                            fr_equals_int(n.b->fn, n.is_unit, 1));
-    fr_emit_loops(&n, fr_i64(n.b, 0), fr_nest_length(&n), sum);
+    FrRef start = suits_lanes(&n) ? sum_in_lanes(&n, sum) : fr_i64(n.b, 0);
+    fr_emit_loops(&n, start, fr_nest_length(&n), sum);
     return sum;
 }
 
@@ -204,7 +234,8 @@ FrRef *fr_reduce_nest(FrNest *n, bool is_threaded)
     n->point = fr_combine;
     if (!is_compensated(n) || n->stream.cost >= FR_CALL_COST)
         return reduce_planned(*n, is_threaded);
-    FrRef is_few = fr_binary_int(b, FR_OP_LE, n->count, 1 << LOG_SCALAR_BLOCK);
+    FrRef is_few =
+        fr_binary_int(b, FR_OP_LE, n->count, (suits_lanes(n) ? LANES : 1) << LOG_SCALAR_BLOCK);
     int64_t known = 0;
     if (fr_is_int(b->fn, is_few, &known))
         return known ? sum_few(*n) : reduce_planned(*n, is_threaded);

@@ -167,3 +167,9 @@ def test_on_threads(source):
         a = RNG.integers(0, 1000, shape).astype(np.float64)
         assert_same(f(a), f.py_func(a))
     assert "fr_rt_parallel" in f._listing("scalar")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_short_sums_of_every_length(dtype):
+    a = np.random.default_rng(0).integers(-99, 99, 210).astype(dtype)
+    agree("[(a[:n].sum(), a[: 3 * n : 3].sum()) for n in range(70)]", a=a)
