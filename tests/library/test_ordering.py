@@ -131,3 +131,12 @@ def test_sorting_numbers(dtype):
     values = np.random.default_rng(0).integers(0, 50, 100).astype(dtype)
     for reverse in (False, True):
         assert_same(in_order(values, reverse), sorted(values.tolist(), reverse=reverse))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("limits", [(0.0, 1.0), (-0.3, 0.8), (1e5, 1e5 + 3), (-1e30, 1e30)])
+def test_a_histogram_of_the_numbers_beside_its_edges(dtype, limits):
+    edges = np.histogram_bin_edges(np.array(limits, dtype), 49)
+    beside = [np.nextafter(edges, dtype(way)) for way in (-np.inf, np.inf)]
+    a = np.clip(np.concatenate([edges, *beside]), edges[0], edges[-1])
+    check(njit(lambda a: np.histogram(a, 49)), a)

@@ -280,13 +280,19 @@ def _edge_maker(a: Any, bins: Any, limits: Any) -> Function:
 @register_jitable
 def _tally_even(counts: Any, edges: Any, items: Any, amounts: Any) -> None:
     low, high, last = edges[0], edges[-1], cast(counts.size - 1, UINT64)
-    scale = counts.size / (float(high) - low)
+    start = cast(low, FLOAT64)
+    scale = counts.size / (high - start)
+    slack = 0.0  # Enough that no item's estimate is too low, so that one edge tells if it is right.
+    for i, edge in enumerate(edges):
+        slack = max(slack, i - (edge - start) * scale)
+    slack = slack * 2 + 2.0**-20
     for i, item in enumerate(items):
-        at = min(cast(cast((item - float(low)) * scale, INT64), UINT64), last)
-        if not (item >= edges[at] and item < edges[at + 1]):
+        at = cast(cast((item - start) * scale + slack, INT64), UINT64)
+        if not (at <= last and item >= edges[at]):
             if not (item >= low) & (item <= high):
                 continue
             # Rounding has put the estimate in another bin, or this is the last edge.
+            at = min(at, last)
             while item < edges[at]:
                 at -= 1
             while item >= edges[at + 1] and at < last:
