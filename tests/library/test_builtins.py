@@ -49,3 +49,8 @@ def test_str(n):
 def test_string_comparison():
     for n in (1, 12, 13):
         agree("str(n) == '12', str(n) != '12', '' == str(n), 1 if str(n) else 0", n=n)
+
+
+def test_a_number_is_found_at_every_place_of_an_array():
+    source = "[x in a[:n] for n in range(11) for x in range(-1, 11)], 4 in a[::-2], 5 in a[::-2]"
+    agree(source, a=np.arange(10))

@@ -184,6 +184,22 @@ def _in_loop(container: Any, value: Any) -> bool:
     return False
 
 
+def _in_row(container: Any, value: Any) -> bool:
+    row, whole = container, len(container) & ~3
+    for i in range(0, whole, 4):
+        if (
+            (row[i] == value)
+            | (row[i + 1] == value)
+            | (row[i + 2] == value)
+            | (row[i + 3] == value)
+        ):
+            return True
+    for item in row[whole:]:
+        if item == value:
+            return True
+    return False
+
+
 def _in_range(container: Any, value: Any) -> bool:
     start, stop, step = container.start, container.stop, container.step
     inside = select(step > 0, (start <= value) & (value < stop), (stop < value) & (value <= start))
@@ -199,6 +215,6 @@ def _contains(container: Any, value: Any) -> Impl:
         return _in_range
     if is_array(container):
         if container.ndim == 1 and is_scalar(value):
-            return _in_loop
+            return _in_row
         return lambda container, value: np.any(container == value)
     return None if _is_unrolled(container) or item_types(container) is None else _in_loop

@@ -32,11 +32,14 @@ def check_one_axis(axis: Any) -> None:
 def _finder(name: str, dtype: np.dtype, keepdims: bool) -> Function:
     extreme, beats = (np.maximum, np.greater) if name == "argmax" else (np.minimum, np.less)
     sign, worst = 1 if name == "argmax" else -1, identity_of(extreme, dtype)
-    message = f"attempt to get {name} of an empty sequence"
+    message, is_float = f"attempt to get {name} of an empty sequence", dtype.kind == "f"
 
     @register_jitable
     def better(first: Any, second: Any) -> Any:
         x, y = first[0], second[0]
+        if is_float:  # Choosing a float by that test would be a branch, and often mispredicted.
+            stays = (y <= x if sign > 0 else y >= x) | (x != x)
+            return extreme(x, y), select(stays, first[1], second[1])
         return select(beats(y, x) | ((y != y) & (x == x)), second, first)
 
     @register_jitable
