@@ -337,7 +337,7 @@ def test_a_forked_child_is_seeded_anew():
 
 @pytest.mark.parametrize("n", [1, 2, 64, 2**32, 2**33])
 def test_draws_of_whole_bits_across_refills(n):
-    same_legacy_stream("[r.randint(n) + r.randint(3) for _ in range(1500)]", n=n)
-    draws = "[int(random.getrandbits(k)) for _ in range(1500)]"
+    same_legacy_stream("[(r.randint(n) + r.randint(3), r.rand()) for _ in range(1500)]", n=n)
+    draws = "[(int(random.getrandbits(k)), random.random()) for _ in range(1500)]"
     f = function_from(f"def f(k): random.seed(1); return {draws}", random=random)
     assert ferrule.njit(f)(n.bit_length() - 1) == f(n.bit_length() - 1)

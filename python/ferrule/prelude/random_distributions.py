@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ferrule._intrinsics import allocate, call_c, cast, each, require
+from ferrule._intrinsics import allocate, array_at, call_c, cast, each, require
 from ferrule.errors import TypingError
 from ferrule.extending import overload, register_jitable
 from ferrule.prelude.common import (
@@ -33,6 +33,7 @@ from ferrule.prelude.random_draws import (
     shape_for,
     source_of,
 )
+from ferrule.prelude.random_words import take_53_bits
 
 _LARGEST_POISSON = 2.0**63 - 10 * 2.0**31.5
 _with_names = register_jitable(prefer_literal=True)
@@ -162,8 +163,15 @@ _GENERATOR_CHECKS: dict[str, Function] = {
 }
 
 
+def _legacy_real(owner: Any, parameters: Any) -> float:
+    source = call_c("fr_legacy_source", INT64)
+    bits = take_53_bits(array_at(source, INT64)[()])
+    return bits * 2.0**-53 if bits >= 0 else call_c("fr_legacy_random", FLOAT64, source)
+
+
 # These are so quick that one more call would show.
-_SCALED_HERE: dict[str, Function] = {
+_DRAWN_HERE: dict[str, Function] = {
+    "fr_legacy_random": _legacy_real,
     "fr_generator_normal": lambda owner, p: p[0] + p[1] * owner[0].standard_normal(),
     "fr_generator_uniform": lambda owner, p: p[0] + (float(p[1]) - p[0]) * owner[0].random(),
     "fr_generator_exponential": lambda owner, p: p[0] * owner[0].standard_exponential(),
@@ -171,8 +179,8 @@ _SCALED_HERE: dict[str, Function] = {
 
 
 def _drawer(symbol: str, result: np.dtype, dtypes: tuple[np.dtype, ...]) -> Function:
-    if symbol in _SCALED_HERE:
-        return jitable(_SCALED_HERE[symbol])
+    if symbol in _DRAWN_HERE:
+        return jitable(_DRAWN_HERE[symbol])
     return register_jitable(
         lambda owner, parameters: call_c(
             symbol, result, source_of(owner), *each(cast, (), parameters, dtypes)

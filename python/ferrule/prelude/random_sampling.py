@@ -32,7 +32,7 @@ from ferrule.prelude.random_draws import (
     source_of,
 )
 from ferrule.prelude.random_shuffles import shuffle_along
-from ferrule.prelude.random_words import has_word, take_word
+from ferrule.prelude.random_words import take_word
 from ferrule.prelude.strided import checked_axis
 
 _BAD_SEED = "Seed must be between 0 and 2**32 - 1"
@@ -69,11 +69,11 @@ def _seed(seed: Any = None) -> Impl:
 def _up_to(owner: Any, last: Any) -> Any:
     span, zero = cast(last, UINT64), cast(0, UINT64)
     if len(owner) == 0:
-        twister = array_at(source_of(()), INT64)[()]
+        source = source_of(())
         takes_any_word = (span & (span + 1) == 0) & (span > 0) & (span < 2**32)
-        if takes_any_word and has_word(twister):
-            return take_word(twister) & span
-        return call_c("fr_legacy_up_to", UINT64, source_of(()), span)
+        if takes_any_word and (word := take_word(array_at(source, INT64)[()])) >= 0:
+            return cast(word, UINT64) & span
+        return call_c("fr_legacy_up_to", UINT64, source, span)
     return call_c("fr_generator_bounded_uint64", UINT64, owner[0], zero, span, zero, False)
 
 

@@ -18,7 +18,7 @@ from ferrule.prelude.common import (
     are_scalars,
     is_scalar,
 )
-from ferrule.prelude.random_words import has_word, take_word
+from ferrule.prelude.random_words import take_53_bits, take_word
 
 
 def _are(kinds: str, *arguments: Any) -> bool:
@@ -45,7 +45,13 @@ def _seed(a: Any = None) -> Impl:
     return seed
 
 
-overload(random.random)(lambda: lambda: call_c("fr_stdlib_random", FLOAT64, _source()))
+def _real() -> float:
+    source = call_c("fr_stdlib_source", INT64)
+    bits = take_53_bits(source)
+    return bits * 2.0**-53 if bits >= 0 else call_c("fr_stdlib_random", FLOAT64, source)
+
+
+overload(random.random)(lambda: _real)
 
 
 @overload(random.getrandbits)
@@ -53,8 +59,8 @@ def _getrandbits(k: Any) -> Impl:
     def getrandbits(k: Any) -> Any:
         require(k >= 0, ValueError, "number of bits must be non-negative")
         require(k <= 64, OverflowError, "getrandbits() is limited to 64 bits")
-        if (k > 0) & (k <= 32) and has_word(_source()):
-            return take_word(_source()) >> cast(32 - k, UINT64)
+        if (k > 0) & (k <= 32) and (word := take_word(_source())) >= 0:
+            return cast(word >> 32 - k, UINT64)
         return call_c("fr_stdlib_getrandbits", UINT64, _source(), cast(k, UINT64))
 
     return getrandbits if _are(INTEGRAL, k) else None
