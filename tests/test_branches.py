@@ -1,5 +1,6 @@
 """Recursion, branches on data, and chains from one iteration to the next."""
 
+import platform
 import re
 
 import numpy as np
@@ -213,7 +214,8 @@ def test_a_total_that_skips_items_keeps_every_bit(operator):
     for keys in SAMPLES:
         check(f, 0.5, keys, np.where(keys < 5, (RANDOM[: len(keys)] + 0.5) / 7, np.nan))
     assert is_branchless(f)
-    assert re.search(r"select i1 %\d+, i64 .* !unpredictable", f._listing("llvm"))
+    selected = "i64" if platform.machine() == "x86_64" else "double"
+    assert re.search(rf"select i1 %\d+, {selected} .* !unpredictable", f._listing("llvm"))
 
 
 def test_a_row_of_tests_that_only_count_selects():

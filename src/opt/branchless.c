@@ -251,9 +251,9 @@ static const FrInst *find_child(const Diamond *d)
 
 /* Changing */
 
-static FrRef choose(FrBuilder *b, FrRef condition, FrRef if_true, FrRef if_false)
+static FrRef if_taken(const Diamond *d, FrBuilder *b, int side, FrRef value, FrRef otherwise)
 {
-    FrRef chosen = fr_select(b, condition, if_true, if_false);
+    FrRef chosen = fr_select(b, d->condition, side ? otherwise : value, side ? value : otherwise);
     if (fr_inst(b->fn, chosen)->op == FR_OP_SELECT)
         fr_inst(b->fn, chosen)->flags |= FR_BRANCHLESS;
     return chosen;
@@ -263,12 +263,13 @@ static FrRef choose(FrBuilder *b, FrRef condition, FrRef if_true, FrRef if_false
 static FrRef earlier_load(const FrBuilder *b, const FrInst *load)
 {
     const FrRefs *insts = &fr_block(b->fn, b->block)->insts;
-    for (uint32_t at = insts->n; at-- > 0 && insts->n - at <= MOST_SEARCHED;) {
-        const FrInst *inst = fr_inst(b->fn, insts->at[at]);
+    for (uint32_t back = 1; back <= insts->n && back <= MOST_SEARCHED; back++) {
+        FrRef ref = insts->at[insts->n - back];
+        const FrInst *inst = fr_inst(b->fn, ref);
         if (fr_effects(b->fn, inst) & FR_WRITES)
             break;
         if (inst->op == FR_OP_LOAD && inst->args[1] == load->args[1] && inst->type == load->type)
-            return insts->at[at];
+            return ref;
     }
     return 0;
 }
@@ -276,18 +277,15 @@ static FrRef earlier_load(const FrBuilder *b, const FrInst *load)
 /* As integers, or LLVM would see the slot for what it is and bring the branch back. */
 static FrRef divert(const Diamond *d, FrBuilder *b, int side, FrRef pointer, FrRef spare)
 {
-    FrRef places[2];
-    places[side] = fr_convert(b, pointer, fr_int64);
-    places[!side] = fr_convert(b, spare, fr_int64);
-    return fr_convert(b, choose(b, d->condition, places[0], places[1]), fr_pointer);
+    FrRef wanted = fr_convert(b, pointer, fr_int64);
+    return fr_convert(b, if_taken(d, b, side, wanted, fr_convert(b, spare, fr_int64)), fr_pointer);
 }
 
 /* Some processors are slow to work on what else a slot might hold. */
 static FrRef zeroed_slot(const Diamond *d)
 {
-    FrRefs *insts = &fr_block(d->fn, d->above)->insts;
-    FrRef last = insts->at[--insts->n];
-    FrBuilder b = {.fn = d->fn, .block = d->above, .span = d->loop->span};
+    FrBuilder b = {.fn = d->fn, .span = d->loop->span};
+    FrRef last = fr_reopen(&b, d->above);
     FrRef spare = fr_stack(&b, 1);
     fr_store_slot(&b, spare, 0, fr_i64(&b, 0));
     fr_append_inst(d->fn, d->above, last);
@@ -320,11 +318,10 @@ static void hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *
 static FrRef update_total(const Diamond *d, FrBuilder *b, FrRef phi, int side)
 {
     const FrInst *update = fr_inst(d->fn, incoming(d, phi, side));
-    FrRef before = incoming(d, phi, !side), terms[2];
+    FrRef before = incoming(d, phi, !side), term = update->args[update->args[0] == before];
     double neutral = update->op == FR_OP_MUL ? 1.0 : update->op == FR_OP_ADD ? -0.0 : 0.0;
-    terms[side] = update->args[update->args[0] == before];
-    terms[!side] = fr_float(d->fn, update->type, neutral);
-    return fr_binary(b, update->op, before, choose(b, d->condition, terms[0], terms[1]));
+    term = if_taken(d, b, side, term, fr_float(d->fn, update->type, neutral));
+    return fr_binary(b, update->op, before, term);
 }
 
 static void choose_values(const Diamond *d, FrBuilder *b)
@@ -334,7 +331,7 @@ static void choose_values(const Diamond *d, FrBuilder *b)
         FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
         FrRef chosen = is_float_total(d, phi)
                            ? update_total(d, b, phi, updating_side(d, phi))
-                           : choose(b, d->condition, incoming(d, phi, 0), incoming(d, phi, 1));
+                           : if_taken(d, b, 0, incoming(d, phi, 0), incoming(d, phi, 1));
         fr_inst(d->fn, phi)->args[kept] = chosen;
     }
 }
@@ -350,12 +347,12 @@ static void prefetch_below(FrBuilder *b, const FrInst *child)
                 FR_ARGS(fr_offset(b, place, fr_i64(b, distance), child->args[2])));
 }
 
+/* Leaves a branch that is always taken, for simplifying to remove. */
 static void flatten(const Diamond *d, const FrInst *child, FrReplacements *reloads)
 {
     FrFunc *fn = d->fn;
-    FrRefs *insts = &fr_block(fn, d->top)->insts;
-    FrBuilder b = {.fn = fn, .block = d->top, .span = fr_terminator(fn, d->top)->span};
-    insts->n--;
+    FrBuilder b = {.fn = fn, .span = fr_terminator(fn, d->top)->span};
+    fr_reopen(&b, d->top);
     if (child)
         prefetch_below(&b, child);
     for (int side = 0; side < 2; side++)
