@@ -318,8 +318,11 @@ static const FrType *type_of(Typer *typer, PyObject *value)
 {
     /* The type may be the value's own, and Python's code may take that out of its list. */
     const FrType *type = plain_type_of(typer, value);
-    fr_retain_type(type);
-    if (!fr_hand_over_type(type) || !typer->is_constant)
+    if (type && type->is_counted) {
+        fr_retain_type(type);
+        fr_hand_over_type(type);
+    }
+    if (!type || !typer->is_constant)
         return type;
     if (type->kind == FR_ARRAY)
         return fr_array_type(type->item, type->ndim,

@@ -9,15 +9,12 @@
 #pragma once
 
 #include "base/hold.h"
-#include "base/map.h"
-#include "base/vec.h"
 #include "types/type.h"
 
 /* One reference to each of its types. A zeroed struct is empty. */
 typedef struct {
-    FrArena arena;
-    FrMap is_held;
-    FR_VEC(const FrType *) all;
+    const FrType *first[4]; /* then NULL; typing a call's arguments seldom allocates */
+    struct FrMoreTypes *more;
 } FrTypeSet;
 
 /* These accept NULL. */

@@ -53,9 +53,29 @@ const FrType *fr_optional_type(const FrType *item)
     return fr_intern_type(&(FrType){.kind = FR_OPTIONAL, .item = item->plain});
 }
 
+static bool has_items(const FrType *tuple, const FrType *const *items, uint32_t count)
+{
+    bool has = tuple && tuple->count == count;
+    for (uint32_t i = 0; has && i < count; i++)
+        has = tuple->items[i] == items[i];
+    return has;
+}
+
+/* Calls type their tuple arguments each time, so the latest lasting ones skip the table. */
 const FrType *fr_tuple_type(const FrType *const *items, uint32_t count)
 {
-    return fr_tuple_like(&(FrType){.kind = FR_TUPLE, .count = count}, items);
+    enum { BITS = 8 };
+    static const FrType *recent[1U << BITS];
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < count; i++)
+        hash = (hash ^ (uintptr_t)items[i]) * 0x9e3779b97f4a7c15U;
+    const FrType **known = &recent[hash >> (64U - BITS)];
+    if (has_items(*known, items, count))
+        return *known;
+    const FrType *tuple = fr_tuple_like(&(FrType){.kind = FR_TUPLE, .count = count}, items);
+    if (!tuple->is_counted)
+        *known = tuple;
+    return tuple;
 }
 
 const FrType *fr_unituple_type(const FrType *item, uint32_t count)
