@@ -90,7 +90,7 @@ def test_a_chosen_function_is_returned_and_passed_on():
 def test_chosen_functions_need_one_result_type():
     pair = njit(lambda x: (x, x))
     with pytest.raises(TypingError, match=r"no single type: function\(double\) gives int64"):
-        njit(lambda c: (double if c else pair)(1))(True)
+        njit(lambda c: print((double if c else pair)(1), c, c))(True)
 
 
 def test_one_specialisation_takes_every_kind_of_function():
