@@ -1,14 +1,14 @@
 /* What can be told of a value before it has a type, from how it is written. */
 #include "frontend/machine.h"
 
-PyObject *fr_known_object(const FrMachine *m, FrRef ref)
+static PyObject *known_object(const FrMachine *m, FrRef ref)
 {
     if (!ref || fr_ssa_is_stand_in(ref))
         return NULL;
     const FrInst *inst = fr_inst(m->fn, ref);
     if (inst->op == FR_OP_PY_CONST)
         return inst->imm.object;
-    PyObject *owner = inst->op == FR_OP_PY_GETATTR ? fr_known_object(m, inst->args[0]) : NULL;
+    PyObject *owner = inst->op == FR_OP_PY_GETATTR ? known_object(m, inst->args[0]) : NULL;
     if (!owner || !PyModule_Check(owner))
         return NULL;
     /* A module that stands in for Numba's has its members from another. */
@@ -22,7 +22,7 @@ PyObject *fr_known_object(const FrMachine *m, FrRef ref)
 PyObject *fr_known_callee(const FrMachine *m, const FrOperand *callee)
 {
     if (callee->kind == FR_OPERAND_VALUE)
-        return fr_known_object(m, callee->ref);
+        return known_object(m, callee->ref);
     return callee->kind == FR_OPERAND_CONSTANT ? callee->object : NULL;
 }
 
@@ -32,7 +32,7 @@ FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name)
         return NULL;
     FrInst *call = fr_inst(m->fn, ref);
     PyObject *package = PyDict_GetItemString(PyImport_GetModuleDict(), "ferrule");
-    PyObject *callee = package ? fr_known_object(m, call->args[0]) : NULL;
+    PyObject *callee = package ? known_object(m, call->args[0]) : NULL;
     return callee && callee == PyDict_GetItemString(PyModule_GetDict(package), name) ? call : NULL;
 }
 
@@ -41,7 +41,7 @@ uint32_t fr_most_items(const FrMachine *m, FrRef call)
     enum { FOR_UNKNOWN_TUPLES = 32 };
     const FrInst *inst = fr_inst(m->fn, call);
     FrRef tuple = inst->args[inst->nargs - 1];
-    PyObject *known = fr_known_object(m, tuple);
+    PyObject *known = known_object(m, tuple);
     if (known && PyTuple_Check(known))
         return (uint32_t)PyTuple_GET_SIZE(known);
     if (!fr_ssa_is_stand_in(tuple) && fr_inst(m->fn, tuple)->op == FR_OP_PY_TUPLE)

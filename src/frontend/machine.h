@@ -214,8 +214,7 @@ const FrOperand *fr_apply_to_grids(FrMachine *m, const FrInner *inner, FrRef gri
 
 /* known.c */
 
-/* The constant, or the member of a constant module, that the value is; else NULL. */
-PyObject *fr_known_object(const FrMachine *m, FrRef ref);
+/* The constant, or the member of a constant module, that it is; else NULL. */
 PyObject *fr_known_callee(const FrMachine *m, const FrOperand *callee);
 /* The value's instruction, if that calls the function that Ferrule exports under this name. */
 FrInst *fr_call_of_ours(const FrMachine *m, FrRef ref, const char *name);

@@ -25,11 +25,6 @@ static uint32_t count_own_calls(const FrFunc *fn)
     return count;
 }
 
-static void emit_success(FrBuilder *b)
-{
-    FR_EMIT(b, RETURN, fr_void, FR_ARGS(fr_zero(b->fn, fr_pointer)));
-}
-
 static FrFunc *copy_of(const FrFunc *fn, FrArena *scratch)
 {
     FrFunc *copy = fr_new_func(scratch, fn->name, fn->source);
@@ -37,7 +32,7 @@ static FrFunc *copy_of(const FrFunc *fn, FrArena *scratch)
         fr_add_param(copy, fr_type_of(fn, *param));
     FrBuilder b = {.fn = copy, .block = fr_new_block(copy), .span = fr_terminator(fn, 0)->span};
     fr_inline(&b, fn, copy->params.at, fr_none, NULL, scratch);
-    emit_success(&b);
+    fr_return_success(&b);
     return copy;
 }
 
@@ -96,7 +91,7 @@ static FrFunc *base_cases_of(FrFunc *fn, FrArena *scratch)
     FrRef fault = FR_EMIT(&b, CALL, fr_pointer, .args = base->params.at, .nargs = base->params.n,
                           .imm.func = fn);
     FR_EMIT(&b, PROPAGATE, fr_void, FR_ARGS(fault));
-    emit_success(&b);
+    fr_return_success(&b);
     fr_simplify(base, scratch);
     fr_remove_dead(base, scratch);
     return fr_func_size(base) <= MOST_BASE_SIZE ? base : NULL;
