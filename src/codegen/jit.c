@@ -92,7 +92,11 @@ static void note_cause(void *context, LLVMErrorRef error)
 
 static LLVMErrorRef start_jit(void)
 {
-    LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit.orc, NULL);
+    /* It only links, so it is spared asking the processor for its features and reading them. */
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(fr_create_target("", "")));
+    LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit.orc, builder);
     if (error)
         return error;
     jit.libm = dlopen(LIBM_SO, RTLD_LAZY | RTLD_LOCAL);

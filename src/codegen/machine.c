@@ -6,12 +6,12 @@
 #include "base/hold.h"
 #include "codegen/optimise.h"
 
-static LLVMTargetMachineRef create_target(const FrMachine *machine)
+LLVMTargetMachineRef fr_create_target(const char *cpu, const char *features)
 {
     LLVMTargetRef target;
-    if (LLVMGetTargetFromTriple(machine->triple, &target, NULL))
+    if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, NULL))
         return NULL;
-    return LLVMCreateTargetMachine(target, machine->triple, machine->cpu, machine->features,
+    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features,
                                    LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
@@ -28,7 +28,7 @@ const FrMachine *fr_machine(void)
     machine.triple = LLVM_HOST_TRIPLE;
     machine.cpu = LLVMGetHostCPUName();
     machine.features = LLVMGetHostCPUFeatures();
-    machine.target = create_target(&machine);
+    machine.target = fr_create_target(machine.cpu, machine.features);
     if (machine.target)
         machine.layout = LLVMCreateTargetDataLayout(machine.target);
     return &machine;

@@ -14,6 +14,8 @@ typedef struct {
 
 /* `target` is NULL if LLVM cannot make code for this computer. */
 const FrMachine *fr_machine(void);
+/* For a processor of this computer's architecture. Call fr_machine first. */
+LLVMTargetMachineRef fr_create_target(const char *cpu, const char *features);
 bool fr_has_feature(const FrMachine *machine, const char *feature);
 
 /* These move LLVM's text to the arena. No error gives NULL. */

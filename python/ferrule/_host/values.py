@@ -34,6 +34,7 @@ _FOREIGN_MODULES = ("ctypes", "_ctypes", "cffi.api", "_cffi_backend")
 _NEAREST_DTYPES = {"e": "float32", "g": "float64", "G": "complex128", "O": "a numeric dtype"}
 
 
+@lru_cache(maxsize=1024)
 def load_prelude(name: str, is_numeric: bool = False) -> None:
     from ferrule import prelude
 
