@@ -113,10 +113,10 @@ LLVMValueRef fr_declare_function(FrModule *module, const FrFunc *fn)
         fr_add_attribute(function, LLVMAttributeReturnIndex, extension_of(result), 0);
     if (!fn->blocks.n)
         return function;
-    if (fn->is_large)
+    if (fn->is_light)
         LLVMAddAttributeAtIndex(
             function, LLVMAttributeFunctionIndex,
-            LLVMCreateStringAttribute(module->context, FR_LARGE, strlen(FR_LARGE), "", 0));
+            LLVMCreateStringAttribute(module->context, FR_LIGHT, strlen(FR_LIGHT), "", 0));
     if (fn->is_exported)
         LLVMSetVisibility(function, LLVMProtectedVisibility);
     else

@@ -57,7 +57,7 @@ LLVMValueRef *fr_llvm_operands(FrEmitter *e, const FrInst *inst);
 LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count);
 
 /* declare.c */
-#define FR_LARGE "ferrule-large" /* the attribute of a function to optimise lightly */
+#define FR_LIGHT "ferrule-light" /* the attribute of a function to optimise lightly */
 LLVMTypeRef fr_llvm_type(const FrModule *module, const FrType *type);
 void fr_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                       uint64_t value);

@@ -11,8 +11,8 @@ LLVMTargetMachineRef fr_create_target(const char *cpu, const char *features)
     LLVMTargetRef target;
     if (LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, NULL))
         return NULL;
-    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features,
-                                   LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
+    return LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu, features, LLVMCodeGenLevelDefault,
+                                   LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 /* One target machine serves every compilation, since it keeps the CPU's costly lowering tables. */

@@ -120,8 +120,8 @@ void fr_optimise(FrModule *module)
     const FrUnit *unit = module->unit;
     /* The cache has renamed the functions, so they cannot be found from the unit's. */
     for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
-        if (LLVMGetStringAttributeAtIndex(at, LLVMAttributeFunctionIndex, FR_LARGE,
-                                          strlen(FR_LARGE)))
+        if (LLVMGetStringAttributeAtIndex(at, LLVMAttributeFunctionIndex, FR_LIGHT,
+                                          strlen(FR_LIGHT)))
             optimise_lightly(module, at);
     const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", passes);

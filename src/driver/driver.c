@@ -242,7 +242,7 @@ static void translate(Job *job, FrStage last)
         survey(job, fr_survey_threads);
         make_explicit(job);
         for (uint32_t i = 0; i < job->unit.funcs.n && !job->error; i++)
-            fr_mark_if_large(&job->unit, job->unit.funcs.at[i], &job->scratch);
+            fr_mark_if_light(&job->unit, job->unit.funcs.at[i], &job->scratch);
     }
     fr_lap(&job->watch, FR_PHASE_PASSES);
 }

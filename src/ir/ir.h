@@ -87,7 +87,7 @@ struct FrFunc {
     const FrType *c_result;      /* if set, it returns this or fr_void in place of a fault */
     FR_VEC(FrWholeArray) arrays; /* of a MAP's body */
     bool is_exported;
-    bool is_large;     /* too much so for LLVM's usual passes */
+    bool is_light;     /* LLVM's usual passes would take too long, or gain nothing */
     FrMap lenders;     /* while lowering: by ref, the owner of what an integer is the address of */
     bool is_generator; /* below the typed IR, it is then an FrResume */
     FR_VEC(const FrType *) frame; /* of an FrResume: what each slot holds */

@@ -18,11 +18,12 @@ static bool is_large(const FrFunc *fn, FrArena *scratch)
     return count > MOST_LOOPS;
 }
 
-void fr_mark_if_large(FrUnit *unit, FrFunc *fn, FrArena *scratch)
+void fr_mark_if_light(FrUnit *unit, FrFunc *fn, FrArena *scratch)
 {
-    fn->is_large = is_large(fn, scratch);
-    if (!fn->is_large)
+    fn->is_light = fr_only_launches(unit, fn, scratch);
+    if (fn->is_light || !is_large(fn, scratch))
         return;
+    fn->is_light = true;
     FrDiag *warning = fr_diag(unit->lasting, FR_PERFORMANCE_WARNING,
                               "this function is only lightly optimised, because it makes more than "
                               "%d loops or %d instructions",

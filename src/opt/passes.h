@@ -79,5 +79,6 @@ void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch);
  * irreducible, so no pass can follow. */
 void fr_place_frames(FrUnit *unit, FrArena *scratch);
 
-/* Sets fn->is_large, with a warning. Comes last. */
-void fr_mark_if_large(FrUnit *unit, FrFunc *fn, FrArena *scratch);
+bool fr_only_launches(const FrUnit *unit, const FrFunc *fn, FrArena *scratch);
+/* Sets fn->is_light, with a warning if that is for its size. Comes last. */
+void fr_mark_if_light(FrUnit *unit, FrFunc *fn, FrArena *scratch);
