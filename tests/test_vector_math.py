@@ -199,3 +199,16 @@ def test_a_variable_that_feeds_a_call_and_outlives_it():
     for n in (0, 1, 9):
         assert orbit(0.3, 0.4, n) == orbit.py_func(0.3, 0.4, n)
     assert ("call double asm" in orbit._listing("llvm")) == (platform.machine() == "x86_64")
+
+
+@pytest.mark.parametrize("exponent", [-1.5, -0.5, 2.5, 3.0, -6.0])
+def test_fast_math_multiplies_out_a_power_of_so_many_halves(exponent):
+    def powers(a):
+        out = np.empty_like(a)
+        for i in range(len(a)):
+            out[i] = a[i] ** exponent
+        return out
+
+    a, fast = np.linspace(0.1, 9, 37), njit(powers, fastmath=True)
+    np.testing.assert_allclose(fast(a), a**exponent, rtol=1e-14)
+    assert not re.search(r"\b(call|bl)\w*\s.*pow(?!ers)", fast._listing("assembly"))

@@ -9,6 +9,8 @@
 #include "codegen/emit.h"
 #include "codegen/sleef.h"
 
+enum { MOST_MULTIPLIED = 32 };
+
 struct FrLoopMath {
     FrMath math;
     const FrType *type;
@@ -105,10 +107,14 @@ static double constant_value(LLVMValueRef value)
     return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &is_inexact) : NAN;
 }
 
-/* LLVM makes these a constant, a product, a quotient or a square root. */
-static bool is_simple_power(const LLVMValueRef *x)
+/* LLVM makes these a constant, a product, a quotient or a square root; or under fast-math, a few
+ * of those. */
+static bool is_simple_power(const FrInst *inst, const LLVMValueRef *x)
 {
+    const FrFlags loose = FR_AFN | FR_NINF | FR_NSZ;
     double y = constant_value(x[1]);
+    if ((inst->flags & loose) == loose && fabs(y) <= MOST_MULTIPLIED && 2 * y == rint(2 * y))
+        return true;
     return (LLVMIsAConstantFP(x[0]) && !isnan(y)) || y == -1 || y == 0 || y == 0.5 || y == 1 ||
            y == 2;
 }
@@ -119,7 +125,7 @@ LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
     FrLoopFacts *loop = e->loop_of[inst->block];
     LLVMValueRef function = NULL, *x = fr_llvm_operands(e, inst);
     if (loop && inst->type->kind == FR_FLOAT && !e->module->gpu &&
-        !(math == FR_MATH_POW && is_simple_power(x))) {
+        !(math == FR_MATH_POW && is_simple_power(inst, x))) {
         if (math == FR_MATH_POW && constant_value(x[0]) == 2) {
             math = FR_MATH_EXP2;
             x++;
