@@ -53,10 +53,30 @@ static inline bool fr_is_hole(const FrSlot *record)
     return record->u64 <= FR_TAG_REMOVED;
 }
 
+/* A set's holes fall at random, so a branch on each would often be mispredicted. */
+typedef struct {
+    int64_t stop;  /* of the positions that were looked at */
+    uint64_t full; /* a bit for each of the last 64 of them that is still to come */
+} FrRecordWalk;
+
+static inline FrSlot *fr_next_record(const FrTable *table, FrRecordWalk *walk)
+{
+    for (; !walk->full; walk->stop += 64) {
+        int64_t left = table->length - walk->stop;
+        if (left <= 0)
+            return NULL;
+        for (int64_t i = left < 64 ? left : 64; i-- > 0;)
+            walk->full = 2 * walk->full + !fr_is_hole(fr_record_at(table, walk->stop + i));
+    }
+    int64_t position = walk->stop - 64 + __builtin_ctzll(walk->full);
+    walk->full &= walk->full - 1;
+    return fr_record_at(table, position);
+}
+
+/* The body may change no record of the table that is still to come, and cannot `break`. */
 #define FR_EACH_RECORD(record, table) \
-    for (FrSlot *record = (table)->records, *end_ = fr_record_at(table, (table)->length); \
-         record < end_; record += (table)->nslots) \
-        if (!fr_is_hole(record))
+    for (FrRecordWalk walk_ = {0}; walk_.stop >= 0; walk_.stop = -1) \
+        for (FrSlot * record; (record = fr_next_record(table, &walk_));)
 
 /* CPython's hash, but for strings. */
 int64_t fr_rt_hash(const char *layout, const FrSlot *key);
