@@ -14,16 +14,16 @@ from ferrule._host.values import KNOWN_MODULES, NUMBER_KINDS, enums, load_prelud
 _Target = tuple[Any, ...] | None
 
 
-def _is_numeric(args: Params) -> bool:
+def _operands(args: Params) -> str:
     """Say whether they are all numbers, or the first that is not is an array of numbers."""
     for arg in args:
         if arg.kind not in NUMBER_KINDS:
-            return arg.kind == "array" and arg.item.kind in NUMBER_KINDS
-    return True
+            return "arrays" if arg.kind == "array" and arg.item.kind in NUMBER_KINDS else "any"
+    return "numbers"
 
 
 def _load_member(receiver: _core.NativeType, name: str) -> None:
-    load_prelude(f".{name}", _is_numeric((receiver,)))
+    load_prelude(f".{name}", _operands((receiver,)))
 
 
 def resolve_object(callee: _core.NativeType, args: Params, keywords: tuple[str, ...]) -> _Target:
@@ -77,7 +77,7 @@ _OPERATORS_BY_KIND = {"dict": "dicts", "set": "sets", "number class": "type_expr
 
 
 def resolve_builtin(name: str, args: Params, keywords: tuple[str, ...]) -> _Target:
-    load_prelude(name, name.startswith("operator.") and _is_numeric(args))
+    load_prelude(name, _operands(args) if name.startswith("operator.") else "any")
     for arg in args:
         if arg.kind in _OPERATORS_BY_KIND:
             import_module(f"ferrule.prelude.{_OPERATORS_BY_KIND[arg.kind]}")

@@ -35,19 +35,22 @@ _NEAREST_DTYPES = {"e": "float32", "g": "float64", "G": "complex128", "O": "a nu
 
 
 @lru_cache(maxsize=1024)
-def load_prelude(name: str, is_numeric: bool = False) -> None:
+def load_prelude(name: str, operands: str = "any") -> None:
     from ferrule import prelude
 
-    prelude.load(name, is_numeric)
+    prelude.load(name, operands)
 
 
 def _name_of(value: object) -> str:
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return type(value).__name__
-    if getattr(value, "__module__", None) == "ferrule.cuda":
+    home = getattr(value, "__module__", None)
+    if home == "ferrule._intrinsics":  # The prelude names many.
+        return f"{home}.{name}"
+    if home == "ferrule.cuda":
         return f"cuda.{value.__qualname__}"  # type: ignore[attr-defined]
-    if getattr(value, "__module__", None) == "ferrule.typed.typeddict":
+    if home == "ferrule.typed.typeddict":
         return "builtins.dict" if name == "Dict" else f"typed.Dict.{name}"
     if getattr(value, "__self__", None) is dict:
         return f"dict.{name}"

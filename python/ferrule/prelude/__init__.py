@@ -223,27 +223,24 @@ _DEFINITIONS = {
 }
 
 
-# None of their operators and methods is for an array of numbers, or for numbers alone.
+# The modules that have no operator or method for such operands.
 _OF_SEQUENCES = ("lists", "list_sorting", "strings", "string_methods", "formatting")
+_NOT_FOR = {"any": (), "arrays": _OF_SEQUENCES, "numbers": (*_OF_SEQUENCES, "operators")}
 
 
 @cache
-def _modules_defining(name: str) -> list[str]:
-    prefix, _, member = name.rpartition(".")
-    return [
-        module
-        for module, prefixes in _DEFINITIONS.items()
-        if member in prefixes.get(prefix, "") and member in prefixes[prefix].split()
-    ]
+def _members_under(prefix: str) -> list[tuple[str, str]]:
+    return [(module, each[prefix]) for module, each in _DEFINITIONS.items() if prefix in each]
 
 
-def load(name: str, is_numeric: bool = False) -> None:
+def load(name: str, operands: str = "any") -> None:
     """Register the overloads of a canonical name ("numpy.sum") or of a method (".sum").
 
-    `is_numeric` says that it is an operator or a method, of numbers or of an array of them.
+    Of an operator or a method, `operands` may say that they are "numbers" or "arrays" of them.
     """
-    for module in _modules_defining(name):
-        if not is_numeric or module not in _OF_SEQUENCES:
+    prefix, _, member = name.rpartition(".")
+    for module, members in _members_under(prefix):
+        if member in members and member in members.split() and module not in _NOT_FOR[operands]:
             import_module(f"{__name__}.{module}")
 
 
