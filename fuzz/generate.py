@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from fuzz import arrays, calls, choices, containers, dtypes, statements as st, threads
+from fuzz import arrays, calls, choices, containers, dtypes, nests, statements as st, threads
 from fuzz.inputs import Parameter, draw_input
 from fuzz.program import Program
 from fuzz.scope import Dim, Scope, Variable, indented
@@ -103,6 +103,13 @@ def _scalar_program(rng: Random) -> Draft:
     return Draft(s, parameters, _statements(s, 2, 3) + _returned(s), ["fused"])
 
 
+def _nest_program(rng: Random) -> Draft:
+    s = _scope(rng)
+    s.dtypes = [s.one_of("float64", "float64", "int64")]
+    parameters = _parameters(s)
+    return Draft(s, parameters, nests.nest(s) + _returned(s), ["fused"])
+
+
 def _array_body(s: Scope) -> list[str]:
     body = st.delayed_read(s) if s.chance(0.4) else _statements(s, 1, 3)
     if s.chance(0.1):
@@ -181,7 +188,8 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "scalars": Kind(375, 420, _scalar_program),
+    "scalars": Kind(345, 420, _scalar_program),
+    "nests": Kind(30, 400, _nest_program),
     "arrays": Kind(280, 210, _array_program),
     "containers": Kind(100, 360, _container_program),
     "exceptions": Kind(70, 400, _exception_program),

@@ -40,6 +40,7 @@ typedef uint64_t FrFlags;
     /* A loop's back edge. */ \
     X(SCALAR_LOOP,    "scalar_loop") /* not worth vectorising or unrolling */ \
     X(SHORT_LOOP,     "short_loop")  /* several vectors at a time may be too many */ \
+    X(UNPOLLED,       "unpolled")    /* memory is out of date until it ends, so it may not poll */ \
     X(UNROLLED,       "unrolled")    /* its body is to become part of the loop around it */ \
     X(BUILT_IN,       "built_in")    /* the user did not write it */ \
     \

@@ -28,12 +28,6 @@ typedef struct {
     FrBlockId test;      /* the only block that leaves the loop */
 } Choice;
 
-static bool is_division_check(const FrInst *inst)
-{
-    return inst->op == FR_OP_CHECK && inst->nargs == 1 && inst->imm.fault->builtin &&
-           inst->imm.fault->format && strcmp(inst->imm.fault->builtin, "ZeroDivisionError") == 0;
-}
-
 /* Only what is worked out from the counter and from outside the loop is not data. */
 static void mark_data(Deferrer *d, const FrCounter *counter)
 {
@@ -47,25 +41,11 @@ static void mark_data(Deferrer *d, const FrCounter *counter)
     }
 }
 
-/* Is it a new array that nothing else knows of while the loop runs, so that a fault frees it? */
 static bool is_private(Deferrer *d, const FrLoopNode *loop, FrRef owner)
 {
-    if (fr_inst(d->fn, owner)->op != FR_OP_ALLOCATE)
-        return false;
     if (!d->users)
         d->users = fr_find_users(d->fn, d->scratch);
-    FR_EACH (user, d->users[owner]) {
-        const FrInst *use = fr_inst(d->fn, *user);
-        bool is_after = !loop->innermost[use->block] &&
-                        d->cfg->position[use->block] > d->cfg->position[loop->header];
-        if (is_after || fr_only_accesses(use, owner))
-            continue;
-        FrBlockIds later = fr_blocks_from(d->fn, use->block, d->scratch);
-        FR_EACH (id, later)
-            if (*id == loop->header)
-                return false;
-    }
-    return true;
+    return fr_is_private(d->fn, d->cfg, d->users, owner, loop, d->scratch);
 }
 
 static bool can_run_on(Deferrer *d, const Choice *choice, const FrInst *inst)
@@ -81,7 +61,7 @@ static bool can_run_on(Deferrer *d, const Choice *choice, const FrInst *inst)
     case FR_OP_FLOOR_MOD:
         return inst->type->kind == FR_FLOAT || fr_inst(d->fn, inst->args[1])->op == FR_OP_CONST;
     case FR_OP_CHECK:
-        return is_division_check(inst) && strcmp(inst->imm.fault->format, choice->message) == 0;
+        return fr_is_division_check(inst) && strcmp(inst->imm.fault->format, choice->message) == 0;
     case FR_OP_PHI:
     case FR_OP_KEEP:
         return true;
@@ -110,7 +90,7 @@ static bool choose_checks(Deferrer *d, Choice *choice)
 {
     FR_EACH (ref, d->insts) {
         const FrInst *inst = fr_inst(d->fn, *ref);
-        if (is_division_check(inst) && d->is_data[inst->args[0]]) {
+        if (fr_is_division_check(inst) && d->is_data[inst->args[0]]) {
             FR_PUSH(d->scratch, choice->checks, *ref);
             choice->message = inst->imm.fault->format;
         }
@@ -154,7 +134,7 @@ static bool divides(const FrFunc *fn)
 {
     FR_EACH (block, fn->blocks)
         FR_EACH (ref, (*block)->insts)
-            if (is_division_check(fr_inst(fn, *ref)))
+            if (fr_is_division_check(fr_inst(fn, *ref)))
                 return true;
     return false;
 }

@@ -43,6 +43,9 @@ void fr_apply_ranges(FrFunc *fn, FrArena *scratch);
 /* Gives each loop one back edge. */
 void fr_join_latches(FrFunc *fn, FrArena *scratch);
 
+/* Keeps in a register each item that a loop updates again and again. */
+void fr_promote_items(FrFunc *fn, FrArena *scratch);
+
 /* Copies a function's base cases, or all of a small one, to where it calls itself. */
 void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 

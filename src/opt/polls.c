@@ -95,6 +95,8 @@ static void survey_block(const Poller *p, const FrLoopNode *loop, FrBlockId id)
 static Treatment choose_treatment(const Poller *p, const FrLoopNode *loop, const FrCounter *counter)
 {
     const Survey *survey = &p->surveys[loop->index];
+    if (loop->flags & FR_UNPOLLED)
+        return LEAVE;
     if (loop->flags & FR_BUILT_IN)
         return survey->has_long_user_loop ? POLL : LEAVE;
     if (survey->has_long_work)

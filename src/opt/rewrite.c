@@ -1,5 +1,7 @@
 #include "opt/rewrite.h"
 
+#include "runtime/abi.h"
+
 #include <string.h>
 
 FrReplacements fr_new_replacements(FrFunc *fn, FrArena *scratch)
@@ -93,6 +95,18 @@ bool fr_may_trap(const FrFunc *fn, const FrInst *inst)
 bool fr_calls(const FrInst *inst, const char *symbol)
 {
     return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;
+}
+
+bool fr_is_division_check(const FrInst *inst)
+{
+    return inst->op == FR_OP_CHECK && inst->nargs == 1 && inst->imm.fault->builtin &&
+           inst->imm.fault->format && strcmp(inst->imm.fault->builtin, "ZeroDivisionError") == 0;
+}
+
+bool fr_divides_integers(const FrInst *inst)
+{
+    return inst->op == FR_OP_REM || inst->op == FR_OP_FLOOR_DIV || inst->op == FR_OP_FLOOR_MOD ||
+           (inst->op == FR_OP_DIV && inst->type->kind == FR_INT);
 }
 
 FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id)

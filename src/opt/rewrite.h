@@ -29,6 +29,9 @@ bool fr_contains_op(const FrFunc *fn, FrOp op);
 bool fr_may_trap(const FrFunc *fn, const FrInst *inst);
 /* Is it a CALL_C of this symbol? */
 bool fr_calls(const FrInst *inst, const char *symbol);
+/* Is it a CHECK that raises ZeroDivisionError? */
+bool fr_is_division_check(const FrInst *inst);
+bool fr_divides_integers(const FrInst *inst);
 
 /* A block that is being built again, perhaps as several. */
 typedef struct {

@@ -28,6 +28,25 @@ bool fr_stays_local(const FrFunc *fn, const FrRefs *users, FrRef owner)
     return true;
 }
 
+bool fr_is_private(const FrFunc *fn, const FrCfg *cfg, const FrRefs *users, FrRef owner,
+                   const FrLoopNode *loop, FrArena *scratch)
+{
+    if (fr_inst(fn, owner)->op != FR_OP_ALLOCATE)
+        return false;
+    FR_EACH (user, users[owner]) {
+        const FrInst *use = fr_inst(fn, *user);
+        bool is_after =
+            !loop->innermost[use->block] && cfg->position[use->block] > cfg->position[loop->header];
+        if (is_after || fr_only_accesses(use, owner))
+            continue;
+        FrBlockIds later = fr_blocks_from(fn, use->block, scratch);
+        FR_EACH (id, later)
+            if (*id == loop->header)
+                return false;
+    }
+    return true;
+}
+
 FrRef fr_insert_before(FrFunc *fn, FrRef next, FrInst inst)
 {
     FrBlockId id = fr_inst(fn, next)->block;
