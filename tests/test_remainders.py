@@ -1,5 +1,7 @@
 """A remainder of a sum is guessed before it is divided for."""
 
+import re
+
 import numpy as np
 import pytest
 from support import check, function_from
@@ -48,3 +50,17 @@ def test_what_is_invariant_far_or_unrolled_only_divides(dividend, loop):
     f, a = remainders(dividend, loop), np.arange(9)
     check(f, a, 3, 4, np.zeros_like(a))
     assert not guesses(f)
+
+
+def test_a_while_loop_keeps_its_quotient_and_remainder_together():
+    @njit
+    def reverse(k):
+        turned = 0
+        while k > 0:
+            k, digit = divmod(k, 10)
+            turned = turned * 10 + digit
+        return turned
+
+    for k in (-1, 0, 7, 120, 987654321):
+        check(reverse, k)
+    assert len(re.findall(r"= u(?:div|rem) ", reverse._listing("llvm"))) <= 2

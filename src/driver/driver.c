@@ -241,6 +241,7 @@ static void translate(Job *job, FrStage last)
         survey(job, fr_survey_memory);
         survey(job, fr_survey_threads);
         make_explicit(job);
+        run_passes(job, &(Pass){"drop_empty_latches", fr_drop_empty_latches}, 1);
         for (uint32_t i = 0; i < job->unit.funcs.n && !job->error; i++)
             fr_mark_if_light(&job->unit, job->unit.funcs.at[i], &job->scratch);
     }

@@ -60,3 +60,34 @@ void fr_join_latches(FrFunc *fn, FrArena *scratch)
             join(fn, *id, &latches);
     }
 }
+
+/* A `while` loop already tests at its bottom. But if the way back leads through an empty block,
+ * LLVM rotates it once more, which copies the body and parts a quotient from its remainder. */
+static bool is_empty_latch(const FrFunc *fn, const FrCfg *cfg, FrBlockId id)
+{
+    const FrBlock *latch = fr_block(fn, id);
+    const FrInst *jump = fr_terminator(fn, id);
+    if (latch->insts.n != 1 || jump->op != FR_OP_JUMP || jump->flags || latch->preds.n != 1 ||
+        latch->preds.at[0] != latch->succs[0])
+        return false;
+    /* One branch cannot carry the hints of two loops. */
+    const FrBlock *body = fr_block(fn, latch->succs[0]);
+    return body->nsuccs == 2 && !fr_dominates(cfg, body->succs[body->succs[0] == id], id);
+}
+
+void fr_drop_empty_latches(FrFunc *fn, FrArena *scratch)
+{
+    if (fn->blocks.n == 0)
+        return;
+    FrCfg cfg = fr_analyse_cfg(fn, scratch);
+    FR_EACH (id, cfg.order) {
+        if (!is_empty_latch(fn, &cfg, *id))
+            continue;
+        FrBlock *latch = fr_block(fn, *id);
+        FrBlockId header = latch->succs[0];
+        FrBlock *body = fr_block(fn, header);
+        body->preds.at[fr_pred_index(fn, header, *id)] = header;
+        body->succs[body->succs[1] == *id] = header;
+        *latch = (FrBlock){0};
+    }
+}

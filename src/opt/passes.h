@@ -79,8 +79,11 @@ void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch);
 
 /* Cuts each generator's function at its SUSPENDs, and lays out its frame. A generator that stays in
  * the function that makes it has its frame on the stack, and its code inlined. Graphs may become
- * irreducible, so no pass can follow. */
+ * irreducible, so only the passes below can follow. */
 void fr_place_frames(FrUnit *unit, FrArena *scratch);
+
+/* Lets a loop of one block branch straight back to itself. */
+void fr_drop_empty_latches(FrFunc *fn, FrArena *scratch);
 
 bool fr_only_launches(const FrUnit *unit, const FrFunc *fn, FrArena *scratch);
 /* Sets fn->is_light, with a warning if that is for its size. Comes last. */
