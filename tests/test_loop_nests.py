@@ -1,5 +1,6 @@
 """Loops that write memory are rearranged without changing what they leave there."""
 
+import math
 import re
 
 import numpy as np
@@ -133,3 +134,123 @@ def test_threads_keep_their_own_rows():
         return out
 
     check(pulls, random(30))
+
+
+def test_task_knows_that_a_new_array_is_no_argument():
+    @njit(parallel=True)
+    def smooth(a, b):
+        out = np.empty(len(a) - 1)
+        for i in prange(len(out)):
+            out[i] = a[i] + a[i + 1] - b[i]
+        return out
+
+    check(smooth, random(50), random(50))
+    assert "fadd <" in smooth._listing("llvm")
+    assert "found.conflict" not in smooth._listing("llvm")
+    assert "!separate" in smooth._listing("scalar")
+
+
+def test_task_that_has_another_way_to_a_new_array():
+    @njit(parallel=True)
+    def twice(a, flag):
+        out = np.zeros(len(a))
+        other = out if flag else a
+        for i in prange(len(a)):
+            out[i] = 1
+            other[i] = 2
+            out[i] += 3
+        return out
+
+    check(twice, random(40), True)
+    check(twice, random(40), False)
+
+
+@njit
+def add_product(out, a, b):
+    for i in range(a.shape[0]):
+        for k in range(a.shape[1]):
+            scale = a[i, k]
+            for j in range(b.shape[1]):
+                out[i, j] += scale * b[k, j]
+
+
+def test_product_updates_two_rows_four_times_in_a_pass():
+    for rows, inner, columns in [(4, 8, 9), (5, 7, 13), (1, 9, 5), (2, 3, 1), (2, 0, 3), (3, 5, 0)]:
+        check(add_product, random((rows, columns)), random((rows, inner)), random((inner, columns)))
+    passes = [(ops.count("store"), ops.count("mul")) for ops, _ in innermost_loops(add_product)]
+    assert sorted(passes) == [(1, 1), (2, 2), (2, 8)]
+
+
+@pytest.mark.parametrize("start", [0, 10, 24, 25, 49, 50, 74, 75, 99, 100])
+def test_product_whose_result_overlaps_a_factor(start):
+    def views(buffer):
+        return [buffer[at : at + 25].reshape(5, 5) for at in (start, 25, 75)]
+
+    check_views(add_product, views, random(125) / 4)
+
+
+def test_column_sums_take_four_rows_in_a_pass():
+    @njit
+    def column_sums(out, a, first):
+        for i in range(len(a)):
+            for j in range(1, a.shape[1]):
+                out[j] = out[j] * first[0] + a[i, j]
+
+    for start in (0, 6, 30, 59, 60):
+        for at in (start + 3, 69):
+
+            def views(b, start=start, at=at):
+                return b[start : start + 6], b[6:60].reshape(9, 6), b[at:]
+
+            check_views(column_sums, views, random(70))
+    assert sorted(ops.count("mul") for ops, _ in innermost_loops(column_sums)) == [1, 4]
+
+
+def takes_roots_of_vectors(f):
+    return re.search(r"call [a-z ]*<[^>]*> @llvm.sqrt", f._listing("llvm")) is not None
+
+
+@njit
+def add_forces(force, x):
+    for i in range(len(x)):
+        for j in range(i + 1, len(x)):
+            dx, dy = x[j, 0] - x[i, 0], x[j, 1] - x[i, 1]
+            pull = 1.0 / math.sqrt(dx * dx + dy * dy)
+            force[i, 0] += pull * dx
+            force[i, 1] += pull * dy
+            force[j, 0] -= pull * dx
+            force[j, 1] -= pull * dy
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 13, 65, 66, 131])
+def test_costly_terms_are_vectorised_ahead_of_ordered_updates(count):
+    check(add_forces, random((count, 2)), random((count, 2)))
+    assert takes_roots_of_vectors(add_forces)
+
+
+@pytest.mark.parametrize("start", [0, 1, 30, 79, 80])
+def test_costly_terms_that_read_what_the_loop_writes(start):
+    def views(buffer):
+        return buffer[start : start + 80].reshape(40, 2), buffer[:80].reshape(40, 2)
+
+    check_views(add_forces, views, random(160))
+
+
+@pytest.mark.parametrize("twin", [1, 20, 65, 66, 99])
+def test_fault_in_the_second_stage_stops_the_stores(twin):
+    buffer = random(400)
+    buffer[2 * twin : 2 * twin + 2] = buffer[:2]
+    check_views(add_forces, lambda b: (b[200:].reshape(100, 2), b[:200].reshape(100, 2)), buffer)
+
+
+def test_recurrence_and_scatter_after_a_function():
+    @njit
+    def decay(bins, x, start):
+        out, level, i = np.zeros(7), 0.0, -1
+        for i in range(start, len(x)):
+            level = level * math.exp(-x[i]) + 1
+            out[bins[i]] += level
+        return out, level, i
+
+    for count, start in [(0, 0), (3, 0), (64, 0), (150, 0), (150, 21), (150, -5), (10, 20)]:
+        check(decay, np.arange(count) % 14 - 7, random(count), start, rtol=1e-13)

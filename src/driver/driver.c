@@ -85,9 +85,14 @@ static const Pass scalar_passes[] = {
 };
 
 static const Pass host_scalar_passes[] = {
-    {"promote_items", fr_promote_items},     {"shorten_descent", fr_shorten_descent},
-    {"defer_checks", fr_defer_checks},       {"place_on_stack", fr_place_on_stack},
-    {"remove_branches", fr_remove_branches}, {"guess_remainders", fr_guess_remainders},
+    {"promote_items", fr_promote_items},
+    {"shorten_descent", fr_shorten_descent},
+    {"jam_loops", fr_jam_loops},
+    {"split_stages", fr_split_stages},
+    {"defer_checks", fr_defer_checks},
+    {"place_on_stack", fr_place_on_stack},
+    {"remove_branches", fr_remove_branches},
+    {"guess_remainders", fr_guess_remainders},
 };
 
 static bool is_switched_off(const Job *job, const Pass *pass)

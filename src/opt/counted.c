@@ -198,7 +198,8 @@ FrRef fr_emit_trips(const FrNests *n, const FrCounted *loop, const FrCounted *ar
                           start);
     FrRef bound = fr_hoist(n, around, b, loop->counter.bound);
     FrRef low = rises ? start : bound, high = fr_binary(b, FR_OP_MAX, start, bound);
-    return fr_convert(b, fr_binary(b, FR_OP_SUB, high, low), fr_uint64);
+    FrRef trips = fr_convert(b, fr_binary(b, FR_OP_SUB, high, low), fr_uint64);
+    return fr_convert(b, fr_binary_int(b, FR_OP_MIN, trips, INT64_MAX / 2), fr_int64);
 }
 
 /* Edges */

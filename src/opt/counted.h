@@ -50,7 +50,7 @@ bool fr_can_run_early(const FrFunc *fn, const FrInst *inst);
 bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref);
 /* Works out an invariant value in the builder's block. */
 FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref);
-/* How often `loop` goes round, as a uint64. Its ends must be invariant in `around`. */
+/* How often `loop` goes round, or 2^62 - 1 if more. Its ends must be invariant in `around`. */
 FrRef fr_emit_trips(const FrNests *n, const FrCounted *loop, const FrCounted *around, FrBuilder *b);
 bool fr_has_invariant_ends(const FrNests *n, const FrCounted *loop, const FrCounted *around);
 

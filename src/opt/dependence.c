@@ -33,6 +33,22 @@ const FrType *fr_accessed_type(const FrFunc *fn, FrRef access)
     return inst->op == FR_OP_LOAD ? inst->type : fr_type_of(fn, inst->args[2]);
 }
 
+bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store)
+{
+    const FrInst *x = fr_inst(fn, access), *y = fr_inst(fn, store);
+    return x->args[0] == y->args[0] && x->args[1] == y->args[1] &&
+           fr_accessed_type(fn, access) == fr_accessed_type(fn, store);
+}
+
+bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst)
+{
+    if (inst->op != FR_OP_CHECK)
+        return false;
+    const FrInst *condition = fr_inst(fn, inst->args[0]);
+    return !fr_is_division_check(inst) || condition->nargs == 0 ||
+           fr_type_of(fn, condition->args[0])->kind != FR_FLOAT;
+}
+
 FrRef fr_address_base(const FrFunc *fn, FrRef address)
 {
     while (fr_inst(fn, address)->op == FR_OP_OFFSET)

@@ -14,6 +14,11 @@ typedef FR_VEC(FrAccessPair) FrDoubts;
 /* What a LOAD or STORE moves. */
 const FrType *fr_accessed_type(const FrFunc *fn, FrRef access);
 
+/* Do both move the same type at the same address? */
+bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store);
+/* Is it a check that may be what keeps a later address good? One of a float divisor is not. */
+bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst);
+
 /* Is what `x` touches in any iteration apart from what `y` touches in any? Also true if that is
  * likely and can be tested before the loop, and the pair is then added to `doubts`. */
 bool fr_are_apart(const FrNests *n, const FrCounted *loop, FrRef x, FrRef y, FrDoubts *doubts);

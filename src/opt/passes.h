@@ -49,6 +49,12 @@ void fr_promote_items(FrFunc *fn, FrArena *scratch);
 /* Copies a function's base cases, or all of a small one, to where it calls itself. */
 void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 
+/* Lets one pass over an array make the updates of several iterations of the loops around it. */
+void fr_jam_loops(FrFunc *fn, FrArena *scratch);
+
+/* Does the costly arithmetic of a loop that stays scalar ahead of it, in vectors. */
+void fr_split_stages(FrFunc *fn, FrArena *scratch);
+
 /* Lets a loop finish before it raises ZeroDivisionError, where that cannot be seen. */
 void fr_defer_checks(FrFunc *fn, FrArena *scratch);
 

@@ -36,26 +36,9 @@ typedef struct {
 
 /* Choosing */
 
-static bool is_same_item(const FrFunc *fn, FrRef access, FrRef store)
-{
-    const FrInst *x = fr_inst(fn, access), *y = fr_inst(fn, store);
-    return x->args[0] == y->args[0] && x->args[1] == y->args[1] &&
-           fr_accessed_type(fn, access) == fr_accessed_type(fn, store);
-}
-
 static const FrCounted *loop_of(const FrNests *n, FrRef ref)
 {
     return &n->loops[n->tree.innermost[fr_inst(n->fn, ref)->block]->index];
-}
-
-/* A check before the store may be what keeps its address good, unless it is of a float divisor. */
-static bool may_guard_address(const FrFunc *fn, const FrInst *inst)
-{
-    if (inst->op != FR_OP_CHECK)
-        return false;
-    const FrInst *condition = fr_inst(fn, inst->args[0]);
-    return !fr_is_division_check(inst) || condition->nargs == 0 ||
-           fr_type_of(fn, condition->args[0])->kind != FR_FLOAT;
 }
 
 static bool is_stored_if_run(const Promoter *p, FrRef store)
@@ -63,7 +46,7 @@ static bool is_stored_if_run(const Promoter *p, FrRef store)
     const FrNests *n = p->n;
     FR_EACH (id, p->loop->blocks)
         FR_EACH (ref, fr_block(n->fn, *id)->insts)
-            if (may_guard_address(n->fn, fr_inst(n->fn, *ref)))
+            if (fr_may_guard_address(n->fn, fr_inst(n->fn, *ref)))
                 return false;
     FrBlockId id = fr_inst(n->fn, store)->block;
     for (const FrCounted *own = loop_of(n, store); own != p->loop->parent; own = own->parent) {
@@ -80,7 +63,7 @@ static bool is_stored_before(const Promoter *p, FrRef store)
     const FrNests *n = p->n;
     FR_EACH (user, p->users[fr_inst(n->fn, store)->args[1]]) {
         const FrInst *use = fr_inst(n->fn, *user);
-        if (use->op == FR_OP_STORE && is_same_item(n->fn, *user, store) && p->loop->parent &&
+        if (use->op == FR_OP_STORE && fr_is_same_item(n->fn, *user, store) && p->loop->parent &&
             fr_loop_defines(n, p->loop->parent, *user) &&
             fr_dominates(&n->cfg, use->block, p->loop->node->header))
             return true;
@@ -97,7 +80,7 @@ static bool find_evidence(const Promoter *p, Item *item, bool is_private)
     FrRef first = item->store;
     FR_EACH (ref, p->loop->accesses) {
         item->store = *ref;
-        if (fr_inst(p->n->fn, *ref)->op == FR_OP_STORE && is_same_item(p->n->fn, *ref, first) &&
+        if (fr_inst(p->n->fn, *ref)->op == FR_OP_STORE && fr_is_same_item(p->n->fn, *ref, first) &&
             is_stored_if_run(p, *ref))
             return true;
     }
@@ -109,7 +92,7 @@ static bool find_evidence(const Promoter *p, Item *item, bool is_private)
 static bool is_alone(const Promoter *p, FrRef store, FrDoubts *doubts)
 {
     FR_EACH (ref, p->loop->accesses)
-        if (!is_same_item(p->n->fn, *ref, store) &&
+        if (!fr_is_same_item(p->n->fn, *ref, store) &&
             !fr_are_apart(p->n, p->loop, store, *ref, doubts))
             return false;
     return true;
@@ -126,7 +109,7 @@ static bool needs_no_poll(const Promoter *p)
 static bool has_other_store(const Promoter *p, FrRef store)
 {
     FR_EACH (ref, p->loop->accesses)
-        if (fr_inst(p->n->fn, *ref)->op == FR_OP_STORE && !is_same_item(p->n->fn, *ref, store))
+        if (fr_inst(p->n->fn, *ref)->op == FR_OP_STORE && !fr_is_same_item(p->n->fn, *ref, store))
             return true;
     return false;
 }
@@ -144,7 +127,7 @@ static bool is_candidate(const Promoter *p, FrRef ref)
     const FrFunc *fn = p->n->fn;
     const FrInst *inst = fr_inst(fn, ref);
     FR_EACH (item, p->items)
-        if (is_same_item(fn, ref, item->store))
+        if (fr_is_same_item(fn, ref, item->store))
             return false;
     return inst->op == FR_OP_STORE && fr_accessed_type(fn, ref) != fr_pointer && !inst->imm.i &&
            !fr_loop_defines(p->n, p->loop, inst->args[0]) &&
@@ -262,7 +245,7 @@ static FrRef carry_through(const Item *item, FrReplacements *loads, FrBlockId id
     FR_EACH (ref, *insts) {
         const FrInst *inst = fr_inst(loads->fn, *ref);
         bool is_access = (inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE) &&
-                         is_same_item(loads->fn, *ref, item->store);
+                         fr_is_same_item(loads->fn, *ref, item->store);
         if (is_access && inst->op == FR_OP_LOAD)
             loads->by[*ref] = value;
         else if (is_access)
