@@ -49,6 +49,8 @@ static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
     case FR_OP_SYMBOL:
         return GIVEN;
     case FR_OP_LOAD:
+        if (inst->flags & FR_SEPARATE)
+            return ref;
         return precedes_all_calls(fn, ref) ? GIVEN : ANYWHERE;
     case FR_OP_CALL_C:
         return fr_is_allocator(inst->imm.text) || !strcmp(inst->imm.text, "fr_rt_list_new") ||

@@ -28,6 +28,8 @@ typedef uint64_t FrFlags;
     X(RESHAPED,       "reshaped")    /* ALLOCATE: some view of it is no slice or transpose */ \
     /* An owner from LOAD or CALL_C that comes with a reference; otherwise those are borrowed. */ \
     X(OWNED,          "owned") \
+    /* An owner that a task loads from its parent: the task reaches its memory through no other. */ \
+    X(SEPARATE,       "separate") \
     /* A PHI of a new owner, or of null for stack memory in its place. */ \
     X(OR_STACK,       "or_stack") \
     /* A LOAD or STORE, and the back edge of the innermost loop around it: no iteration touches \

@@ -1,4 +1,5 @@
 /* A FORK's region becomes an FrTask, which loads what it uses of its parent from slots. */
+#include "opt/alias.h"
 #include "opt/clone.h"
 #include "opt/passes.h"
 
@@ -7,6 +8,7 @@ typedef struct {
     FrFunc *fn;
     FrArena *scratch;
     FrCfg cfg;
+    FrAliases aliases;
     const bool *is_shared;
     FrRef *values; /* for each task's cloner in turn, as is the next */
     FrBlockId *blocks;
@@ -56,6 +58,23 @@ static bool needs_capture(const Outliner *o, FrRef ref)
     return !is_inside(o, inst->block);
 }
 
+static bool is_separate(const Outliner *o, FrRef owner)
+{
+    if (fr_inst(o->fn, owner)->op != FR_OP_ALLOCATE)
+        return false;
+    FR_EACH (id, o->region) {
+        FR_EACH (ref, fr_block(o->fn, *id)->insts) {
+            const FrInst *inst = fr_inst(o->fn, *ref);
+            bool accesses = inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE;
+            /* LLVM is told nothing of memory with a null owner. */
+            if (accesses && inst->args[0] != owner && !fr_equals_int(o->fn, inst->args[0], 0) &&
+                fr_may_alias(&o->aliases, owner, inst->args[0]))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void load_captures(Outliner *o, FrCloner *c, FrRef slots, FrRef chunk)
 {
     FR_EACH (id, o->region) {
@@ -69,7 +88,8 @@ static void load_captures(Outliner *o, FrCloner *c, FrRef slots, FrRef chunk)
                     continue;
                 const FrInst *value = fr_inst(o->fn, arg);
                 c->values[arg] = fr_load_slot(c->to, slots, o->captures.n, value->type,
-                                              value->flags & FR_EXTENT);
+                                              (value->flags & FR_EXTENT) |
+                                                  (is_separate(o, arg) ? FR_SEPARATE : 0));
                 FR_PUSH(o->scratch, o->captures, arg);
             }
         }
@@ -143,6 +163,7 @@ void fr_outline_forks(FrUnit *unit, FrFunc *fn, FrArena *scratch)
         .fn = fn,
         .scratch = scratch,
         .cfg = cfg,
+        .aliases = fr_analyse_aliases(fn, &cfg, scratch),
         .is_shared = find_shared(fn, &cfg, scratch),
         .values = FR_NEW(scratch, FrRef, fn->insts.n),
         .blocks = FR_NEW(scratch, FrBlockId, fn->blocks.n),
