@@ -29,6 +29,11 @@ bool fr_has_extent(const FrNests *n, const FrCounted *loop, FrRef access);
 /* A bool: the accesses of each pair are apart all through the loop. They must have extents. */
 FrRef fr_emit_apart(const FrNests *n, const FrCounted *loop, FrBuilder *b, const FrDoubts *doubts);
 
+/* An estimate of the most iterations that `loop` has in any of `around`'s. Without a builder, it
+ * only says whether there is one. */
+FrRef fr_emit_most_trips(const FrNests *n, const FrCounted *loop, const FrCounted *around,
+                         FrBuilder *b);
+
 /* The outermost loop, from `loop` on, before which the test can be made and is worth a copy. */
 const FrCounted *fr_place_for_test(const FrNests *n, const FrCounted *loop, const FrDoubts *doubts);
 

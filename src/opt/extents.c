@@ -151,6 +151,16 @@ bool fr_has_extent(const FrNests *n, const FrCounted *loop, FrRef access)
     return !trial.has_failed;
 }
 
+FrRef fr_emit_most_trips(const FrNests *n, const FrCounted *loop, const FrCounted *around,
+                         FrBuilder *b)
+{
+    Ranger r = {.n = n, .loop = around, .b = b, .user = loop->latch};
+    r.holds = fr_int(n->fn, fr_bool, true);
+    Range index = range_of(&r, loop->counter.moving);
+    FrRef width = emit(&r, FR_OP_SUB, index.high, index.low);
+    return r.has_failed ? 0 : emit(&r, FR_OP_ADD, width, number(&r, 1));
+}
+
 /* Accesses to one array on the same side of a test share it, so that tests stay few. */
 typedef struct {
     FrRef groups[2];

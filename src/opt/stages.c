@@ -9,7 +9,7 @@
 #include "opt/passes.h"
 #include "opt/uses.h"
 
-enum { STRIP = 64, FEWEST_TRIPS = 12, MOST_BUFFERS = 8 };
+enum { STRIP = 64, FEWEST_TRIPS = 20, MOST_BUFFERS = 8 };
 /* In cycles that vectors save, roughly. */
 enum { DIVISION_GAIN = 3, ROOT_GAIN = 6, FUNCTION_GAIN = 16, LEAST_GAIN = 6 };
 
@@ -336,20 +336,34 @@ static void split(const Splitter *s, FrBuilder *b)
     end_strips(s, b, outer, stop);
 }
 
-/* A short loop is quicker as it is, but a function must round in one way whatever the length. */
+/* A short loop is quicker as it is, but a function must round in one way whatever the length. The
+ * copy includes the loop around, if it can, to be free of what the stages set up there. */
+static void keep_fallback(const Splitter *s, FrBuilder *b)
+{
+    const FrNests *n = s->n;
+    const FrCounted *tested = s->loop;
+    if (fr_place_for_test(n, s->loop, &s->doubts) != s->loop &&
+        fr_emit_most_trips(n, s->loop, s->loop->parent, NULL))
+        tested = s->loop->parent;
+    FrOpenBlock entry = fr_open_entry(b, tested);
+    FrRef may_split = fr_emit_apart(n, tested, b, &s->doubts);
+    if (!s->has_function) {
+        FrRef trips = tested == s->loop ? fr_emit_trips(n, tested, tested, b)
+                                        : fr_emit_most_trips(n, s->loop, tested, b);
+        FrRef is_long = fr_binary(b, FR_OP_LE, fr_i64(b, FEWEST_TRIPS), trips);
+        may_split = fr_binary(b, FR_OP_AND, may_split, is_long);
+    }
+    fr_keep_fallback(n, tested, b, &entry, may_split);
+}
+
 static bool split_if_it_pays(FrNests *n, const FrCounted *loop)
 {
     Splitter s = {.n = n, .loop = loop};
     if (!should_split(&s))
         return false;
     FrBuilder b = {.fn = n->fn, .span = loop->node->span};
-    if (s.doubts.n || !s.has_function) {
-        FrOpenBlock entry = fr_open_entry(&b, loop);
-        FrRef least = fr_i64(&b, s.has_function ? 0 : FEWEST_TRIPS);
-        FrRef is_long = fr_binary(&b, FR_OP_LE, least, fr_emit_trips(n, loop, loop, &b));
-        FrRef apart = fr_emit_apart(n, loop, &b, &s.doubts);
-        fr_keep_fallback(n, loop, &b, &entry, fr_binary(&b, FR_OP_AND, is_long, apart));
-    }
+    if (s.doubts.n || !s.has_function)
+        keep_fallback(&s, &b);
     split(&s, &b);
     return true;
 }
