@@ -31,11 +31,14 @@ from ferrule.prelude.common import (
 )
 
 _is_number = jitable(lambda x: cast(x == x, INT64))
+_one_or_zero = jitable(lambda x: select(x == x, 1.0, 0.0))
 _or_zero = jitable(lambda x: select(x == x, x, like(0, x)))
 
 
 @register_jitable(prefer_literal=True)
 def _count(items: Any, axes: Any, keepdims: bool, skips_nan: bool) -> Any:
+    if skips_nan and axes is None:  # As a sum of floats, it shares the loop of the total.
+        return add_up(elementwise(_one_or_zero, items), axes, keepdims)
     if skips_nan:
         return add_up(elementwise(_is_number, items), axes, keepdims)
     return count_along(items, axes)
