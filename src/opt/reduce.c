@@ -197,8 +197,8 @@ static bool suits_lanes(const FrNest *n)
 static FrRef sum_in_lanes(FrNest *n, FrRef *sum)
 {
     FrBuilder *b = n->b;
-    FrRef taken = fr_select(b, fr_binary_int(b, FR_OP_LT, n->count, 2 * LANES), fr_i64(b, 0),
-                            fr_binary_int(b, FR_OP_AND, n->count, -LANES));
+    FrRef taken = fr_select(b, fr_binary_int(b, FR_OP_LT, n->count, (int64_t)2 * LANES),
+                            fr_i64(b, 0), fr_binary_int(b, FR_OP_AND, n->count, -LANES));
     FrRef lanes[LANES];
     for (int i = 0; i < LANES; i++)
         lanes[i] = *sum;
