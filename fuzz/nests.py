@@ -45,7 +45,8 @@ def _update(s: Scope, target: Variable, arrays: list[Variable], counters: Counte
 def nest(s: Scope) -> Lines:
     """The first array has every extent."""
     arrays = [v for v in s.variables if v.kind == "array" and v.dtype == s.dtypes[0]]
-    lines, counters, target = [], {}, s.rng.choice(arrays)
+    counters: Counters = {}
+    lines, target = [], s.rng.choice(arrays)
     sources = [v for v in arrays if v != target or s.chance(0.3)] or arrays
     if s.chance(0.5):
         sources, model = arrays, target

@@ -2,12 +2,13 @@
 
 import math
 import re
+import signal
 
 import numpy as np
 import pytest
-from support import assert_same, check, function_from, plain
+from support import assert_same, check, function_from, isolated, plain
 
-from ferrule import njit, prange
+from ferrule import njit, prange, typeof
 
 random = np.random.default_rng(3).random
 
@@ -254,3 +255,36 @@ def test_recurrence_and_scatter_after_a_function():
 
     for count, start in [(0, 0), (3, 0), (64, 0), (150, 0), (150, 21), (150, -5), (10, 20)]:
         check(decay, np.arange(count) % 14 - 7, random(count), start, rtol=1e-13)
+
+
+@isolated
+def test_interrupt_finds_memory_as_python_would_have_it():
+    @njit
+    def count(out, a):
+        for _ in range(10**15):
+            out[0] += 1
+            for k in range(len(a)):
+                out[1] += a[k]
+
+    @njit
+    def multiply(out, a, b):
+        for _ in range(10**15):
+            add_product(out, a, b)
+
+    def interrupt(f, *args):
+        f.compile(tuple(map(typeof, args)))
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.03)
+        with pytest.raises(KeyboardInterrupt):
+            f(*args)
+
+    out = np.zeros(2)
+    interrupt(count, out, np.ones(1000))
+    assert out[0] > 0
+    assert out[1] / 1000 in (out[0], out[0] - 1)
+
+    out = np.zeros((40, 40))
+    interrupt(multiply, out, np.ones((40, 41)), np.ones((41, 40)))
+    assert (out == out[:, :1]).all()
+    assert (np.diff(out[:, 0]) <= 0).all()
+    assert np.count_nonzero(out[:, 0] % 41) <= 1
