@@ -4,7 +4,17 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from fuzz import arrays, calls, choices, containers, dtypes, nests, statements as st, threads
+from fuzz import (
+    arrays,
+    batches,
+    calls,
+    choices,
+    containers,
+    dtypes,
+    nests,
+    statements as st,
+    threads,
+)
 from fuzz.inputs import Parameter, draw_input
 from fuzz.program import Program
 from fuzz.scope import Dim, Scope, Variable, indented
@@ -146,6 +156,19 @@ def _calling_program(rng: Random) -> Draft:
     return Draft(s, parameters, body + _returned(s), ["fused"])
 
 
+def _batch_program(rng: Random) -> Draft:
+    s = Scope(rng, ["float64"], [N, M], rounds=True, checks_bounds=rng.random() < 0.1)
+    given = [("a", "float64", (N, M)), ("b", "float64", (N,)), ("c", "int64", (N,))]
+    parameters = [
+        Parameter(Variable(name, "array", dtype, shape), s.one_of(*"CCCA"), dtype)
+        for name, dtype, shape in [*given, ("out", "float64", (N,))]
+    ]
+    parameters += [
+        Parameter(Variable(*each)) for each in (("j", "int"), ("k", "int"), ("y", "float"))
+    ]
+    return Draft(s, parameters, batches.body(rng), ["fused"], ("small", *["batched"] * 5))
+
+
 def _looping(s: Scope, ways: list[str]) -> Draft:
     s.may_raise, s.statements = False, (*_NUMBERS, *_CONTROL, (2, st.define_array), (1, calls.call))
     parameters, out = _parameters(s), _output(s)
@@ -188,8 +211,9 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "scalars": Kind(345, 420, _scalar_program),
+    "scalars": Kind(305, 420, _scalar_program),
     "nests": Kind(30, 400, _nest_program),
+    "batches": Kind(40, 620, _batch_program),
     "arrays": Kind(280, 210, _array_program),
     "containers": Kind(100, 360, _container_program),
     "exceptions": Kind(70, 400, _exception_program),

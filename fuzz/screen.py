@@ -13,7 +13,7 @@ import numpy as np
 
 from fuzz.threads import TOTAL
 
-MAX_ITERATIONS = 300
+MAX_ITERATIONS = 600
 _INTEGER_TYPES = (np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint32, np.uint64)
 
 

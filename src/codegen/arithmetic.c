@@ -3,7 +3,10 @@
 
 static LLVMValueRef int_like(LLVMValueRef x, uint64_t value)
 {
-    return LLVMConstInt(LLVMTypeOf(x), value, false);
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMTypeRef item =
+        LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+    return fr_llvm_repeated(type, LLVMConstInt(item, value, false));
 }
 
 static LLVMValueRef is_negative(LLVMBuilderRef b, LLVMValueRef x)
@@ -115,14 +118,16 @@ static LLVMValueRef compare(FrEmitter *e, const FrInst *inst, LLVMValueRef *x,
 static LLVMValueRef float_to_int(FrEmitter *e, LLVMValueRef x, const FrType *to)
 {
     LLVMOpcode opcode = to->bits == 64 && !to->is_signed ? LLVMFPToUI : LLVMFPToSI;
-    LLVMValueRef wide = LLVMBuildCast(e->b, opcode, x, fr_llvm_type(e->module, fr_int64), "");
+    LLVMValueRef wide =
+        LLVMBuildCast(e->b, opcode, x, fr_llvm_type_like(e->module, fr_int64, to), "");
     return LLVMBuildTrunc(e->b, LLVMBuildFreeze(e->b, wide, ""), fr_llvm_type(e->module, to), "");
 }
 
 /* Before AVX-512, vectors convert only to and from int32. */
 static LLVMValueRef convert_by_int32(FrEmitter *e, LLVMValueRef x, const FrType *to)
 {
-    LLVMTypeRef narrow = fr_llvm_type(e->module, fr_int32), type = fr_llvm_type(e->module, to);
+    LLVMTypeRef narrow = fr_llvm_type_like(e->module, fr_int32, to);
+    LLVMTypeRef type = fr_llvm_type(e->module, to);
     if (to->kind == FR_FLOAT)
         return LLVMBuildSIToFP(e->b, LLVMBuildTrunc(e->b, x, narrow, ""), type, "");
     return LLVMBuildIntCast2(e->b, LLVMBuildFPToSI(e->b, x, narrow, ""), type, true, "");
@@ -144,6 +149,8 @@ static LLVMValueRef convert(FrEmitter *e, const FrInst *inst, LLVMValueRef x)
     LLVMTypeRef type = fr_llvm_type(e->module, to);
     if (type == LLVMTypeOf(x))
         return x;
+    if (fr_has_lanes(to) && !fr_has_lanes(from))
+        return fr_emit_splat(e, x);
     if (inst->flags & FR_FITS_INT32)
         return convert_by_int32(e, x, to);
     if (to->kind == FR_BOOL)
@@ -227,6 +234,7 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst)
     case FR_OP_CONVERT:
         return convert(e, inst, x[0]);
     case FR_OP_BITCAST:
+    case FR_OP_LANE_BITS:
         return LLVMBuildBitCast(b, x[0], fr_llvm_type(e->module, inst->type), "");
     case FR_OP_WRAP_INDEX:
         return wrap_index(b, x[0], x[1]);

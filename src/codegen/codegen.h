@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/kernel.h"
+#include "ir/lanes.h"
 #include "runtime/runtime.h"
 
 typedef struct FrCode FrCode;
@@ -55,3 +56,4 @@ typedef struct {
 } FrHostMachine;
 
 FrHostMachine fr_codegen_machine(FrArena *arena);
+FrVectorUnit fr_codegen_vectors(void);

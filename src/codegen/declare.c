@@ -8,6 +8,8 @@ enum { NO_MEMORY = 0, PRIVATE_MEMORY = 3 << 2, DATA_ALIGNMENT = 32 };
 
 LLVMTypeRef fr_llvm_type(const FrModule *module, const FrType *type)
 {
+    if (fr_has_lanes(type))
+        return LLVMVectorType(fr_llvm_type(module, fr_lane_type(type)), FR_LANES);
     switch (type ? type->kind : FR_VOID) {
     case FR_VOID:
         return LLVMVoidTypeInContext(module->context);

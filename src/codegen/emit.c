@@ -53,7 +53,7 @@ static LLVMValueRef load_link(FrEmitter *e, const FrLink *link)
 
 static LLVMValueRef constant(FrEmitter *e, const FrInst *inst)
 {
-    LLVMTypeRef type = fr_llvm_type(e->module, inst->type);
+    LLVMTypeRef type = fr_llvm_type(e->module, fr_lane_type(inst->type));
     switch (inst->type->kind) {
     case FR_FLOAT:
         return LLVMConstReal(type, inst->imm.f);
@@ -90,7 +90,8 @@ LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref)
     case FR_OP_SYMBOL: /* at each use, so that the paths that fail pay for their own faults */
         return load_link(e, inst->imm.link);
     case FR_OP_CONST:
-        return e->values[ref] = constant(e, inst);
+        return e->values[ref] =
+                   fr_llvm_repeated(fr_llvm_type(e->module, inst->type), constant(e, inst));
     case FR_OP_FUNCTION:
         return e->values[ref] = fr_declare_function(e->module, inst->imm.func);
     case FR_OP_STACK:
@@ -127,8 +128,11 @@ static LLVMValueRef emit_offset(FrEmitter *e, const FrInst *inst)
 
 static void describe_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
 {
+    const FrType *type = inst->op == FR_OP_LOAD ? inst->type : fr_type_of(e->fn, inst->args[2]);
     if (inst->flags & FR_UNALIGNED)
         LLVMSetAlignment(access, 1);
+    else if (fr_has_lanes(type))
+        LLVMSetAlignment(access, (unsigned)fr_size_of(type));
     if (inst->flags & FR_INDEPENDENT)
         fr_annotate_access(e, inst, access);
     fr_annotate_origin(e, inst, access);
@@ -137,7 +141,7 @@ static void describe_access(FrEmitter *e, const FrInst *inst, LLVMValueRef acces
 static LLVMValueRef emit_load(FrEmitter *e, const FrInst *inst)
 {
     bool is_bool = inst->type->kind == FR_BOOL;
-    LLVMTypeRef type = fr_llvm_type(e->module, is_bool ? fr_uint8 : inst->type);
+    LLVMTypeRef type = fr_llvm_type_like(e->module, is_bool ? fr_uint8 : inst->type, inst->type);
     LLVMValueRef load = LLVMBuildLoad2(e->b, type, fr_llvm_value(e, inst->args[1]), "");
     describe_access(e, inst, load);
     if (inst->flags & FR_EXTENT) {
@@ -150,8 +154,9 @@ static LLVMValueRef emit_load(FrEmitter *e, const FrInst *inst)
 static LLVMValueRef emit_store(FrEmitter *e, const FrInst *inst)
 {
     LLVMValueRef value = fr_llvm_value(e, inst->args[2]);
-    if (fr_type_of(e->fn, inst->args[2])->kind == FR_BOOL)
-        value = LLVMBuildZExt(e->b, value, fr_llvm_type(e->module, fr_uint8), "");
+    const FrType *type = fr_type_of(e->fn, inst->args[2]);
+    if (type->kind == FR_BOOL)
+        value = LLVMBuildZExt(e->b, value, fr_llvm_type_like(e->module, fr_uint8, type), "");
     LLVMValueRef store = LLVMBuildStore(e->b, value, fr_llvm_value(e, inst->args[1]));
     describe_access(e, inst, store);
     return store;
@@ -225,6 +230,10 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
     case FR_OP_SIGNALLED:
     case FR_OP_STACK_UNSURE:
         return fr_emit_alert(e, inst);
+    case FR_OP_PACK:
+        return fr_emit_pack(e, inst);
+    case FR_OP_MASK:
+        return fr_emit_mask(e, inst);
     case FR_OP_MATH:
         return fr_emit_math(e, inst);
     default:

@@ -5,6 +5,7 @@
 
 #include "codegen/machine.h"
 #include "ir/cfg.h"
+#include "ir/lanes.h"
 
 typedef struct FrGpuModule FrGpuModule;
 typedef struct FrLoopMath FrLoopMath;
@@ -110,6 +111,17 @@ void fr_keep_select(const FrModule *module, LLVMValueRef inst);
 
 /* spills.c: around each call of a pure function of floats. No pass may follow. */
 void fr_spill_copies(FrModule *module, LLVMValueRef function);
+
+/* lanes.c */
+/* `item`, or lanes of it if the model has lanes. */
+LLVMTypeRef fr_llvm_type_like(const FrModule *module, const FrType *item, const FrType *model);
+/* The constant in every lane of `type`, or as it is if that has none. */
+LLVMValueRef fr_llvm_repeated(LLVMTypeRef type, LLVMValueRef constant);
+LLVMValueRef fr_emit_splat(FrEmitter *e, LLVMValueRef x);
+LLVMValueRef fr_emit_pack(FrEmitter *e, const FrInst *inst);
+LLVMValueRef fr_emit_mask(FrEmitter *e, const FrInst *inst);
+/* Applies a function of scalars, or of shorter vectors, to every lane. */
+LLVMValueRef fr_call_in_pieces(FrEmitter *e, LLVMValueRef function, const LLVMValueRef *x);
 
 /* alerts.c */
 LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);

@@ -74,8 +74,7 @@ static void declare_vectors(FrModule *module, FrLoopMath *loop, const char *name
 }
 
 /* NULL if the function has no vector form. */
-static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *type,
-                                     FrBlockId header)
+static FrLoopMath *declare_stand_in(FrEmitter *e, FrMath math, const FrType *type, FrBlockId header)
 {
     FrModule *module = e->module;
     uint32_t owner = 0;
@@ -84,8 +83,9 @@ static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *ty
     const char *name = fr_format(module->scratch, "%s.f%u.%u.%u", fr_math_info[math].text,
                                  type->bits, owner, header);
     LLVMValueRef known = LLVMGetNamedFunction(module->llvm, name);
-    if (known)
-        return known;
+    for (uint32_t i = module->loop_math.n; known && i-- > 0;)
+        if (module->loop_math.at[i]->scalar == known)
+            return module->loop_math.at[i];
     FrVectorForms forms = fr_vector_forms(module->machine, math, type->bits, module->scratch);
     if (!forms.count)
         return NULL;
@@ -97,13 +97,15 @@ static LLVMValueRef declare_stand_in(FrEmitter *e, FrMath math, const FrType *ty
     fr_add_attribute(loop->scalar, LLVMAttributeFunctionIndex, "speculatable", 0);
     declare_vectors(module, loop, name);
     FR_PUSH(module->scratch, module->loop_math, loop);
-    return loop->scalar;
+    return loop;
 }
 
 /* NaN if it is not a constant. */
 static double constant_value(LLVMValueRef value)
 {
     LLVMBool is_inexact;
+    if (LLVMIsAConstant(value) && LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMVectorTypeKind)
+        value = LLVMGetAggregateElement(value, 0);
     return LLVMIsAConstantFP(value) ? LLVMConstRealGetDouble(value, &is_inexact) : NAN;
 }
 
@@ -119,24 +121,39 @@ static bool is_simple_power(const FrInst *inst, const LLVMValueRef *x)
            y == 2;
 }
 
+/* The widest that is no longer than the lanes. */
+static LLVMValueRef form_for_lanes(const FrLoopMath *stand_in)
+{
+    unsigned i = 0;
+    while (i + 1 < stand_in->forms.count && stand_in->forms.lanes[i] > FR_LANES)
+        i++;
+    return stand_in->vectors[i];
+}
+
 LLVMValueRef fr_emit_math(FrEmitter *e, const FrInst *inst)
 {
     FrMath math = (FrMath)inst->imm.i;
+    const FrType *type = fr_lane_type(inst->type);
     FrLoopFacts *loop = e->loop_of[inst->block];
-    LLVMValueRef function = NULL, *x = fr_llvm_operands(e, inst);
-    if (loop && inst->type->kind == FR_FLOAT && !e->module->gpu &&
+    const FrLoopMath *stand_in = NULL;
+    LLVMValueRef *x = fr_llvm_operands(e, inst);
+    if (loop && type->kind == FR_FLOAT && !e->module->gpu &&
         !(math == FR_MATH_POW && is_simple_power(inst, x))) {
         if (math == FR_MATH_POW && constant_value(x[0]) == 2) {
             math = FR_MATH_EXP2;
             x++;
         }
-        function = declare_stand_in(e, math, inst->type, loop->header);
+        /* A batch and the code that it stands for share theirs. No loop has the first block. */
+        stand_in = declare_stand_in(e, math, type, inst->flags & FR_BATCHED ? 0 : loop->header);
     }
-    if (function)
+    if (stand_in)
         loop->has_vector_math = true;
-    else
-        function = declare_plain(e->module, math, inst->type);
+    if (fr_has_lanes(inst->type) && (stand_in || !intrinsics[math]))
+        return fr_call_in_pieces(
+            e, stand_in ? form_for_lanes(stand_in) : declare_plain(e->module, math, type), x);
 
+    LLVMValueRef function =
+        stand_in ? stand_in->scalar : declare_plain(e->module, math, inst->type);
     if (math == FR_MATH_LEADING_ZEROS || math == FR_MATH_TRAILING_ZEROS) {
         LLVMValueRef zero_is_poison = LLVMConstNull(fr_llvm_type(e->module, fr_bool));
         return fr_llvm_call(e, function, (LLVMValueRef[]){x[0], zero_is_poison}, 2);

@@ -84,10 +84,16 @@ static const Pass scalar_passes[] = {
     {"remove_dead", fr_remove_dead},
 };
 
+static void batch_loops(FrFunc *fn, FrArena *scratch)
+{
+    fr_batch_loops(fn, fr_codegen_vectors(), scratch);
+}
+
 static const Pass host_scalar_passes[] = {
     {"promote_items", fr_promote_items},
     {"shorten_descent", fr_shorten_descent},
     {"jam_loops", fr_jam_loops},
+    {"batch_loops", batch_loops},
     {"split_stages", fr_split_stages},
     {"defer_checks", fr_defer_checks},
     {"place_on_stack", fr_place_on_stack},

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 
+#include "ir/lanes.h"
 #include "runtime/abi.h"
 
 static bool works_on_floats(const FrFunc *fn, const FrInst *inst)
@@ -29,7 +30,9 @@ FrRef fr_emit(FrBuilder *b, FrInst inst)
 FrRef fr_binary(FrBuilder *b, FrOp op, FrRef x, FrRef y)
 {
     bool compares = op == FR_OP_EQ || op == FR_OP_NE || op == FR_OP_LT || op == FR_OP_LE;
-    const FrType *type = compares ? fr_bool : fr_type_of(b->fn, x);
+    const FrType *type = fr_type_of(b->fn, x);
+    if (compares)
+        type = fr_has_lanes(type) ? fr_lanes_type(fr_bool) : fr_bool;
     return fr_emit(b, (FrInst){.op = op, .type = type, FR_ARGS(x, y)});
 }
 

@@ -45,6 +45,9 @@ typedef uint64_t FrFlags;
     X(UNPOLLED,       "unpolled")    /* memory is out of date until it ends, so it may not poll */ \
     X(UNROLLED,       "unrolled")    /* its body is to become part of the loop around it */ \
     X(BUILT_IN,       "built_in")    /* the user did not write it */ \
+    /* It runs in a batch, or is left for when one cannot; see opt/batch.h. A MATH: it gives the \
+     * same bits with lanes and without. */ \
+    X(BATCHED,        "batched") \
     \
     /* A sink. */ \
     /* Threads share the space. On an ALLOCATE in a kernel, a group's threads share the memory. */ \

@@ -1,5 +1,6 @@
 /* Constant folding and the identities that need no new instruction. */
 #include "ir/builder.h"
+#include "ir/lanes.h"
 
 static bool is_less(const FrType *type, int64_t x, int64_t y)
 {
@@ -225,6 +226,8 @@ static FrRef fold_negation(FrFunc *fn, const FrInst *x)
 FrRef fr_fold(FrFunc *fn, const FrInst *inst)
 {
     const FrRef *args = inst->args;
+    if (fr_has_lanes(inst->type))
+        return 0;
     switch (inst->op) {
     case FR_OP_CONVERT:
         return fold_conversion(fn, args[0], inst->type);

@@ -91,6 +91,12 @@ enum { FR_VARIADIC = -1 };
     X(WRAP_INDEX,   "wrap_index",  2,           0) /* int64: index < 0 ? index + extent : index */ \
     X(OFFSET,       "offset",      3,           0) /* pointer or owner + index * stride in bytes */ \
     \
+    /* Several iterations at once; see ir/lanes.h. A LOAD or STORE takes neighbouring items. */ \
+    X(PACK,         "pack",        FR_VARIADIC, 0) /* a number for each lane */ \
+    /* int64s that are -1 where the bools are true and 0 elsewhere, as a processor holds them. */ \
+    X(MASK,         "mask",        1,           0) \
+    X(LANE_BITS,    "lane_bits",   1,           0) /* uint8: a bit for each lane's bool */ \
+    \
     /* Memory. The owner operand keeps the memory alive and is its alias root; it is null for \
      * memory that needs neither. Bool is a byte in memory, and any nonzero byte is true. */ \
     X(LOAD,         "load",        2,           FR_READS) /* owner, pointer */ \
@@ -196,6 +202,7 @@ enum { FR_VARIADIC = -1 };
     X(TRUNC, "trunc", 1) X(RINT, "rint", 1) X(COPYSIGN, "copysign", 2) X(FMA, "fma", 3) \
     X(FMIN, "fmin", 2) X(FMAX, "fmax", 2) \
     X(MINIMUM, "minimum", 2) X(MAXIMUM, "maximum", 2) /* NaN if either is */ \
+    /* From here on, those of floats are routines. */ \
     X(SIN, "sin", 1) X(COS, "cos", 1) X(TAN, "tan", 1) \
     X(ASIN, "asin", 1) X(ACOS, "acos", 1) X(ATAN, "atan", 1) X(ATAN2, "atan2", 2) \
     X(SINH, "sinh", 1) X(COSH, "cosh", 1) X(TANH, "tanh", 1) \

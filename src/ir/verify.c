@@ -2,6 +2,7 @@
 
 #include "ir/cfg.h"
 #include "ir/kernel.h"
+#include "ir/lanes.h"
 #include "ir/levels.h"
 
 /* Where an instruction is listed. */
@@ -134,6 +135,7 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
         t[i] = fr_type_of(fn, inst->args[i]);
     bool uniform = operands_are(fn, inst, 0, result);
     bool integers = uniform && is_kind(result, FR_INT);
+    const FrType *truth = fr_has_lanes(t[0]) ? fr_lanes_type(fr_bool) : fr_bool;
 
     switch (inst->op) {
     case FR_OP_PHI:
@@ -158,19 +160,25 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
     case FR_OP_AND:
     case FR_OP_OR:
     case FR_OP_XOR:
-        return integers || (uniform && result == fr_bool);
+        return integers || (uniform && result == truth);
     case FR_OP_MUL_SATURATE:
     case FR_OP_BOUNDED:
     case FR_OP_WRAP_INDEX:
         return uniform && result == fr_int64;
     case FR_OP_EQ:
     case FR_OP_NE:
-        return result == fr_bool && t[0] == t[1] && is_scalar(t[0]);
+        return result == truth && t[0] == t[1] && is_scalar(t[0]);
     case FR_OP_LT:
     case FR_OP_LE:
-        return result == fr_bool && t[0] == t[1] && is_scalar(t[0]) && t[0] != fr_bool;
+        return result == truth && t[0] == t[1] && is_scalar(t[0]) && t[0] != truth;
     case FR_OP_SELECT:
-        return t[0] == fr_bool && operands_are(fn, inst, 1, result);
+        return t[0] == truth && operands_are(fn, inst, 1, result);
+    case FR_OP_PACK:
+        return inst->nargs == FR_LANES && operands_are(fn, inst, 0, fr_lane_type(result));
+    case FR_OP_MASK:
+        return result == fr_lanes_type(fr_int64) && t[0] == fr_lanes_type(fr_bool);
+    case FR_OP_LANE_BITS:
+        return result == fr_uint8 && t[0] == fr_lanes_type(fr_bool);
     case FR_OP_CONVERT:
         return is_scalar(result) && is_scalar(t[0]);
     case FR_OP_BITCAST:

@@ -369,7 +369,7 @@ static bool flatten_innermost(FrFunc *fn, FrArena *scratch)
     bool changed = false;
     FR_EACH (id, cfg.order) {
         Diamond d = {.fn = fn, .loop = tree.innermost[*id], .top = *id};
-        if (!d.loop || !find_diamond(&d) || !comes_from_data(&d))
+        if (!d.loop || d.loop->flags & FR_BATCHED || !find_diamond(&d) || !comes_from_data(&d))
             continue;
         d.above = cfg.idom[d.loop->header];
         const FrInst *child = find_child(&d);

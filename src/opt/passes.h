@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "ir/lanes.h"
 
 /* Folds, merges equal pure values and repeated checks, removes trivial phis and unreachable blocks,
  * joins straight-line blocks, and turns a branch to a block that only fails into a CHECK. */
@@ -51,6 +52,9 @@ void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 
 /* Lets one pass over an array make the updates of several iterations of the loops around it. */
 void fr_jam_loops(FrFunc *fn, FrArena *scratch);
+
+/* Runs the inner loops of several iterations at once, in vectors. */
+void fr_batch_loops(FrFunc *fn, FrVectorUnit vectors, FrArena *scratch);
 
 /* Does the costly arithmetic of a loop that stays scalar ahead of it, in vectors. */
 void fr_split_stages(FrFunc *fn, FrArena *scratch);
