@@ -288,3 +288,16 @@ def test_interrupt_finds_memory_as_python_would_have_it():
     assert (out == out[:, :1]).all()
     assert (np.diff(out[:, 0]) <= 0).all()
     assert np.count_nonzero(out[:, 0] % 41) <= 1
+
+
+def test_ordered_sum_of_roots_is_vectorised():
+    @njit
+    def potential(x):
+        total = 0.0
+        for i in range(len(x)):
+            for j in range(i):
+                total += 1 / math.sqrt(x[i] + x[j])
+        return total
+
+    check(potential, random(40))
+    assert takes_roots_of_vectors(potential)

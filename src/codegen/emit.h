@@ -32,6 +32,7 @@ typedef struct FrLoopFacts {
     FrBlockId header;
     struct FrLoopFacts *unrolled_into; /* or NULL if it stays a loop */
     bool has_vector_math;
+    bool divides;              /* floats, or takes their roots */
     bool keeps_order;          /* of a sum, and so is not vectorised */
     LLVMValueRef access_group; /* if its iterations are independent */
 } FrLoopFacts;

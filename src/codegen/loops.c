@@ -9,6 +9,18 @@ static bool is_back_edge(const FrEmitter *e, FrBlockId from, FrBlockId to)
     return fr_is_reachable(&e->cfg, from) && fr_dominates(&e->cfg, to, from);
 }
 
+static bool divides_floats(const FrFunc *fn, FrBlockId id)
+{
+    FR_EACH (ref, fr_block(fn, id)->insts) {
+        const FrInst *inst = fr_inst(fn, *ref);
+        if (inst->op == FR_OP_MATH ? inst->imm.i == FR_MATH_SQRT
+                                   : inst->op == FR_OP_DIV && inst->type->kind == FR_FLOAT &&
+                                         fr_inst(fn, inst->args[1])->op != FR_OP_CONST)
+            return true;
+    }
+    return false;
+}
+
 void fr_find_loops(FrEmitter *e)
 {
     FrArena *scratch = e->module->scratch;
@@ -21,8 +33,11 @@ void fr_find_loops(FrEmitter *e)
             facts[loop->index].unrolled_into = &facts[loop->parent->index];
     }
     e->loop_of = FR_NEW(scratch, FrLoopFacts *, e->fn->blocks.n);
-    FR_EACH (id, e->cfg.order)
+    FR_EACH (id, e->cfg.order) {
         e->loop_of[*id] = tree.innermost[*id] ? &facts[tree.innermost[*id]->index] : NULL;
+        if (e->loop_of[*id])
+            e->loop_of[*id]->divides |= divides_floats(e->fn, *id);
+    }
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,
@@ -98,7 +113,8 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
     if (flags & FR_INDEPENDENT && loop->access_group)
         add_hint(&hints, "llvm.loop.parallel_accesses", loop->access_group);
     /* An ordered sum waits on each addition, so vectors pay only where its terms are costly. */
-    loop->keeps_order = !loop->has_vector_math && has_ordered_sum(e->fn, loop->header, latch);
+    loop->keeps_order =
+        !loop->has_vector_math && !loop->divides && has_ordered_sum(e->fn, loop->header, latch);
     if (flags & FR_SCALAR_LOOP || loop->keeps_order)
         add_hint(&hints, "llvm.loop.isvectorized", one);
     if (flags & FR_SCALAR_LOOP)

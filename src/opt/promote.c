@@ -114,10 +114,22 @@ static bool has_other_store(const Promoter *p, FrRef store)
     return false;
 }
 
+static bool reads_own_array(const Promoter *p, FrRef store)
+{
+    const FrFunc *fn = p->n->fn;
+    FR_EACH (ref, p->loop->accesses)
+        if (fr_inst(fn, *ref)->args[0] == fr_inst(fn, store)->args[0] &&
+            !fr_is_same_item(fn, *ref, store))
+            return true;
+    return false;
+}
+
+/* A loop that keeps its store, or that reads the array which it writes, is not batched. */
 static bool is_worth_a_test(const Promoter *p, const Item *item)
 {
     const FrCounted *loop = p->loop;
-    return (!item->keeps_stores || has_other_store(p, item->store)) &&
+    bool may_be_batched = !item->keeps_stores && !reads_own_array(p, item->store);
+    return (may_be_batched || has_other_store(p, item->store)) &&
            (loop->inner ||
             fr_most_trips(p->n->fn, loop->node, &loop->counter) >= FEWEST_TRIPS_FOR_A_TEST);
 }

@@ -23,7 +23,7 @@ typedef struct {
     FrRefs results;
     FrDoubts doubts;
     int gain;
-    bool has_function, has_varying_check;
+    bool has_function, has_varying_check, has_store;
 } Splitter;
 
 /* Choosing */
@@ -92,7 +92,8 @@ static Stage stage_of(const Splitter *s, FrRef ref)
     return is_stale ? LATE : stage;
 }
 
-/* LLVM can vectorise an integer sum, and a float one if its terms call a function. */
+/* LLVM can vectorise an integer sum, and a float one that has no store beside it or that
+ * calls a function. */
 static bool is_recurrence(const Splitter *s, FrRef ref)
 {
     const FrInst *phi = fr_inst(s->n->fn, ref);
@@ -101,7 +102,8 @@ static bool is_recurrence(const Splitter *s, FrRef ref)
     const FrInst *next = fr_inst(s->n->fn, phi->args[!s->loop->entry]);
     bool is_sum = (next->op == FR_OP_ADD || next->op == FR_OP_SUB) && fr_has_operand(next, ref);
     if (is_sum)
-        return phi->type->kind == FR_FLOAT && !(next->flags & FR_REASSOC) && !s->has_function;
+        return phi->type->kind == FR_FLOAT && !(next->flags & FR_REASSOC) && !s->has_function &&
+               s->has_store;
     return phi->type->kind == FR_FLOAT && !(next->flags & FR_FASTMATH) &&
            s->stages[phi->args[!s->loop->entry]] == LATE;
 }
@@ -166,27 +168,12 @@ static bool list_insts(Splitter *s)
                 return false;
             s->has_varying_check |=
                 inst->op == FR_OP_CHECK && !fr_is_invariant(s->n, s->loop, inst->args[0]);
+            s->has_store |= inst->op == FR_OP_STORE;
             is_costly |= gain_of(s->n->fn, inst) > 0;
             FR_PUSH(s->n->scratch, s->insts, *ref);
         }
     }
     return is_costly;
-}
-
-/* An inner loop that only reads, and starts afresh each time, is better batched. */
-static bool is_left_to_batching(const Splitter *s)
-{
-    const FrCounted *loop = s->loop;
-    FR_EACH (ref, s->insts) {
-        const FrInst *inst = fr_inst(s->n->fn, *ref);
-        if (inst->op == FR_OP_STORE)
-            return false;
-        if (loop->parent && inst->op == FR_OP_PHI && inst->block == loop->node->header &&
-            inst->type->kind == FR_FLOAT &&
-            fr_inst(s->n->fn, inst->args[loop->entry])->block == loop->parent->node->header)
-            return false;
-    }
-    return loop->parent != NULL;
 }
 
 /* A function would round in another way in the second stage. */
@@ -202,12 +189,13 @@ static bool can_pass_results(const Splitter *s)
     return s->results.n <= MOST_BUFFERS;
 }
 
+/* An inner loop that only reads is better batched. */
 static bool should_split(Splitter *s)
 {
     const FrCounted *loop = s->loop;
     if (loop->inner || !loop->counter.rises || loop->node->flags & FR_SHORT_LOOP ||
         fr_most_trips(s->n->fn, loop->node, &loop->counter) < FEWEST_TRIPS || !list_insts(s) ||
-        is_left_to_batching(s))
+        (loop->parent && !s->has_store))
         return false;
     s->stages = FR_NEW(s->n->scratch, Stage, s->n->fn->insts.n);
     FR_EACH (ref, s->insts)
