@@ -63,6 +63,7 @@ def test_argument_is_released_after_an_exception():
     assert alive() is None
 
 
+@measures_memory
 @isolated
 def test_generator_left_early_frees_its_arrays():
     @njit

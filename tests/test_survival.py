@@ -7,7 +7,7 @@ import threading
 
 import numpy as np
 import pytest
-from support import check, function_from, isolated
+from support import IS_SANITIZED, check, function_from, isolated, measures_memory
 
 from ferrule import errors, njit, prange, typed
 from ferrule.extending import intrinsic
@@ -22,6 +22,7 @@ SIZED = [
 ]
 
 
+@measures_memory
 @isolated
 def test_absurd_and_negative_sizes_raise():
     resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
@@ -80,6 +81,7 @@ def test_a_child_works_whatever_other_threads_were_doing():
     assert statuses == [0] * 8
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="what LLVM was making is abandoned, and leaks")
 @isolated
 def test_a_fatal_error_of_llvm_says_what_to_report():
     ir = pytest.importorskip("llvmlite.ir")

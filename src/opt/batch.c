@@ -189,7 +189,7 @@ static State splice(const FrBatch *batch, FrLaneValue *values)
     FrFunc *fn = batch->fn;
     const FrLoopNode *loop = batch->loop;
     FrBlockId choice = fr_new_block(fn), start = batch->blocks.at[0];
-    Splicer s = {.e = {batch, {fn, choice, loop->span, 0}, values}, .batch = batch};
+    Splicer s = {.e = {batch, {fn, choice, loop->span, 0}, .values = values}, .batch = batch};
     FrBuilder *b = &s.e.b;
     s.e.bail = fr_new_block(fn);
     s.alone = fr_new_block(fn);

@@ -110,7 +110,7 @@ static void *serve(void *pointer)
 /* A child has only the thread that forked, and starts workers of its own when it needs them. */
 static void forget_workers(void)
 {
-    for (Worker *worker = workers; worker < workers + FR_THREAD_LIMIT - 1; worker++)
+    for (Worker *worker = workers; worker < workers + (FR_THREAD_LIMIT - 1); worker++)
         if (atomic_load(&worker->mailbox))
             *worker = (Worker){0};
 }
