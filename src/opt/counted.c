@@ -139,7 +139,7 @@ bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, con
             const FrCounted *loop = &n.loops[i];
             FrBlockId header = loop->node->header;
             if (header >= nblocks || was_offered[header] || !loop->is_plain ||
-                loop->node->flags & (FR_BUILT_IN | FR_SCALAR_LOOP))
+                loop->node->flags & (FR_BUILT_IN | FR_SCALAR_LOOP | FR_BATCHED))
                 continue;
             was_offered[header] = true;
             changed = change(&n, loop);

@@ -347,7 +347,7 @@ static void keep_fallback(const Splitter *s, FrBuilder *b)
 static bool split_if_it_pays(FrNests *n, const FrCounted *loop)
 {
     Splitter s = {.n = n, .loop = loop};
-    if (loop->node->flags & FR_BATCHED || !should_split(&s))
+    if (!should_split(&s))
         return false;
     FrBuilder b = {.fn = n->fn, .span = loop->node->span};
     if (s.doubts.n || !s.has_function)
