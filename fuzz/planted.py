@@ -24,8 +24,8 @@ class Fault(NamedTuple):
 FAULTS = (
     Fault(
         "fusion moves a read past a store to the same array",
-        "src/opt/fuse.c",
-        "        return outputs_matter(f, p, inst);",
+        "src/opt/fusible.c",
+        "        return fr_outputs_matter(f, p, inst);",
         "        return false;",
     ),
     Fault(
