@@ -11,7 +11,7 @@ from offloading import check
 from ferrule import prange
 
 SOURCE = Path(__file__).parents[2] / "src"
-IR = ["builder", "cfg", "fold", "ir", "levels", "ops", "verify", "verify_levels"]
+IR = ["builder", "cfg", "fold", "ir", "lanes", "levels", "ops", "verify", "verify_levels"]
 NOT_INSIDE = "No segmented operation can be inside one at thread or in-group level."
 
 
