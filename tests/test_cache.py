@@ -44,6 +44,23 @@ def entries(folder):
     return sorted(folder.glob("*.entry"))
 
 
+def test_a_large_function_is_lightly_optimised():
+    """Only the full optimiser takes fast-math's leave to reorder the sum."""
+
+    def total(idle_loops):
+        lines = [
+            "def f(a, n):\n    s = 0.0\n    for x in a: s += x",
+            *(f"for i in range(n): a[i] += {k}" for k in range(idle_loops)),
+            "return s",
+        ]
+        a = np.array([1e16, *[1.0] * 1023])
+        return run(function_from("\n    ".join(lines)), a, 0, fastmath=True)
+
+    assert total(1)[0] > 1e16
+    with pytest.warns(ferrule.NumbaPerformanceWarning, match="only lightly optimised"):
+        assert [total(210), total(210)] == [(1e16, MISS), (1e16, HIT)]
+
+
 EVERY_KIND = """
 import sys
 import numpy as np
