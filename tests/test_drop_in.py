@@ -36,6 +36,11 @@ def test_version_is_the_api_level():
     assert api_level == "0.68.0" != own
 
 
+def test_version_info_is_the_api_level():
+    printed = run_as_numba("from numba import version_info as v; print(v.short, v.minor, v.string)")
+    assert printed == "(0, 68) 68 0.68.0"
+
+
 SUBMODULES = [
     ("numba.types", "ferrule.types", "float64"),
     ("numba.core.types", "ferrule.types", "int32"),

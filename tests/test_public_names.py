@@ -125,6 +125,21 @@ def test_the_names_are_those_listed():
     assert printed.splitlines() == (ROOT / "tests/public_names.txt").read_text().splitlines()
 
 
+def test_one_import_reaches_what_it_does_in_numba():
+    program = """if True:
+        import sys
+        import ferrule as nb
+        print("ferrule.typed" in sys.modules, "ferrule.experimental" in sys.modules)
+        print(nb.njit(lambda: nb.typed.List([1, 2]))(), nb.experimental.jitclass.__name__, nb.bool)
+        print(nb.NumbaValueError is nb.errors.NumbaValueError, nb.extending.overload.__name__)
+    """
+    assert run_python("-c", program).splitlines() == [
+        "False False",
+        "[1, 2] jitclass bool",
+        "True overload",
+    ]
+
+
 def test_the_manual_has_each_module_and_variable():
     manual = (ROOT / "docs/interface.md").read_text() + (ROOT / "docs/settings.md").read_text()
     for name in (*modules(), *variables()):

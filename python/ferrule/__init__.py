@@ -25,19 +25,12 @@ from ferrule._language.threads import (
     threading_layer,
 )
 from ferrule._public import publish as _publish
-from ferrule.errors import (
-    NumbaDeprecationWarning,
-    NumbaError,
-    NumbaPendingDeprecationWarning,
-    NumbaPerformanceWarning,
-    NumbaWarning,
-    TypingError,
-)
+from ferrule.errors import *
 from ferrule.types import *
 from ferrule.types import typeof
 
 if _TYPE_CHECKING:
-    from ferrule import extending
+    from ferrule import experimental as experimental, extending, typed as typed
     from ferrule._language.pointers import carray, farray
     from ferrule._types.numpy_support import from_dtype
     from ferrule.cuda._arrays import DeviceNDArray as _DeviceNDArray
@@ -45,12 +38,6 @@ if _TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
-    "NumbaDeprecationWarning",
-    "NumbaError",
-    "NumbaPendingDeprecationWarning",
-    "NumbaPerformanceWarning",
-    "NumbaWarning",
-    "TypingError",
     "carray",
     "cfunc",
     "config",
@@ -84,13 +71,14 @@ __all__ = [
     "types",
     "vectorize",
 ]
+__all__ += errors.__all__
 __all__ += types.__all__
 
 _publish(globals())
 
 
 # What is loaded when it is first used.
-_LAZY_MODULES = ("extending", "numpy_support")
+_LAZY_MODULES = ("experimental", "extending", "numpy_support", "typed")
 _LAZY_NAMES = {
     "carray": "_language.pointers",
     "farray": "_language.pointers",
@@ -102,6 +90,8 @@ if not _TYPE_CHECKING:  # A type checker would take any name for an attribute.
     def __getattr__(name: str) -> object:
         if name in _LAZY_MODULES:
             return _import_module(f"ferrule.{name}")
+        if name == "bool":  # As a global, it would hide the builtin.
+            return types.boolean
         if name not in _LAZY_NAMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         globals()[name] = found = getattr(_import_module(f"ferrule.{_LAZY_NAMES[name]}"), name)
@@ -109,7 +99,7 @@ if not _TYPE_CHECKING:  # A type checker would take any name for an attribute.
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LAZY_MODULES, *_LAZY_NAMES})
+    return sorted({*globals(), "bool", *_LAZY_MODULES, *_LAZY_NAMES})
 
 
 def deferred_type() -> types.Type:

@@ -1,5 +1,31 @@
 """Errors and warnings, under the names that programs written for Numba catch."""
 
+__all__ = [
+    "InternalError",
+    "LoweringError",
+    "NumbaAssertionError",
+    "NumbaAttributeError",
+    "NumbaDeprecationWarning",
+    "NumbaError",
+    "NumbaExperimentalFeatureWarning",
+    "NumbaIndexError",
+    "NumbaInvalidConfigWarning",
+    "NumbaKeyError",
+    "NumbaNotImplementedError",
+    "NumbaParallelSafetyWarning",
+    "NumbaPendingDeprecationWarning",
+    "NumbaPerformanceWarning",
+    "NumbaRuntimeError",
+    "NumbaTypeError",
+    "NumbaTypeSafetyWarning",
+    "NumbaValueError",
+    "NumbaWarning",
+    "RequireLiteralValue",
+    "TypingError",
+    "UnsupportedBytecodeError",
+    "UnsupportedError",
+]
+
 
 class NumbaError(Exception):
     """The base of every error that compiling raises."""

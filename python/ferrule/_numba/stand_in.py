@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ferrule import _stored
 
@@ -68,6 +68,23 @@ _TARGETS = {
     "numba.types": "ferrule.types",
     **{f"numba.types.{part}": "ferrule.types" for part in _PARTS_OF_TYPES},
 }
+
+
+class VersionInfo(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+    short: tuple[int, int]
+    full: tuple[int, int, int]
+    string: str
+    tuple: tuple[str, ...]
+    git_revision: None = None
+
+
+def _version_info() -> VersionInfo:
+    parts = tuple(API_LEVEL.split("."))
+    major, minor, patch = map(int, parts)
+    return VersionInfo(major, minor, patch, (major, minor), (major, minor, patch), API_LEVEL, parts)
 
 
 def _lacking(name: str) -> str:
@@ -145,7 +162,7 @@ class Importer:
     def create_module(self, spec: ModuleSpec) -> StandIn:
         module = StandIn(spec.name, f"Ferrule, standing in for {spec.name}.")
         if spec.name == "numba":
-            module.__version__ = API_LEVEL
+            vars(module).update(__version__=API_LEVEL, version_info=_version_info())
         return module
 
     def exec_module(self, module: ModuleType) -> None:
