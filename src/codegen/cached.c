@@ -1,12 +1,12 @@
 #include "codegen/cached.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <llvm-c/BitWriter.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cache/digest.h"
+#include "codegen/object.h"
 
 #define NUMBERED "fr_numbered_"
 
@@ -82,17 +82,9 @@ void fr_remember_code(const FrModule *module, const FrLookup *lookup, LLVMMemory
 
 /* An object file that LLVM wrote, and a new table of names that will follow it. */
 typedef struct {
-    char *bytes;
-    size_t size;
+    FrObjectFile file;
     FrText names;
 } Object;
-
-/* NULL unless the items lie within the file. */
-static void *items_at(const Object *object, uint64_t offset, uint64_t size, uint64_t alignment)
-{
-    bool fits = offset <= object->size && size <= object->size - offset && !(offset % alignment);
-    return fits ? object->bytes + offset : NULL;
-}
 
 static const char *original_name(const FrLookup *lookup, const char *name)
 {
@@ -106,8 +98,9 @@ static const char *original_name(const FrLookup *lookup, const char *name)
 static bool rename_in(FrArena *arena, const FrLookup *lookup, Object *object,
                       const Elf64_Shdr *table, Elf64_Shdr *strings)
 {
-    Elf64_Sym *symbols = items_at(object, table->sh_offset, table->sh_size, _Alignof(Elf64_Sym));
-    const char *old = items_at(object, strings->sh_offset, strings->sh_size, 1);
+    Elf64_Sym *symbols =
+        fr_items_at(object->file, table->sh_offset, table->sh_size, _Alignof(Elf64_Sym));
+    const char *old = fr_items_at(object->file, strings->sh_offset, strings->sh_size, 1);
     if (!symbols || !old || !strings->sh_size || old[strings->sh_size - 1])
         return false;
     /* The sections' names are in the same table, so all of it is kept. */
@@ -122,20 +115,17 @@ static bool rename_in(FrArena *arena, const FrLookup *lookup, Object *object,
         symbols[i].st_name = object->names.n;
         fr_append(arena, &object->names, "%s%c", name, '\0');
     }
-    strings->sh_offset = object->size;
+    strings->sh_offset = object->file.size;
     strings->sh_size = object->names.n;
     return true;
 }
 
 static bool rename_symbols(FrArena *arena, const FrLookup *lookup, Object *object)
 {
-    const Elf64_Ehdr *header = items_at(object, 0, sizeof *header, 1);
-    Elf64_Shdr *sections = header
-                               ? items_at(object, header->e_shoff,
-                                          header->e_shnum * sizeof *sections, _Alignof(Elf64_Shdr))
-                               : NULL;
-    for (unsigned i = 0; sections && i < header->e_shnum; i++)
-        if (sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < header->e_shnum)
+    unsigned count;
+    Elf64_Shdr *sections = fr_sections_of(object->file, &count);
+    for (unsigned i = 0; i < count; i++)
+        if (sections[i].sh_type == SHT_SYMTAB && sections[i].sh_link < count)
             return rename_in(arena, lookup, object, &sections[i], &sections[sections[i].sh_link]);
     return false;
 }
@@ -144,12 +134,12 @@ LLVMMemoryBufferRef fr_restore_symbols(FrModule *module, const FrLookup *lookup,
                                        LLVMMemoryBufferRef numbered)
 {
     size_t size = LLVMGetBufferSize(numbered);
-    Object object = {fr_take_buffer(module->scratch, numbered), size, {0}};
+    Object object = {.file = {fr_take_buffer(module->scratch, numbered), size}};
     if (!rename_symbols(module->scratch, lookup, &object) || !object.names.at) {
         fr_module_fail(module, "an object file has no table of symbols");
         return NULL;
     }
     char *whole = fr_alloc(module->scratch, size + object.names.n);
-    memcpy(mempcpy(whole, object.bytes, size), object.names.at, object.names.n);
+    memcpy(mempcpy(whole, object.file.bytes, size), object.names.at, object.names.n);
     return LLVMCreateMemoryBufferWithMemoryRangeCopy(whole, size + object.names.n, "");
 }

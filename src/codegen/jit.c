@@ -10,6 +10,7 @@
 
 #include "base/hold.h"
 #include "codegen/machine.h"
+#include "codegen/object.h"
 #include "codegen/sleef.h"
 #include "vecmath/vecmath.h"
 
@@ -137,6 +138,8 @@ FrCode *fr_link_object(const FrUnit *unit, LLVMMemoryBufferRef object, const cha
         *error = fr_take_error(unit->arena, failure);
         return NULL;
     }
+    fr_keep_calls_indirect(
+        (FrObjectFile){(char *)LLVMGetBufferStart(object), LLVMGetBufferSize(object)});
     code->tracker = LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit.orc));
     failure = LLVMOrcLLJITAddObjectFileWithRT(jit.orc, code->tracker, object);
     if (!failure)
