@@ -71,11 +71,6 @@ static bool runs_once_for_each(Checker *c, const FrInst *user, FrRef operand)
     return c->loops.innermost[user->block] == c->loops.innermost[home];
 }
 
-static bool is_builtin(const FrInst *inst, const char *name)
-{
-    return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
-}
-
 static bool leaves_items_alone(const Checker *c, const FrInst *inst, FrRef ref)
 {
     if (inst->op == FR_OP_PY_CALL) {
@@ -85,8 +80,8 @@ static bool leaves_items_alone(const Checker *c, const FrInst *inst, FrRef ref)
     if (inst->op == FR_OP_PY_GETATTR && c->typed->types[ref]->kind == FR_METHOD)
         return strcmp(inst->imm.text, "append") == 0;
     bool picks = inst->op == FR_OP_PY_GETATTR || inst->op == FR_OP_PY_ITEM ||
-                 is_builtin(inst, "operator.getitem");
-    return picks ? !c->iterator[ref] : is_builtin(inst, "list.append");
+                 fr_is_builtin(inst, "operator.getitem");
+    return picks ? !c->iterator[ref] : fr_is_builtin(inst, "list.append");
 }
 
 static uint64_t items_taken(const Checker *c, FrRef ref, FrRef operand)
@@ -98,7 +93,7 @@ static uint64_t items_taken(const Checker *c, FrRef ref, FrRef operand)
     if (leaves_items_alone(c, inst, ref))
         return 0;
     const FrType *index =
-        is_builtin(inst, "operator.getitem") ? c->typed->types[inst->args[1]] : NULL;
+        fr_is_builtin(inst, "operator.getitem") ? c->typed->types[inst->args[1]] : NULL;
     bool is_fixed = index && index->kind == FR_INT && index->is_literal;
     if (holder->kind != FR_TUPLE || !(is_fixed || inst->op == FR_OP_PY_ITEM))
         return whole;
@@ -111,7 +106,7 @@ static bool take(Checker *c, FrRef ref, FrRef operand)
     const FrInst *inst = fr_inst(c->typed->fn, ref);
     uint64_t items = items_taken(c, ref, operand), before = c->taken[operand];
     c->taken[operand] |= items;
-    bool repeats = is_builtin(inst, "operator.mul") || is_builtin(inst, "operator.imul");
+    bool repeats = fr_is_builtin(inst, "operator.mul") || fr_is_builtin(inst, "operator.imul");
     return !items || (!(items & before) && !repeats && runs_once_for_each(c, inst, operand));
 }
 
