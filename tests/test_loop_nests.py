@@ -301,3 +301,24 @@ def test_ordered_sum_of_roots_is_vectorised():
 
     check(potential, random(40))
     assert takes_roots_of_vectors(potential)
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+@pytest.mark.parametrize("where", ["inside", "outside"])
+def test_item_that_was_never_set_takes_any_value(parallel, where):
+    inside, outside = "np.empty(2)", "np.empty(2 * len(a))"
+    f = function_from(
+        f"""
+        def f(a):
+            out, shared = np.empty(len(a)), {outside}
+            for i in prange(len(a)):
+                last, at = {f"{inside}, 0" if where == "inside" else "shared, 2 * i"}
+                for k in range(a.shape[1]):
+                    if a[i, k] >= 0:
+                        last[at] = a[i, k]
+                out[i] = last[at]
+            return out
+        """,
+        prange=prange,
+    )
+    check(njit(parallel=parallel)(f), np.array([[1.0, -2, 3.5, -1], [4, 0, -1, -1], [-1, 7, 8, 9]]))

@@ -146,14 +146,25 @@ static bool is_candidate(const Promoter *p, FrRef ref)
            fr_is_invariant(p->n, p->loop, inst->args[1]);
 }
 
+/* The loop over a thread's share of the iterations, if this one is it or is in it; or NULL. */
+static const FrCounted *find_chunk_loop(const FrNests *n, const FrCounted *loop)
+{
+    for (FrBlockId id = loop->node->header; id != 0; id = n->cfg.idom[id]) {
+        FrBlockId above = n->cfg.idom[id];
+        if (fr_terminator(n->fn, above)->op != FR_OP_FORK || fr_block(n->fn, above)->succs[0] != id)
+            continue;
+        while (loop->parent && fr_dominates(&n->cfg, id, loop->parent->node->header))
+            loop = loop->parent;
+        return loop;
+    }
+    return NULL;
+}
+
 /* Threads that race for an item should at least see each other's stores. */
 static bool is_shared_by_threads(const Promoter *p, FrRef store)
 {
-    const FrCounted *outermost = p->loop;
-    while (outermost->parent)
-        outermost = outermost->parent;
-    return fr_is_invariant(p->n, outermost, fr_inst(p->n->fn, store)->args[1]) &&
-           fr_contains_op(p->n->fn, FR_OP_FORK);
+    const FrCounted *chunk = find_chunk_loop(p->n, p->loop);
+    return chunk && fr_is_invariant(p->n, chunk, fr_inst(p->n->fn, store)->args[1]);
 }
 
 static void consider(Promoter *p, FrRef store)
@@ -227,22 +238,8 @@ static void load_item(const Promoter *p, FrBuilder *b, Item *item)
     item->initial = emit_if(b, item->is_there, load);
 }
 
-static FrRef bits_of(FrBuilder *b, FrRef value)
+static void store_item(FrBuilder *b, const Item *item, FrRef value, FrRef condition)
 {
-    const FrType *type = fr_type_of(b->fn, value);
-    if (type->kind != FR_FLOAT)
-        return value;
-    return FR_EMIT(b, BITCAST, type->bits == 32 ? fr_int32 : fr_int64, FR_ARGS(value));
-}
-
-/* An item that the loop has not changed may be another thread's. */
-static void store_item(FrBuilder *b, const Item *item, FrRef value)
-{
-    FrRef condition = item->is_there;
-    if (item->evidence == IN_ALLOCATION) {
-        FrRef before = bits_of(b, item->initial);
-        condition = fr_binary(b, FR_OP_NE, before, bits_of(b, value));
-    }
     FrFlags flags = fr_inst(b->fn, item->store)->flags & FR_UNALIGNED;
     emit_if(
         b, condition,
@@ -269,21 +266,58 @@ static FrRef carry_through(const Item *item, FrReplacements *loads, FrBlockId id
     return value;
 }
 
-/* Each block starts with a phi; simplifying removes most. Gives the header's. */
-static FrRef carry(const Promoter *p, const Item *item, FrReplacements *loads)
+static bool stores_item(const FrFunc *fn, const Item *item, FrBlockId id)
+{
+    FR_EACH (ref, fr_block(fn, id)->insts)
+        if (fr_inst(fn, *ref)->op == FR_OP_STORE && fr_is_same_item(fn, *ref, item->store))
+            return true;
+    return false;
+}
+
+/* By block, a value at its start and at its end. */
+typedef struct {
+    FrRef *at_start, *at_end;
+} Variable;
+
+/* Each block starts with a phi; simplifying removes most. */
+static Variable begin_variable(const Promoter *p, const FrType *type)
+{
+    Variable v = {FR_NEW(p->n->scratch, FrRef, p->n->nblocks),
+                  FR_NEW(p->n->scratch, FrRef, p->n->nblocks)};
+    FR_EACH (id, p->loop->blocks)
+        v.at_start[*id] = fr_add_phi(p->n->fn, *id, type);
+    return v;
+}
+
+/* Gives its value after the loop. */
+static FrRef end_variable(const Promoter *p, Variable v, FrRef initial)
 {
     FrFunc *fn = p->n->fn;
-    FrRef *at_start = FR_NEW(p->n->scratch, FrRef, p->n->nblocks);
-    FrRef *at_end = FR_NEW(p->n->scratch, FrRef, p->n->nblocks);
-    FR_EACH (id, p->loop->blocks) {
-        at_start[*id] = fr_add_phi(fn, *id, fr_type_of(fn, item->initial));
-        at_end[*id] = carry_through(item, loads, *id, at_start[*id]);
-    }
     FR_EACH (id, p->loop->blocks)
         FR_EACH (pred, fr_block(fn, *id)->preds)
-            fr_add_operand(fn, at_start[*id],
-                           fr_loop_has_block(p->n, p->loop, *pred) ? at_end[*pred] : item->initial);
-    return at_start[p->loop->node->header];
+            fr_add_operand(fn, v.at_start[*id],
+                           fr_loop_has_block(p->n, p->loop, *pred) ? v.at_end[*pred] : initial);
+    return v.at_start[p->loop->node->header];
+}
+
+static FrRef carry(const Promoter *p, const Item *item, FrReplacements *loads)
+{
+    Variable v = begin_variable(p, fr_type_of(p->n->fn, item->initial));
+    FR_EACH (id, p->loop->blocks)
+        v.at_end[*id] = carry_through(item, loads, *id, v.at_start[*id]);
+    return end_variable(p, v, item->initial);
+}
+
+/* An item that the loop has not stored may be another thread's. Its value cannot tell, since that
+ * may never have been set. */
+static FrRef must_store(const Promoter *p, FrBuilder *b, const Item *item)
+{
+    if (item->evidence != IN_ALLOCATION || !find_chunk_loop(p->n, p->loop))
+        return item->is_there;
+    Variable v = begin_variable(p, fr_int64);
+    FR_EACH (id, p->loop->blocks)
+        v.at_end[*id] = stores_item(b->fn, item, *id) ? fr_i64(b, 1) : v.at_start[*id];
+    return fr_binary_int(b, FR_OP_NE, end_variable(p, v, fr_i64(b, 0)), 0);
 }
 
 static bool promote_in(FrNests *n, const FrCounted *loop)
@@ -309,9 +343,9 @@ static bool promote_in(FrNests *n, const FrCounted *loop)
     FrReplacements loads = fr_new_replacements(n->fn, n->scratch);
     edge = fr_open_exit(&b, loop);
     FR_EACH (item, p.items) {
-        FrRef last = carry(&p, item, &loads);
+        FrRef condition = must_store(&p, &b, item), last = carry(&p, item, &loads);
         if (!item->keeps_stores)
-            store_item(&b, item, last);
+            store_item(&b, item, last, condition);
     }
     fr_close_block(n->fn, &edge, b.block);
     fr_apply_replacements(&loads);
