@@ -1,6 +1,7 @@
 /* `if i < n` at the top of a loop over threads becomes the loop's bound. That spares the masks,
  * and the threads that would do nothing. */
 #include "executor/emit.h"
+#include "opt/rewrite.h"
 
 enum { MAX_DEPTH = 12, MAX_ROW = 1024 };
 

@@ -1,6 +1,7 @@
 #include "executor/homes.h"
 
 #include "executor/block.h"
+#include "opt/rewrite.h"
 
 enum {
     MAX_RECOMPUTED = 32, /* instructions for one value */

@@ -12,11 +12,6 @@ const FrInst *fr_sync_at(const FrFunc *fn, FrBlockId id)
     return fr_op_info[first->op].effects & FR_SYNCS ? first : NULL;
 }
 
-bool fr_is_harmless(const FrFunc *fn, const FrInst *inst)
-{
-    return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES) && !fr_may_trap(fn, inst);
-}
-
 bool fr_is_thread_coordinate(const FrInst *inst)
 {
     return inst->op == FR_OP_COORDINATE && (inst->imm.i <= FR_THREAD_Z || inst->imm.i == FR_LANE);

@@ -33,8 +33,6 @@ typedef struct {
 FrPieces fr_cut_kernel(const FrKernel *kernel, FrArena *scratch);
 /* The barrier or warp operation that starts the block, or NULL. */
 const FrInst *fr_sync_at(const FrFunc *fn, FrBlockId id);
-/* Whether it can run early, and more or less often than it was asked to. */
-bool fr_is_harmless(const FrFunc *fn, const FrInst *inst);
 bool fr_is_thread_coordinate(const FrInst *inst);
 
 /* prepare.c */

@@ -17,9 +17,9 @@ typedef struct {
     FrRefs captures;
 } Cutter;
 
-bool fr_is_pure(const FrInst *inst)
+bool fr_is_movable(const FrInst *inst)
 {
-    return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES) && inst->op != FR_OP_PART;
+    return fr_is_pure(inst) && inst->op != FR_OP_PART;
 }
 
 static void add_param(FrOpenClosure *body, const FrType *type)
@@ -44,7 +44,7 @@ static bool is_redone(Cutter *c, FrRef ref)
     if (c->sources[ref] == UNDECIDED) {
         const FrInst *inst = fr_inst(c->fn, ref);
         bool redone = inst->op == FR_OP_FETCH || fr_is_stream(inst);
-        for (uint32_t i = 0; i < inst->nargs && !redone && fr_is_pure(inst); i++)
+        for (uint32_t i = 0; i < inst->nargs && !redone && fr_is_movable(inst); i++)
             redone = is_redone(c, inst->args[i]);
         c->sources[ref] = redone ? REDONE : CAPTURED;
     }
@@ -200,7 +200,7 @@ static FrRef lift(FrBuilder *b, const FrFunc *fn, FrRef ref, FrRef *lifted, FrAr
     if (inst.op == FR_OP_BOUNDED)
         return lift(b, fn, inst.args[0], lifted, scratch);
     /* Outside the body, no check or branch guards a divisor. */
-    if (!fr_is_pure(&inst) || inst.op == FR_OP_COORDINATE || fr_may_trap(fn, &inst))
+    if (!fr_is_movable(&inst) || inst.op == FR_OP_COORDINATE || fr_may_trap(fn, &inst))
         return 0;
     inst.flags = 0;
     inst.args = fr_copy(scratch, inst.args, inst.nargs * sizeof(FrRef));
@@ -240,7 +240,7 @@ static FrRef bound_of(FrBuilder *b, const FrClosure *closure, FrRef ref, int dep
     if (inst->op == FR_OP_CONST && inst->imm.i >= FR_MAX_EXTENT)
         return 0;
     FrRef exact = fr_lift(b, closure, ref, scratch);
-    if (exact || depth == 0 || inst->nargs < 2 || !fr_is_pure(inst))
+    if (exact || depth == 0 || inst->nargs < 2 || !fr_is_movable(inst))
         return exact;
     FrRef x = bound_of(b, closure, inst->args[inst->op == FR_OP_SELECT], depth - 1, scratch);
     FrRef y = bound_of(b, closure, inst->args[inst->nargs - 1], depth - 1, scratch);

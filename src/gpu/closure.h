@@ -36,4 +36,4 @@ FrRef fr_lift_bound(FrBuilder *b, const FrClosure *closure, FrRef count, FrArena
 /* By ref. */
 bool *fr_find_used(const FrFunc *fn, FrArena *scratch);
 /* Has no effect, and may be worked out anywhere that its operands are known. */
-bool fr_is_pure(const FrInst *inst);
+bool fr_is_movable(const FrInst *inst);

@@ -59,7 +59,7 @@ static bool can_distribute(const Distributor *d, const FrInst *inst)
     case FR_OP_UNREACHABLE:
         return true;
     default:
-        return fr_is_work(inst) ? has_one_identity(d, inst) : fr_is_pure(inst);
+        return fr_is_work(inst) ? has_one_identity(d, inst) : fr_is_movable(inst);
     }
 }
 

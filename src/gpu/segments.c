@@ -27,7 +27,7 @@ static void need(Segmenter *g, FrRef ref)
     if (g->is_needed[ref])
         return;
     g->is_needed[ref] = true;
-    for (uint32_t i = 0; i < inst->nargs && (fr_is_pure(inst) || inst->op == FR_OP_LOAD); i++)
+    for (uint32_t i = 0; i < inst->nargs && (fr_is_movable(inst) || inst->op == FR_OP_LOAD); i++)
         need(g, inst->args[i]);
 }
 
@@ -37,7 +37,7 @@ static void need_operands(Segmenter *g, const FrInst *inst)
         FrSpace space = fr_sink_space(g->fn, inst);
         for (uint32_t axis = 0; axis < space.rank; axis++)
             need(g, space.shape[axis]);
-    } else if (!fr_is_pure(inst) && inst->op != FR_OP_CHECK &&
+    } else if (!fr_is_movable(inst) && inst->op != FR_OP_CHECK &&
                !(is_flagged(inst) && (inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE))) {
         for (uint32_t i = 0; i < inst->nargs; i++)
             need(g, inst->args[i]);
@@ -71,7 +71,7 @@ static void find_device_values(Segmenter *g, const FrCfg *cfg)
             bool comes_from_device =
                 inst->op == FR_OP_PART   ? is_flagged(fr_inst(g->fn, *inst->args))
                 : inst->op == FR_OP_LOAD ? is_flagged(inst)
-                                         : fr_is_pure(inst) && uses_device_value(g, inst);
+                                         : fr_is_movable(inst) && uses_device_value(g, inst);
             g->stays_on_device[*ref] = comes_from_device && !g->is_needed[*ref];
         }
     }
@@ -107,7 +107,7 @@ static uint32_t run_length(const Segmenter *g, const FrRef *refs, bool *is_taken
         is_taken[i] = is_for_one_thread(g, refs[i]);
         if (is_taken[i])
             length = i + 1;
-        else if (length == 0 || !fr_is_pure(fr_inst(g->fn, refs[i])))
+        else if (length == 0 || !fr_is_movable(fr_inst(g->fn, refs[i])))
             return length;
     }
 }

@@ -251,7 +251,6 @@ FrRef fr_fold(FrFunc *fn, const FrInst *inst)
     default:
         break;
     }
-    const FrOpInfo *info = &fr_op_info[inst->op];
-    bool is_pure_binary = info->nargs == 2 && !(info->effects & ~(unsigned)FR_COMMUTES);
+    bool is_pure_binary = fr_op_info[inst->op].nargs == 2 && fr_is_pure(inst);
     return is_pure_binary ? fold_binary(fn, inst->op, args[0], args[1]) : 0;
 }

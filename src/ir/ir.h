@@ -151,6 +151,12 @@ static inline bool fr_has_operand(const FrInst *inst, FrRef ref)
     return false;
 }
 
+/* Does it depend only on its operands, and do nothing else? */
+static inline bool fr_is_pure(const FrInst *inst)
+{
+    return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES);
+}
+
 static inline bool fr_is_listed(const FrBlockIds *list, FrBlockId id)
 {
     FR_EACH (listed, *list)

@@ -2,7 +2,7 @@
 
 bool fr_is_in_loop(const FrLoopNode *loop, FrBlockId id)
 {
-    const FrLoopNode *around = loop->innermost[id];
+    const FrLoopNode *around = id < loop->nblocks ? loop->innermost[id] : NULL;
     while (around && around->depth > loop->depth)
         around = around->parent;
     return around == loop;
@@ -61,6 +61,7 @@ FrLoopTree fr_find_loop_tree(const FrFunc *fn, const FrCfg *cfg, FrArena *scratc
             continue;
         found.span = back_edge->span;
         found.innermost = tree.innermost;
+        found.nblocks = fn->blocks.n;
         found.stretch.at = header;
         found.index = tree.loops.n;
         found.depth = found.parent ? found.parent->depth + 1 : 1;

@@ -142,8 +142,7 @@ static void add_instruction(Estimator *e, const FrLoopNode *loop, FrRef ref, Cos
     bool moves = is_phi || (inst->op == FR_OP_LOAD && fr_is_masked(batch, inst->block));
     int64_t delay = is_carried && !fr_step_of(batch->fn, loop, ref);
     for (uint32_t i = 0; i < inst->nargs && !is_carried; i++) {
-        FrBlockId home = fr_inst(batch->fn, inst->args[i])->block;
-        if (home == FR_NO_BLOCK || !fr_is_in_loop(loop, home))
+        if (!fr_is_made_in(batch->fn, loop, inst->args[i]))
             continue;
         moves |= *number_of(e, &e->moves, inst->args[i]) != 0;
         int64_t own = *number_of(e, &e->delays, inst->args[i]);

@@ -8,8 +8,7 @@ enum { MOST_LOOP_INSTRUCTIONS = 600, MOST_STEP = 1 << 20 };
 
 bool fr_is_outside_loop(const FrBatch *batch, FrRef ref)
 {
-    FrBlockId id = fr_inst(batch->fn, ref)->block;
-    return id == FR_NO_BLOCK || !fr_is_in_loop(batch->loop, id);
+    return !fr_is_made_in(batch->fn, batch->loop, ref);
 }
 
 bool fr_is_in_region(const FrBatch *batch, FrRef ref)
@@ -50,8 +49,7 @@ static bool only_reads(const FrInst *inst)
     if (inst->op == FR_OP_LOAD)
         return !(inst->flags & FR_OWNED);
     return inst->op == FR_OP_PHI || inst->op == FR_OP_CHECK || inst->op == FR_OP_KEEP ||
-           inst->op == FR_OP_JUMP || inst->op == FR_OP_BRANCH ||
-           !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES);
+           inst->op == FR_OP_JUMP || inst->op == FR_OP_BRANCH || fr_is_pure(inst);
 }
 
 static const FrBlockIds *loop_blocks(const FrBatch *batch)

@@ -84,7 +84,7 @@ bool fr_can_speculate(const FrInst *inst)
     case FR_OP_BOUNDED:
         return false;
     default:
-        return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES);
+        return fr_is_pure(inst);
     }
 }
 

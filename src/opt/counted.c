@@ -1,16 +1,11 @@
 #include "opt/counted.h"
 
 /* These keep the time spent in proportion to the function's size. */
-enum { MOST_CHANGES = 24, MOST_LOOP_SIZE = 400, MOST_INVARIANT_STEPS = 64 };
-
-bool fr_loop_has_block(const FrNests *n, const FrCounted *loop, FrBlockId id)
-{
-    return id < n->nblocks && fr_is_in_loop(loop->node, id);
-}
+enum { MOST_CHANGES = 24, MOST_LOOP_SIZE = 400 };
 
 bool fr_loop_defines(const FrNests *n, const FrCounted *loop, FrRef ref)
 {
-    return fr_loop_has_block(n, loop, fr_inst(n->fn, ref)->block);
+    return fr_is_made_in(n->fn, loop->node, ref);
 }
 
 const FrCounted *fr_counted_by(const FrNests *n, FrRef phi, FrBlockId user)
@@ -19,23 +14,11 @@ const FrCounted *fr_counted_by(const FrNests *n, FrRef phi, FrBlockId user)
     if (header >= n->nblocks || header == user || !n->tree.innermost[header])
         return NULL;
     const FrCounted *loop = &n->loops[n->tree.innermost[header]->index];
-    return loop->is_plain && loop->counter.phi == phi && fr_loop_has_block(n, loop, user) ? loop
-                                                                                          : NULL;
+    return loop->is_plain && loop->counter.phi == phi && fr_is_in_loop(loop->node, user) ? loop
+                                                                                         : NULL;
 }
 
 /* Finding */
-
-static bool is_pure(const FrInst *inst)
-{
-    return !(fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES);
-}
-
-bool fr_can_run_early(const FrFunc *fn, const FrInst *inst)
-{
-    int64_t divisor = 0;
-    return is_pure(inst) &&
-           (!fr_divides_integers(inst) || (fr_is_int(fn, inst->args[1], &divisor) && divisor > 0));
-}
 
 static bool find_ends(const FrFunc *fn, FrCounted *loop)
 {
@@ -75,7 +58,7 @@ static bool take_inst(const FrNests *n, FrCounted *loop, FrRef ref)
     case FR_OP_KEEP:
         return true;
     default:
-        return is_pure(inst);
+        return fr_is_pure(inst);
     }
 }
 
@@ -151,22 +134,9 @@ bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, con
 
 /* Invariants */
 
-static bool is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref, int *steps_left)
-{
-    const FrInst *inst = fr_inst(n->fn, ref);
-    if (!fr_loop_defines(n, loop, ref))
-        return true;
-    if (--*steps_left < 0 || !fr_can_run_early(n->fn, inst))
-        return false;
-    for (uint32_t i = 0; i < inst->nargs; i++)
-        if (!is_invariant(n, loop, inst->args[i], steps_left))
-            return false;
-    return true;
-}
-
 bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref)
 {
-    return is_invariant(n, loop, ref, &(int){MOST_INVARIANT_STEPS});
+    return fr_can_hoist(n->fn, loop->node, ref);
 }
 
 FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref)

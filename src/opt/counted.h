@@ -39,14 +39,11 @@ typedef struct {
  * whenever `change` says that it did. Says whether it ever did. */
 bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, const FrCounted *));
 
-bool fr_loop_has_block(const FrNests *n, const FrCounted *loop, FrBlockId id);
 bool fr_loop_defines(const FrNests *n, const FrCounted *loop, FrRef ref);
 /* The plain loop whose iterations this phi counts, if the block is in its body; otherwise NULL. */
 const FrCounted *fr_counted_by(const FrNests *n, FrRef phi, FrBlockId user);
 
-/* Has it no effect, whatever its operands are? */
-bool fr_can_run_early(const FrFunc *fn, const FrInst *inst);
-/* Is it the same in all iterations, and can it be worked out before the loop? */
+/* See fr_can_hoist. */
 bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref);
 /* Works out an invariant value in the builder's block. */
 FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref);

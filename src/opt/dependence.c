@@ -49,13 +49,6 @@ bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst)
            fr_type_of(fn, condition->args[0])->kind != FR_FLOAT;
 }
 
-FrRef fr_address_base(const FrFunc *fn, FrRef address)
-{
-    while (fr_inst(fn, address)->op == FR_OP_OFFSET)
-        address = fr_inst(fn, address)->args[0];
-    return address;
-}
-
 static int64_t times(Sum *s, int64_t x, int64_t y)
 {
     int64_t product = 0;
@@ -183,9 +176,9 @@ static bool is_in_gaps(const Sum *s, int64_t first_size, int64_t second_size)
 /* An array with an owner is not on the stack yet. */
 static bool is_slot_beside(const FrFunc *fn, const FrInst *slot, const FrInst *other)
 {
-    const FrInst *base = fr_inst(fn, fr_address_base(fn, other->args[1]));
+    const FrInst *base = fr_inst(fn, fr_base_of(fn, other->args[1]));
     FrOp owner = fr_inst(fn, other->args[0])->op;
-    return fr_inst(fn, fr_address_base(fn, slot->args[1]))->op == FR_OP_STACK &&
+    return fr_inst(fn, fr_base_of(fn, slot->args[1]))->op == FR_OP_STACK &&
            (base->op == FR_OP_STACK || owner == FR_OP_ALLOCATE || owner == FR_OP_PARAM ||
             owner == FR_OP_LOAD);
 }
@@ -200,8 +193,8 @@ static bool have_distinct_roots(const FrNests *n, const FrInst *x, const FrInst 
 bool fr_are_apart(const FrNests *n, const FrCounted *loop, FrRef x, FrRef y, FrDoubts *doubts)
 {
     const FrInst *first = fr_inst(n->fn, x), *second = fr_inst(n->fn, y);
-    FrRef base = fr_address_base(n->fn, first->args[1]);
-    if (base != fr_address_base(n->fn, second->args[1])) {
+    FrRef base = fr_base_of(n->fn, first->args[1]);
+    if (base != fr_base_of(n->fn, second->args[1])) {
         if (have_distinct_roots(n, first, second))
             return true;
     } else {

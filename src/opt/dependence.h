@@ -37,9 +37,6 @@ FrRef fr_emit_most_trips(const FrNests *n, const FrCounted *loop, const FrCounte
 /* The outermost loop, from `loop` on, before which the test can be made and is worth a copy. */
 const FrCounted *fr_place_for_test(const FrNests *n, const FrCounted *loop, const FrDoubts *doubts);
 
-/* The pointer or owner that an address is an offset from. */
-FrRef fr_address_base(const FrFunc *fn, FrRef address);
-
 /* By how many bytes the address moves in each iteration of `loop`, as an invariant value that is
  * not hoisted; 0 unless it is only the loop's index that selects along one axis. */
 FrRef fr_stride_along(const FrNests *n, const FrCounted *loop, FrRef address);

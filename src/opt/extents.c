@@ -172,8 +172,8 @@ typedef FR_VEC(Test) Tests;
 /* Within one array, only the items of a row go together. */
 static FrRef group_of(const FrFunc *fn, FrRef access, FrRef other)
 {
-    FrRef address = fr_inst(fn, access)->args[1], base = fr_address_base(fn, address);
-    if (base != fr_address_base(fn, fr_inst(fn, other)->args[1]))
+    FrRef address = fr_inst(fn, access)->args[1], base = fr_base_of(fn, address);
+    if (base != fr_base_of(fn, fr_inst(fn, other)->args[1]))
         return base;
     const FrInst *inst = fr_inst(fn, address);
     bool is_field = inst->op == FR_OP_OFFSET && inst->args[0] != base &&

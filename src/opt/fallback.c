@@ -33,7 +33,7 @@ static void merge_results(const FrNests *n, const FrCounted *loop, const Copy *c
 {
     FrRef *merged = FR_NEW(n->scratch, FrRef, c->values.count);
     for (FrBlockId id = 0; id < b->block; id++) {
-        if (fr_loop_has_block(n, loop, id))
+        if (fr_is_in_loop(loop->node, id))
             continue;
         FR_EACH (ref, fr_block(n->fn, id)->insts) {
             const FrInst *inst = fr_inst(n->fn, *ref);

@@ -296,7 +296,7 @@ static FrRef end_variable(const Promoter *p, Variable v, FrRef initial)
     FR_EACH (id, p->loop->blocks)
         FR_EACH (pred, fr_block(fn, *id)->preds)
             fr_add_operand(fn, v.at_start[*id],
-                           fr_loop_has_block(p->n, p->loop, *pred) ? v.at_end[*pred] : initial);
+                           fr_is_in_loop(p->loop->node, *pred) ? v.at_end[*pred] : initial);
     return v.at_start[p->loop->node->header];
 }
 

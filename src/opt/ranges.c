@@ -252,7 +252,7 @@ static FrRef improve(const Walk *w, FrRef ref)
 {
     FrInst *inst = fr_inst(w->fn, ref);
     FrInterval interval = w->here[ref];
-    if (inst->op != FR_OP_PHI && (fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES))
+    if (inst->op != FR_OP_PHI && !fr_is_pure(inst))
         return 0;
     if (interval.low == interval.high)
         return fr_int(w->fn, inst->type, (int64_t)interval.low);

@@ -13,7 +13,7 @@ enum { MOST_DEPTH = 6, MOST_UNROLLED_TRIPS = 8 };
 static bool varies(const FrFunc *fn, const FrLoopNode *loop, FrRef ref, unsigned depth)
 {
     const FrInst *inst = fr_inst(fn, ref);
-    if (inst->block == FR_NO_BLOCK || !fr_is_in_loop(loop, inst->block))
+    if (!fr_is_made_in(fn, loop, ref))
         return false;
     if (inst->op == FR_OP_PHI || inst->op == FR_OP_CALL_C)
         return true;

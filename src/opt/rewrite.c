@@ -92,6 +92,11 @@ bool fr_may_trap(const FrFunc *fn, const FrInst *inst)
     }
 }
 
+bool fr_is_harmless(const FrFunc *fn, const FrInst *inst)
+{
+    return fr_is_pure(inst) && !fr_may_trap(fn, inst);
+}
+
 bool fr_calls(const FrInst *inst, const char *symbol)
 {
     return inst->op == FR_OP_CALL_C && strcmp(inst->imm.text, symbol) == 0;

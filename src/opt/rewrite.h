@@ -27,6 +27,8 @@ uint32_t fr_count_phis(const FrFunc *fn, FrBlockId block);
 bool fr_contains_op(const FrFunc *fn, FrOp op);
 /* Whether this load or scalar operation could crash if it ran where it was not asked to. */
 bool fr_may_trap(const FrFunc *fn, const FrInst *inst);
+/* Whether it can run early, and more or less often than it was asked to. */
+bool fr_is_harmless(const FrFunc *fn, const FrInst *inst);
 /* Is it a CALL_C of this symbol? */
 bool fr_calls(const FrInst *inst, const char *symbol);
 /* Is it a CHECK that raises ZeroDivisionError? */

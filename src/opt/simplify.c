@@ -179,7 +179,7 @@ static FrRef equal_value(Simplifier *s, FrRef ref)
         return inst->args[0];
     if (inst->op == FR_OP_HOLD && fr_equals_int(s->fn, inst->args[0], 0))
         return inst->args[0];
-    if (fr_op_info[inst->op].effects & ~(unsigned)FR_COMMUTES)
+    if (!fr_is_pure(inst))
         return 0;
     order_operands(s->fn, inst);
     FrRef folded = fr_fold(s->fn, inst);

@@ -74,7 +74,7 @@ static Stage stage_of(const Splitter *s, FrRef ref)
     if (inst->op == FR_OP_PHI)
         return ref == s->loop->counter.phi ? EARLY : LATE;
     if (!fr_dominates(&s->n->cfg, inst->block, s->loop->latch) || gain_of(fn, inst) < 0 ||
-        !(inst->op == FR_OP_LOAD || fr_can_run_early(fn, inst)))
+        !(inst->op == FR_OP_LOAD || fr_is_harmless(fn, inst)))
         return LATE;
     Stage stage = gain_of(fn, inst) > 0 && !fr_is_invariant(s->n, s->loop, ref) ? COSTLY : EARLY;
     for (uint32_t i = 0; i < inst->nargs; i++) {

@@ -1,11 +1,30 @@
 #include "opt/trips.h"
 
-enum { MAX_DEPTH = 6, MOST_PLAIN_TRIPS = 1 << 24 };
+#include "opt/rewrite.h"
+
+enum { MAX_DEPTH = 6, MOST_PLAIN_TRIPS = 1 << 24, MOST_HOISTED = 64 };
 
 static bool is_invariant(const FrFunc *fn, const FrLoopNode *loop, FrRef ref)
 {
-    FrBlockId block = fr_inst(fn, ref)->block;
-    return block == FR_NO_BLOCK || !fr_is_in_loop(loop, block);
+    return !fr_is_made_in(fn, loop, ref);
+}
+
+static bool can_hoist(const FrFunc *fn, const FrLoopNode *loop, FrRef ref, int *steps_left)
+{
+    const FrInst *inst = fr_inst(fn, ref);
+    if (is_invariant(fn, loop, ref))
+        return true;
+    if (--*steps_left < 0 || !fr_is_harmless(fn, inst))
+        return false;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (!can_hoist(fn, loop, inst->args[i], steps_left))
+            return false;
+    return true;
+}
+
+bool fr_can_hoist(const FrFunc *fn, const FrLoopNode *loop, FrRef ref)
+{
+    return can_hoist(fn, loop, ref, &(int){MOST_HOISTED});
 }
 
 int fr_only_entry(const FrFunc *fn, const FrLoopNode *loop)

@@ -29,6 +29,9 @@ bool fr_dwindles(FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop);
 bool fr_is_bounded_by_memory(const FrFunc *fn, const FrCfg *cfg, const FrLoopNode *loop,
                              const FrCounter *counter);
 
+/* Is it the same in all iterations, and can it be worked out before the loop? */
+bool fr_can_hoist(const FrFunc *fn, const FrLoopNode *loop, FrRef ref);
+
 /* The position among the header's predecessors of the only one outside the loop, or -1. */
 int fr_only_entry(const FrFunc *fn, const FrLoopNode *loop);
 
