@@ -303,6 +303,18 @@ def test_ordered_sum_of_roots_is_vectorised():
     assert takes_roots_of_vectors(potential)
 
 
+def test_item_on_the_stack_that_was_never_set_is_stored():
+    @njit
+    def last_positive(a):
+        last = np.empty(2)
+        for k in range(len(a)):
+            if a[k] > 0:
+                last[0] = a[k]
+        return last[0]
+
+    check(last_positive, np.array([1.0, -2, 5.5, -1]))
+
+
 @pytest.mark.parametrize("parallel", [False, True])
 @pytest.mark.parametrize("where", ["inside", "outside"])
 def test_item_that_was_never_set_takes_any_value(parallel, where):
@@ -322,3 +334,14 @@ def test_item_that_was_never_set_takes_any_value(parallel, where):
         prange=prange,
     )
     check(njit(parallel=parallel)(f), np.array([[1.0, -2, 3.5, -1], [4, 0, -1, -1], [-1, 7, 8, 9]]))
+
+
+def test_sum_of_many_functions_still_polls():
+    f = function_from(f"""
+        def f(out, a):
+            for k in range(len(a)):
+                out[0] += {"math.atan(" * 20}a[k]{")" * 20}
+    """)
+    f = njit(f)
+    check(f, np.zeros(1), random(5), rtol=1e-12)
+    assert "unpolled" not in f._listing("scalar")

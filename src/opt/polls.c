@@ -63,6 +63,20 @@ static bool is_brief_routine(const FrUnit *unit, const char *symbol)
     return false;
 }
 
+static int64_t cost_of(const FrInst *inst)
+{
+    return inst->op == FR_OP_MATH || inst->op == FR_OP_CALL_C ? MATH_COST : 1;
+}
+
+bool fr_is_light_pass(const FrFunc *fn, const FrBlockIds *blocks)
+{
+    int64_t cost = 0;
+    FR_EACH (id, *blocks)
+        FR_EACH (ref, fr_block(fn, *id)->insts)
+            cost += cost_of(fr_inst(fn, *ref));
+    return cost <= MOST_PASS_COST;
+}
+
 /* An inner loop that has turned out never to repeat leaves its TRY behind, perhaps in a branch. */
 static bool guards_loop(const Poller *p, const FrLoopNode *loop, FrBlockId id)
 {
@@ -79,7 +93,7 @@ static void survey_block(const Poller *p, const FrLoopNode *loop, FrBlockId id)
     FR_EACH (ref, fr_block(p->fn, id)->insts) {
         const FrInst *inst = fr_inst(p->fn, *ref);
         bool calls_c = inst->op == FR_OP_CALL_C;
-        survey->cost += inst->op == FR_OP_MATH || calls_c ? MATH_COST : 1;
+        survey->cost += cost_of(inst);
         survey->stays_scalar |= inst->op == FR_OP_SUSPEND;
         /* The generator's own loop polls as it needs to. */
         if (id == loop->header && fr_calls(inst, "fr_rt_resume") && fr_may_leave(p->fn, loop, id)) {

@@ -7,6 +7,9 @@
 /* Polls for signals in each of the user's loops that could run for long, and guards recursion. */
 void fr_add_polls(const FrUnit *unit, FrArena *scratch);
 
+/* Are a loop's blocks so light that one pass over memory needs no poll? They hold no call. */
+bool fr_is_light_pass(const FrFunc *fn, const FrBlockIds *blocks);
+
 /* Checks the stack, and polls for signals, once in each cycle of calls. */
 void fr_guard_recursion(const FrUnit *unit, FrArena *scratch);
 

@@ -9,10 +9,11 @@
  * any other, the loop must be one pass that needs no poll, and if it can fail its stores stay. */
 #include "opt/dependence.h"
 #include "opt/passes.h"
+#include "opt/polls.h"
 #include "opt/uses.h"
 #include "runtime/abi.h"
 
-enum { MOST_ITEMS = 8, FEWEST_TRIPS_FOR_A_TEST = 12, MOST_SIZE_WITHOUT_POLL = 160 };
+enum { MOST_ITEMS = 8, FEWEST_TRIPS_FOR_A_TEST = 12 };
 
 /* How the address is known to be good. */
 typedef enum { STORED_BEFORE, STORED_IF_RUN, IN_ALLOCATION } Evidence;
@@ -101,7 +102,7 @@ static bool is_alone(const Promoter *p, FrRef store, FrDoubts *doubts)
 static bool needs_no_poll(const Promoter *p)
 {
     const FrCounted *loop = p->loop;
-    return !loop->inner && loop->size <= MOST_SIZE_WITHOUT_POLL &&
+    return !loop->inner && fr_is_light_pass(p->n->fn, &loop->blocks) &&
            fr_is_bounded_by_memory(p->n->fn, &p->n->cfg, loop->node, &loop->counter);
 }
 
