@@ -1,10 +1,12 @@
 """Inner loops that cannot be vectorised run for several iterations of the loop around them."""
 
+import ctypes
 import math
+import mmap
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises
+from support import assert_same, check, check_raises, isolated
 
 from ferrule import njit, prange
 
@@ -175,6 +177,61 @@ def test_no_lane_runs_past_a_check_that_it_would_fail():
     x[11] = 0.0
     check_raises(ZeroDivisionError, halvings, x, np.zeros(20))
     assert is_batched(halvings)
+
+
+def before_a_closed_page(array):
+    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)
+    end = ctypes.c_void_p(memory.ctypes.data + mmap.PAGESIZE)
+    assert ctypes.CDLL(None).mprotect(end, mmap.PAGESIZE, 0) == 0
+    moved = np.ndarray(array.shape, array.dtype, memory, mmap.PAGESIZE - array.nbytes)
+    moved[...] = array
+    return moved
+
+
+@isolated
+def test_no_lane_reads_past_a_marker_that_ends_the_loop():
+    @njit
+    def marked_inside(a, out):
+        for i in range(len(out)):
+            total = 0.0
+            for k in range(a.shape[1]):
+                if a[i, k] < 0:
+                    raise ValueError("the end")
+                total += a[i, k]
+            out[i] = total
+
+    @njit
+    def marked_before(a, out):
+        for i in range(len(out)):
+            assert a[i, 4] >= 0
+            total = 0.0
+            for k in range(a.shape[1]):
+                total += a[i, k]
+            out[i] = total
+
+    a = before_a_closed_page(np.ones((11, 5)))
+    a[-1, -1] = -1
+    for f, error in [(marked_inside, ValueError), (marked_before, AssertionError)]:
+        out = np.zeros(100)
+        with pytest.raises(error):
+            f(a, out)
+        assert list(out) == [5] * 10 + [0] * 90
+
+
+def test_a_raise_that_is_the_same_in_all_iterations_allows_batches():
+    @njit
+    def products(a, x, out):
+        for i in range(len(a)):
+            if a.shape[1] != len(x):
+                raise ValueError("the lengths differ")
+            total = 0.0
+            for k in range(len(x)):
+                total += a[i, k] * x[k]
+            out[i] = total
+
+    check(products, rng.random((20, 3)), rng.random(3), np.zeros(20))
+    check_raises(ValueError, products, rng.random((20, 3)), rng.random(4), np.zeros(20))
+    assert is_batched(products)
 
 
 def test_equal_inputs_give_equal_results_in_and_out_of_a_batch():

@@ -62,6 +62,13 @@ static bool dominates(const FrBatch *batch, FrBlockId a, FrBlockId b)
     return fr_dominates(&batch->all->cfg, a, b);
 }
 
+/* A `raise` or an `assert` may be how the loop ends, as at a marker in an array's last item. */
+static bool may_end_loop(const FrBatch *batch, const FrInst *inst)
+{
+    return inst->op == FR_OP_CHECK && inst->imm.fault->exception_class &&
+           !fr_can_hoist(batch->fn, batch->loop, inst->args[0]);
+}
+
 /* Also lists the stores. */
 static bool is_plain_loop(FrBatch *batch)
 {
@@ -76,7 +83,7 @@ static bool is_plain_loop(FrBatch *batch)
             const FrInst *inst = fr_inst(batch->fn, *ref);
             if (inst->op == FR_OP_STORE)
                 FR_PUSH(batch->all->scratch, batch->stores, *ref);
-            else if (!only_reads(inst))
+            else if (!only_reads(inst) || may_end_loop(batch, inst))
                 return false;
         }
     }
