@@ -22,6 +22,7 @@ from bench import (
     packages,
     peers,
     plain_numpy,
+    signals,
 )
 from bench.against_numba import SMALL
 
@@ -45,7 +46,7 @@ def main() -> int:
         kernels_agree = gpu.report()
         return 0 if kernels_agree & offload.report() & algorithms_gpu.report() else 1
     programs = measure.list_programs()
-    groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, SMALL]
+    groups = [*programs, cuda.GROUP, algorithms.GROUP, packages.GROUP, signals.GROUP, SMALL]
     groups += [compiling.PHASES, compiling.SCALING, churn.GROUP, peers.GROUP, growth.GROUP]
     known = [*groups, *(name for names in programs.values() for name in names)]
     if unknown := wanted.difference(known):
@@ -75,6 +76,8 @@ def main() -> int:
         compiling.report_phases(programs)
     if compiling.SCALING in wanted:
         all_agree &= compiling.report_scaling()
+    if signals.GROUP in wanted:
+        signals.report({group: programs[group] for group in ("loops", "arrays", "parallel")})
     if churn.GROUP in wanted:
         subprocess.run([sys.executable, "-m", churn.__name__], check=True)
     if SMALL in wanted:
