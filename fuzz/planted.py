@@ -36,7 +36,7 @@ FAULTS = (
     ),
     Fault(
         "the test for overlap forgets negative strides",
-        "src/opt/fill.c",
+        "src/opt/overlap.c",
         "fr_binary_int(b, FR_OP_MIN, reach, 0)",
         "fr_i64(b, 0)",
     ),

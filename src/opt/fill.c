@@ -1,126 +1,12 @@
 /* If a source overlaps the destination at run time, the same loops write to a temporary instead. */
 #include "opt/nest.h"
 #include "opt/order.h"
+#include "opt/overlap.h"
 #include "opt/rewrite.h"
 #include "opt/sinks.h"
 #include "runtime/abi.h"
 
-/* The addresses in [low, high). */
-typedef struct {
-    FrRef low, high;
-} Bytes;
-
-static FrRef address_of(const FrNest *n, const FrAccess *access)
-{
-    return fr_convert(n->b, access->cursor, fr_int64);
-}
-
-/* For an empty space the result is arbitrary, and either path does nothing. */
-static Bytes bytes_of(FrBuilder *b, FrView view, FrRef data)
-{
-    FrRef start = fr_convert(b, data, fr_int64), size = fr_i64(b, fr_size_of(view.type->item));
-    if (view.type->layout != FR_LAYOUT_ANY) {
-        for (uint32_t i = 0; i < view.type->ndim; i++)
-            size = fr_binary(b, FR_OP_MUL, size, view.shape[i]);
-        return (Bytes){start, fr_binary(b, FR_OP_ADD, start, size)};
-    }
-    FrRef below = fr_i64(b, 0), above = size;
-    for (uint32_t i = 0; i < view.type->ndim; i++) {
-        FrRef last = fr_binary_int(b, FR_OP_SUB, view.shape[i], 1);
-        FrRef reach = fr_binary(b, FR_OP_MUL, last, view.strides[i]);
-        below = fr_binary(b, FR_OP_ADD, below, fr_binary_int(b, FR_OP_MIN, reach, 0));
-        above = fr_binary(b, FR_OP_ADD, above, fr_binary_int(b, FR_OP_MAX, reach, 0));
-    }
-    return (Bytes){fr_binary(b, FR_OP_ADD, start, below), fr_binary(b, FR_OP_ADD, start, above)};
-}
-
-/* bool: each point does not just read the item that it then writes. */
-static FrRef differs(const FrNest *n, const FrAccess *source, const FrAccess *destination)
-{
-    FrBuilder *b = n->b;
-    if (source->array->item->bits != destination->array->item->bits)
-        return fr_int(b->fn, fr_bool, true);
-    FrRef result = fr_binary(b, FR_OP_NE, source->cursor, destination->cursor);
-    for (uint32_t axis = 0; axis < n->rank; axis++) {
-        FrRef apart = fr_binary(b, FR_OP_NE, source->strides[axis], destination->strides[axis]);
-        result = fr_binary(b, FR_OP_OR, result, apart);
-    }
-    return result;
-}
-
-static FrRef meets(FrBuilder *b, FrView source, FrRef data, const FrAccess *destination)
-{
-    Bytes read = bytes_of(b, source, data);
-    Bytes written = bytes_of(b, fr_view(b->fn, destination->ref), destination->cursor);
-    FrRef starts_before_end = fr_binary(b, FR_OP_LT, read.low, written.high);
-    FrRef ends_after_start = fr_binary(b, FR_OP_LT, written.low, read.high);
-    return fr_binary(b, FR_OP_AND, starts_before_end, ends_after_start);
-}
-
-static FrRef overlaps(const FrNest *n, const FrAccess *source, const FrAccess *destination)
-{
-    FrRef is_near = meets(n->b, fr_view(n->b->fn, source->ref), source->cursor, destination);
-    return fr_binary(n->b, FR_OP_AND, is_near, differs(n, source, destination));
-}
-
-static bool takes_only_arrays(const FrFunc *body)
-{
-    uint32_t naddresses = 0;
-    FR_EACH (param, body->params)
-        naddresses +=
-            fr_type_of(body, *param) == fr_owner || fr_type_of(body, *param) == fr_pointer;
-    return naddresses == 2 * body->arrays.n;
-}
-
-/* bool: a body may read the destination through something that it takes whole. */
-static FrRef is_read_by_a_body(const FrNest *n, const FrAliases *aliases)
-{
-    FrBuilder *b = n->b;
-    FrRef result = fr_int(b->fn, fr_bool, false);
-    FR_EACH (ref, n->stream.nodes) {
-        const FrInst *map = fr_inst(b->fn, *ref);
-        if (map->op != FR_OP_MAP)
-            continue;
-        if (!takes_only_arrays(map->imm.func) || (n->sink->flags & FR_NO_RUNTIME))
-            return fr_int(b->fn, fr_bool, true);
-        FR_EACH (array, map->imm.func->arrays) {
-            FrView view = fr_view_of_parts(array->type, map->args + array->first);
-            if (fr_may_alias(aliases, view.owner, n->accesses.at->owner))
-                result = fr_binary(b, FR_OP_OR, result, meets(b, view, view.data, n->accesses.at));
-        }
-    }
-    return result;
-}
-
-static bool is_handed_to_a_body(const FrNest *n, FrRef owner, const FrAliases *aliases)
-{
-    FR_EACH (ref, n->stream.nodes) {
-        const FrInst *node = fr_inst(n->b->fn, *ref);
-        for (uint32_t i = 0; i < node->nargs && node->op == FR_OP_MAP; i++)
-            if (fr_type_of(n->b->fn, node->args[i]) == fr_owner &&
-                !fr_precedes(aliases, node->args[i], owner))
-                return true;
-    }
-    return false;
-}
-
-FrRef fr_needs_temporary(const FrNest *n, FrRef fill, const FrAliases *aliases)
-{
-    FrBuilder *b = n->b;
-    const FrAccess *destination = n->accesses.at;
-    FrRef owner = destination->owner, needed = fr_int(b->fn, fr_bool, false);
-    if (destination->array->ndim == 0)
-        return needed;
-    bool is_fresh = fr_is_fresh(aliases, owner, fill);
-    if (n->stream.reads_anything && (!is_fresh || is_handed_to_a_body(n, owner, aliases)))
-        needed = is_read_by_a_body(n, aliases);
-    FR_EACH (source, n->accesses)
-        if (source->array && source->ref != destination->ref &&
-            !(is_fresh && fr_equals_int(b->fn, source->owner, 0)) &&
-            fr_may_alias(aliases, source->owner, owner))
-            needed = fr_binary(b, FR_OP_OR, needed, overlaps(n, source, destination));
-    return needed;
-}
+enum { SLAB_BYTES = 8192 };
 
 void fr_redirect_strides(FrNest *n, FrRef needed)
 {
@@ -139,13 +25,13 @@ void fr_redirect_strides(FrNest *n, FrRef needed)
 }
 
 /* Gives the temporary's owner, which is null if it is not needed. */
-static FrRef redirect(FrNest *n, FrRef needed)
+static FrRef redirect(FrNest *n, FrRef needed, FrRef count)
 {
     FrBuilder *b = n->b;
     FrAccess *destination = n->accesses.at;
     int64_t size = fr_size_of(destination->array->item);
     FrBlockId after = fr_begin_rare(b, fr_not(b, needed));
-    FrRef owner = FR_EMIT(b, ALLOCATE, fr_owner, .imm.i = size, FR_ARGS(n->count));
+    FrRef owner = FR_EMIT(b, ALLOCATE, fr_owner, .imm.i = size, FR_ARGS(count));
     fr_remember(b->fn->notes, fr_inst(b->fn, owner), "a temporary if a source may overlap it");
     FrRef data = fr_offset_bytes(b, owner, FR_DATA_OFFSET);
     fr_end_if(b, after);
@@ -197,89 +83,84 @@ static bool move_whole(const FrNest *n)
     return true;
 }
 
-/* bool: the loops visit the destination's items at rising addresses. */
-static FrRef rises(const FrNest *n)
+/* Stencils that update their own array */
+
+static bool reads_own_rows(const FrNest *n)
 {
-    FrBuilder *b = n->b;
-    const FrAccess *to = n->accesses.at;
-    FrRef result = fr_int(b->fn, fr_bool, true), covered = fr_i64(b, fr_size_of(to->array->item));
-    for (uint32_t axis = n->rank; axis-- > 0;) {
-        FrRef last = fr_binary_int(b, FR_OP_SUB, n->extents[axis], 1);
-        FrRef clears = fr_binary(b, FR_OP_OR, fr_binary(b, FR_OP_LE, covered, to->strides[axis]),
-                                 fr_binary_int(b, FR_OP_EQ, last, 0));
-        result = fr_binary(b, FR_OP_AND, result, clears);
-        covered =
-            fr_binary(b, FR_OP_ADD, covered, fr_binary(b, FR_OP_MUL, last, to->strides[axis]));
-    }
-    return result;
+    if (n->rank < 2 || n->stream.may_raise || n->stream.reads_anything ||
+        n->sink->flags & (FR_THREADED | FR_NO_RUNTIME))
+        return false;
+    FR_EACH (source, n->accesses)
+        if (source->array && source->owner == n->accesses.at->owner &&
+            source->cursor != n->accesses.at->cursor)
+            return true;
+    return false;
 }
 
-/* bool: going this way through rising addresses, each item is read before it is written. */
-static FrRef stays_ahead(const FrNest *n, bool is_backwards)
+/* So many rows that no source reaches further back; all of them, unless the sources that overlap
+ * the destination are merely shifted copies of it. */
+static FrRef slab_height(const FrNest *n, FrRef row_size, FrRef needed, const FrAliases *aliases)
 {
     FrBuilder *b = n->b;
     const FrAccess *to = n->accesses.at;
-    FrRef result = fr_int(b->fn, fr_bool, true);
+    FrRef is_shifted = fr_binary(b, FR_OP_AND, needed, fr_rises(n)), reach = fr_i64(b, 0);
     FR_EACH (source, n->accesses) {
-        if (!source->array || source->ref == to->ref)
+        if (!source->array || source->ref == to->ref ||
+            !fr_may_alias(aliases, source->owner, to->owner))
             continue;
-        FrRef ends[] = {address_of(n, to), address_of(n, source)};
-        FrRef leads = fr_binary(b, FR_OP_LE, ends[is_backwards], ends[!is_backwards]);
         FrAccess aligned = *source;
         aligned.cursor = to->cursor;
-        leads = fr_binary(b, FR_OP_AND, leads, fr_not(b, differs(n, &aligned, to)));
-        FrRef is_safe = fr_binary(b, FR_OP_OR, leads, fr_not(b, overlaps(n, source, to)));
-        result = fr_binary(b, FR_OP_AND, result, is_safe);
+        FrRef clashes = fr_overlaps(n, source, to);
+        FrRef is_unruly = fr_binary(b, FR_OP_AND, clashes, fr_strays_from(n, &aligned, to));
+        is_shifted = fr_binary(b, FR_OP_AND, is_shifted, fr_not(b, is_unruly));
+        FrRef behind = fr_binary(b, FR_OP_SUB, fr_address_of(n, to), fr_address_of(n, source));
+        reach = fr_binary(b, FR_OP_MAX, reach, fr_select(b, clashes, behind, fr_i64(b, 0)));
     }
-    return result;
+    FrRef least = fr_binary(b, FR_OP_DIV, reach, fr_binary_int(b, FR_OP_MAX, to->strides[0], 1));
+    FrRef fitting =
+        fr_binary(b, FR_OP_DIV, fr_i64(b, SLAB_BYTES), fr_binary_int(b, FR_OP_MAX, row_size, 1));
+    FrRef height = fr_binary_int(b, FR_OP_ADD, fr_binary(b, FR_OP_MAX, least, fitting), 1);
+    return fr_select(b, is_shifted, height, fr_binary_int(b, FR_OP_MAX, n->extents[0], 1));
 }
 
-static void turn_around(const FrNest *n, FrAccess *access, FrRef is_backwards)
+static FrNest slab_from(const FrNest *n, FrRef start, FrRef height)
 {
     FrBuilder *b = n->b;
-    FrRef *strides = FR_NEW(n->scratch, FrRef, n->rank), zero = fr_i64(b, 0);
-    for (uint32_t axis = 0; axis < n->rank; axis++) {
-        FrRef stride = access->strides[axis];
-        FrRef last = fr_binary_int(b, FR_OP_SUB, n->extents[axis], 1);
-        FrRef start = fr_select(b, is_backwards, last, zero);
-        access->cursor = access->array ? fr_offset(b, access->cursor, start, stride)
-                                       : fr_binary(b, FR_OP_ADD, access->cursor,
-                                                   fr_binary(b, FR_OP_MUL, start, stride));
-        strides[axis] = fr_select(b, is_backwards, fr_binary(b, FR_OP_SUB, zero, stride), stride);
-    }
-    access->strides = strides;
+    FrRef stop = fr_binary(b, FR_OP_MIN, fr_exact(b, FR_OP_ADD, start, height), n->extents[0]);
+    start = fr_binary(b, FR_OP_MIN, fr_binary_int(b, FR_OP_MAX, start, 0), stop);
+    return fr_slice_nest(n, 0, start, stop);
 }
 
-/* A device has no temporary. As in memmove, a scalar loop runs in the direction that is safe. */
-static void fill_in_order(FrNest n)
-{
-    FrBuilder *b = n.b;
-    FrRef forwards = stays_ahead(&n, false), backwards = stays_ahead(&n, true), no_state = 0;
-    FrRef has_order =
-        fr_binary(b, FR_OP_AND, rises(&n), fr_binary(b, FR_OP_OR, forwards, backwards));
-    FrRef is_trivial = fr_binary_int(b, FR_OP_LE, n.count, 1);
-    FR_EMIT(b, CHECK, fr_void, FR_ARGS(fr_binary(b, FR_OP_OR, is_trivial, has_order)),
-            .imm.fault = n.sink->imm.fault);
-    n.accesses.at = fr_copy(n.scratch, n.accesses.at, n.accesses.n * sizeof(FrAccess));
-    FR_EACH (access, n.accesses)
-        turn_around(&n, access, fr_not(b, forwards));
-    n.is_flat = n.is_unit = fr_int(b->fn, fr_bool, false);
-    fr_emit_loops(&n, fr_i64(b, 0), n.extents[0], &no_state);
-}
-
-static void fill_on_device(FrNest *n, FrRef may_clash)
+/* The temporary holds two slabs of rows, and stays in the cache. Each is copied back once the next
+ * has been worked out, since no later one reads it. */
+static void fill_in_slabs(FrNest *n, FrRef needed, const FrAliases *aliases)
 {
     FrBuilder *b = n->b;
-    FrRef no_state = 0;
-    FrBlockId usual = fr_new_block(b->fn), rare = fr_new_block(b->fn), after = fr_new_block(b->fn);
-    fr_inst(b->fn, fr_branch(b, fr_not(b, may_clash), usual, rare))->flags |= FR_LIKELY;
-    b->block = rare;
-    fill_in_order(*n);
-    fr_jump(b, after);
-    b->block = usual;
-    fr_plan_loops(n);
-    fr_emit_loops(n, fr_i64(b, 0), fr_nest_length(n), &no_state);
-    fr_end_if(b, after);
+    FrNest whole = *n;
+    whole.accesses.at = fr_copy(n->scratch, n->accesses.at, n->accesses.n * sizeof(FrAccess));
+    FrRef rows = n->extents[0], width = fr_i64(b, 1), zero = fr_i64(b, 0), no_state = 0;
+    for (uint32_t axis = 1; axis < n->rank; axis++)
+        width = fr_binary(b, FR_OP_MUL, width, n->extents[axis]);
+    FrRef row_size = fr_binary_int(b, FR_OP_MUL, width, fr_size_of(n->accesses.at->array->item));
+    FrRef height = slab_height(n, row_size, needed, aliases);
+    FrRef held = fr_binary(b, FR_OP_MIN, fr_binary_int(b, FR_OP_MUL, height, 2), rows);
+    FrRef temporary = redirect(n, needed, fr_binary(b, FR_OP_MUL, held, width));
+
+    /* Without a temporary, the first slab is the whole and the first half is the destination. */
+    FrLoop loop = fr_begin_loop(b, zero, fr_exact(b, FR_OP_ADD, rows, height), &zero, 1);
+    loop.step = height;
+    FrRef halves[] = {loop.carried[0], fr_binary(b, FR_OP_SUB, height, loop.carried[0])};
+    FrNest slab = slab_from(n, loop.index, height);
+    slab.accesses.at->cursor = fr_offset(b, n->accesses.at->cursor, halves[0], row_size);
+    fr_plan_loops(&slab);
+    fr_follow_memory(&slab);
+    fr_emit_loops(&slab, zero, fr_nest_length(&slab), &no_state);
+
+    FrNest earlier = slab_from(&whole, fr_exact(b, FR_OP_SUB, loop.index, height), height);
+    FrAccess destination = earlier.accesses.at[0];
+    earlier.accesses.at->cursor = fr_offset(b, n->accesses.at->cursor, halves[1], row_size);
+    copy_back(&earlier, &destination, temporary);
+    fr_end_loop(b, &loop, &halves[1], FR_SCALAR_LOOP);
 }
 
 void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena *scratch)
@@ -292,10 +173,14 @@ void fr_expand_fill(FrBuilder *b, FrRef fill, const FrAliases *aliases, FrArena 
     FrAccess destination = n.accesses.at[0];
     FrRef needed = fr_needs_temporary(&n, fill, aliases), no_state = 0;
     if (is_on_device && !n.stream.reads_anything && !fr_equals_int(b->fn, needed, 0)) {
-        fill_on_device(&n, needed);
+        fr_fill_on_device(&n, needed);
         return;
     }
-    FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed);
+    if (!is_on_device && !fr_equals_int(b->fn, needed, 0) && reads_own_rows(&n)) {
+        fill_in_slabs(&n, needed, aliases);
+        return;
+    }
+    FrRef temporary = fr_equals_int(b->fn, needed, 0) ? 0 : redirect(&n, needed, n.count);
     FrNest unflattened = n;
     fr_plan_loops(&n);
     fr_follow_memory(&n);
