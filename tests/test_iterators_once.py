@@ -27,6 +27,7 @@ def function(lines):
         "t = [reversed(a)]\nu = t.copy()\nreturn list(t.pop()), list(u.pop())",
         "t = [reversed(a)]\nreturn [list(it) for _ in range(n) for it in t]",
         "t = {1: reversed(a)}\nreturn list(t[1]), list(t[1])",
+        "it = reversed(a)\nreturn list(map(lambda _: list(it), range(n)))",
         "return list(zip(*(reversed(a),) * 2))",
         "return [list(it) for it in [reversed(a)] * n]",
     ],

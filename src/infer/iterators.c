@@ -106,7 +106,8 @@ static bool take(Checker *c, FrRef ref, FrRef operand)
     const FrInst *inst = fr_inst(c->typed->fn, ref);
     uint64_t items = items_taken(c, ref, operand), before = c->taken[operand];
     c->taken[operand] |= items;
-    bool repeats = fr_is_builtin(inst, "operator.mul") || fr_is_builtin(inst, "operator.imul");
+    bool repeats = fr_is_builtin(inst, "operator.mul") || fr_is_builtin(inst, "operator.imul") ||
+                   fr_is_builtin(inst, "ferrule._intrinsics.closure");
     return !items || (!(items & before) && !repeats && runs_once_for_each(c, inst, operand));
 }
 
