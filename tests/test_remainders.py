@@ -52,6 +52,19 @@ def test_what_is_invariant_far_or_unrolled_only_divides(dividend, loop):
     assert not guesses(f)
 
 
+def test_trial_division_only_divides():
+    @njit
+    def count_factors(limit):
+        count = 0
+        for n in range(2, limit):
+            for divisor in range(2, n):
+                count += n % divisor == 0
+        return count
+
+    check(count_factors, 30)
+    assert "!branchless" not in count_factors._listing("scalar")
+
+
 def test_a_while_loop_keeps_its_quotient_and_remainder_together():
     @njit
     def reverse(k):

@@ -2,7 +2,8 @@
  * and modular sums of one that is at most n away. A test is several times quicker than dividing.
  *
  * If x, x + n or x - n is in [0, n), it is the remainder. Any other case, as where n is negative,
- * divides as before. What is the same throughout a loop is left whole, so that it can be hoisted.
+ * divides as before. A sum that is the same throughout its loop is left whole: the remainder can be
+ * hoisted, or else the loop tries many divisors, and most are far smaller.
  */
 #include "opt/passes.h"
 #include "opt/rewrite.h"
@@ -94,7 +95,7 @@ void fr_guess_remainders(FrFunc *fn, FrArena *scratch)
     FR_EACH (id, cfg.order)
         FR_EACH (ref, fr_block(fn, *id)->insts)
             is_chosen[*ref] = tree.innermost[*id] && is_likely_near(fn, fr_inst(fn, *ref)) &&
-                              varies(fn, tree.innermost[*id], *ref, 0) &&
+                              varies(fn, tree.innermost[*id], fr_inst(fn, *ref)->args[0], 0) &&
                               !is_short(fn, tree.innermost[*id]);
     FrReplacements guessed = fr_new_replacements(fn, scratch);
     FR_EACH (id, cfg.order) {
