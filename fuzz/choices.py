@@ -16,18 +16,26 @@ def _filter(s: Scope, a: str, source: str) -> Lines:
         f"        {s.one_of(*moves, f'{a}[-1 - {k}] = {source}[{i}]')}",
         f"        {k} += 1",
     ]
-    return lines + ["    else:", f"        {source}[{i}] = {a}[{k}]"] * s.chance(0.3)
+    lines += ["    else:", f"        {source}[{i}] = {a}[{k}]"] * s.chance(0.3)
+    if s.chance(0.3):
+        lines[1:2] = [f"{i} = 0", f"while {i} < min(len({a}), len({source})):"]
+        lines.append(f"    {i} += 1")
+    return lines
 
 
 def _total(s: Scope, a: str, source: str) -> Lines:
     i, total = s.fresh("i"), s.declare("k", "float", "", (), False)
     tests = [f"{name}[{i}] {s.one_of('<', '>=')} {name}[0]" for name in (a, source)]
-    return [
-        f"{total} = {s.one_of(-0.0, 0.0, 1.0)}",
-        f"for {i} in range(min(len({a}), len({source}))):",
+    start, stop = f"{total} = {s.one_of(-0.0, 0.0, 1.0)}", f"min(len({a}), len({source}))"
+    body = [
         f"    if {' and '.join(tests[: s.one_of(1, 2)])}:",
         f"        {total} {s.one_of('+=', '-=', '*=')} float({source}[{i}])",
     ]
+    if s.chance(0.6):
+        return [start, f"for {i} in range({stop}):", *body]
+    row = s.fresh("i")
+    rows = [f"for {row} in range({stop}):", f"    for {i} in range({row}, min({row} + 3, {stop})):"]
+    return [start, *rows, *(f"    {line}" for line in body)]
 
 
 def _sift(s: Scope, a: str) -> Lines:

@@ -13,6 +13,9 @@ RNG = np.random.default_rng(3)
 RANDOM = RNG.integers(-9, 9, 200).astype(np.float64)
 SAMPLES = [RANDOM[:0], RANDOM[:1], RANDOM[:2], RANDOM[:5], RANDOM, np.sort(RANDOM)]
 SAMPLES.append(np.where(RANDOM == 3, np.nan, RANDOM))
+# Long enough for a loop to change between branching and selecting, both ways.
+PHASES = np.concatenate([np.tile(SAMPLES[-1], 6), np.full(11500, 4.0), np.tile(RANDOM, 15)])
+LONG = [PHASES[:511], PHASES[:513], PHASES[1200:1776], PHASES[: 64 + 2048], PHASES]
 
 
 def own_calls(f):
@@ -22,6 +25,10 @@ def own_calls(f):
 
 def is_branchless(f):
     return "!branchless" in f._listing("scalar")
+
+
+def has_two_forms(f):
+    return "fr_rt_plan_strip" in f._listing("scalar")
 
 
 # Recursion
@@ -134,6 +141,19 @@ def split(a):
 
 
 @njit
+def keep_while(a):
+    before = 0
+    i, k, last = -(len(a) // 3), -len(a), 0.5
+    while i < len(a):
+        last, before = a[i] * 2, k
+        if a[i] > 0:
+            a[k] = i
+            k += 1
+        i += 1
+    return i, k, last, before
+
+
+@njit
 def sift_down(heap):
     root = 0
     while 2 * root + 1 < len(heap):
@@ -145,21 +165,22 @@ def sift_down(heap):
     return root
 
 
-@pytest.mark.parametrize("f", [partition, split, sift_down])
+@pytest.mark.parametrize("f", [partition, split, keep_while, sift_down])
 def test_filters_and_heaps_select(f):
-    for a in SAMPLES:
+    for a in SAMPLES + LONG:
         check(f, a)
     assert is_branchless(f)
+    assert has_two_forms(f) == (f is not sift_down)
     assert "!unpredictable" in f._listing("llvm")
     assert ("prefetch" in f._listing("scalar")) == (f is sift_down)
 
 
 @pytest.mark.parametrize("shift", [-3, -1, 0, 1, 3, 100])
 def test_a_filter_touches_only_what_it_keeps(shift):
-    ours, theirs = RANDOM.copy(), RANDOM.copy()
+    ours, theirs = PHASES.copy(), PHASES.copy()
     for f, memory in ((keep_above, ours), (keep_above.py_func, theirs)):
-        memory[0] = f(memory[5:90], memory[5 + shift :], 0.0)
-        assert f(memory, memory[7:7], 100.0) == 0
+        memory[0] = f(memory[5:-200], memory[5 + shift :], 0.0)
+        assert f(memory, memory[7:7], np.inf) == 0
     assert_same(ours, theirs)
     assert is_branchless(keep_above)
 
@@ -177,6 +198,10 @@ def test_a_filter_stops_where_it_raises():
     with pytest.raises(ZeroDivisionError):
         keep_until_zero(np.array([2, 9, 3, 0, 1]), out)
     assert out.tolist() == [2, 3, 0, 0]
+    out = np.zeros(2000, np.int64)
+    with pytest.raises(ZeroDivisionError):
+        keep_until_zero(np.tile([2, 9, 3, 9, 9, 1, 9], 200) * (np.arange(1400) != 700), out)
+    assert out.tolist() == [2, 3, 1] * 100 + [0] * 1700
     assert is_branchless(keep_until_zero)
     checked = njit(boundscheck=True)(keep_above.py_func)
     check_raises(IndexError, checked, RANDOM, np.zeros(3), 0.0)
@@ -193,9 +218,63 @@ def test_filters_run_in_threads_and_generators():
         for i in prange(len(rows)):
             keep_above(rows[i], out[i], 0.0)
 
-    rows = RANDOM.reshape(20, 10)
-    check(by_rows, rows, np.zeros_like(rows))
-    assert list(counts(rows, np.zeros(10))) == (rows > 0).sum(axis=1).tolist()
+    for rows in (RANDOM.reshape(20, 10), PHASES.reshape(10, -1), PHASES.reshape(-1, 10)):
+        check(by_rows, rows, np.zeros_like(rows))
+        assert list(counts(rows, np.zeros(rows.size))) == (rows > 0).sum(axis=1).tolist()
+
+
+@pytest.mark.parametrize(
+    "loops",
+    [
+        "for i in range(len(a)):\n  for j in range(a.shape[1]):",
+        "for i in range(len(a) - 1, -len(a), -2):\n  for j in range(-a.shape[1], 0):",
+        "for i in range(len(a)):\n  for j in range(i % 7, min(i, a.shape[1])):",
+        "for j in (0, -1, 0):\n  for i in range(a.shape[0] * (a.shape[1] > 0)):",
+    ],
+)
+def test_strips_of_rows_cover_each_item_once(loops):
+    f = njit(
+        function_from(
+            f"def f(a, out):\n k, total = 0, 0.0\n {loops}\n"
+            "   if a[i, j] > 0 and a[i, j] != 7:\n"
+            "    out[k] = i; k += 1; total += a[i, j] * 0.3\n"
+            " return k, total"
+        )
+    )
+    for shape in [(0, 5), (900, 0), (15700, 1), (1570, 10), (157, 100), (10, 1570)]:
+        check(f, PHASES[: shape[0] * shape[1]].reshape(shape), np.zeros(48000, np.int32))
+    assert has_two_forms(f)
+
+
+def test_a_loop_that_cannot_have_two_forms_keeps_its_branch():
+    @njit
+    def near(points, out):
+        k = 0
+        for i in range(len(points)):
+            distance = 0.0
+            for x in points[i]:
+                distance += x * x
+            if distance < 50:
+                out[k] = i
+                k += 1
+
+    check(near, RANDOM.reshape(100, 2), np.zeros(100))
+    assert not is_branchless(near)
+
+
+def test_one_term_under_one_test_is_always_masked():
+    @njit
+    def positive_total(a):
+        total = 0.0
+        for x in a:
+            if x > 0:
+                total += x
+        return total
+
+    for a in SAMPLES:
+        check(positive_total, a / 7)
+    assert is_branchless(positive_total)
+    assert not has_two_forms(positive_total)
 
 
 @pytest.mark.parametrize("operator", "+-*")
@@ -211,8 +290,10 @@ def test_a_total_that_skips_items_keeps_every_bit(operator):
     )
     for total in (0.0, -0.0, 1.5, -np.inf):
         check(f, total, np.full(9, 7.0), RANDOM[:0])
-    for keys in SAMPLES:
-        check(f, 0.5, keys, np.where(keys < 5, (RANDOM[: len(keys)] + 0.5) / 7, np.nan))
+        check(f, total, np.full(700, 7.0), RANDOM[:0])
+    for keys in SAMPLES + LONG:
+        terms = np.resize(RANDOM + 0.5, len(keys)) / 7
+        check(f, 0.5, keys, np.where(keys < 5, terms, np.nan))
     assert is_branchless(f)
     selected = "i64" if platform.machine() == "x86_64" else "double"
     assert re.search(rf"select i1 %\d+, {selected} .* !unpredictable", f._listing("llvm"))

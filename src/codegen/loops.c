@@ -65,7 +65,13 @@ void fr_annotate_access(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
     fr_set_metadata(access, "llvm.access.group", loop->access_group);
 }
 
-/* Does the loop add floats to a variable, in an order that must be kept? */
+static bool adds_in_order(const FrFunc *fn, FrRef sum, FrRef total)
+{
+    const FrInst *inst = fr_inst(fn, sum);
+    return inst->op == FR_OP_ADD && !(inst->flags & FR_REASSOC) && fr_has_operand(inst, total);
+}
+
+/* Does the loop add floats to a variable, perhaps under a test, in an order that must be kept? */
 static bool has_ordered_sum(const FrFunc *fn, FrBlockId header, FrBlockId latch)
 {
     uint32_t edge = fr_pred_index(fn, header, latch);
@@ -73,10 +79,15 @@ static bool has_ordered_sum(const FrFunc *fn, FrBlockId header, FrBlockId latch)
         const FrInst *phi = fr_inst(fn, *ref);
         if (phi->op != FR_OP_PHI)
             break;
-        const FrInst *next = fr_inst(fn, phi->args[edge]);
-        if (phi->type->kind == FR_FLOAT && next->op == FR_OP_ADD && !(next->flags & FR_REASSOC) &&
-            (next->args[0] == *ref || next->args[1] == *ref))
+        if (phi->type->kind != FR_FLOAT)
+            continue;
+        if (adds_in_order(fn, phi->args[edge], *ref))
             return true;
+        const FrInst *next = fr_inst(fn, phi->args[edge]);
+        for (uint32_t i = 0; next->op == FR_OP_PHI && fr_has_operand(next, *ref) && i < next->nargs;
+             i++)
+            if (adds_in_order(fn, next->args[i], *ref))
+                return true;
     }
     return false;
 }

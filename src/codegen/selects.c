@@ -10,6 +10,15 @@ static unsigned width_of(LLVMTypeRef type)
     return kind == LLVMDoubleTypeKind ? 64 : kind == LLVMFloatTypeKind ? 32 : 0;
 }
 
+/* It has one by a mask, which a comparison of the same type gives if nothing else uses that. */
+static bool has_mask(LLVMValueRef select)
+{
+    LLVMValueRef test = LLVMGetOperand(select, 0);
+    return LLVMIsAFCmpInst(test) && !LLVMGetNextUse(LLVMGetFirstUse(test)) &&
+           LLVMGetInstructionParent(test) == LLVMGetInstructionParent(select) &&
+           LLVMTypeOf(LLVMGetOperand(test, 0)) == LLVMTypeOf(select);
+}
+
 static void select_bits(const FrModule *module, LLVMValueRef select, LLVMValueRef mark)
 {
     LLVMBuilderRef b = module->builder;
@@ -32,6 +41,6 @@ void fr_keep_select(const FrModule *module, LLVMValueRef inst)
         return;
     LLVMValueRef mark =
         LLVMGetMetadata(inst, LLVMGetMDKindIDInContext(module->context, kind, sizeof kind - 1));
-    if (mark)
+    if (mark && !has_mask(inst))
         select_bits(module, inst, mark);
 }

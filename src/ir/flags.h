@@ -20,7 +20,7 @@ typedef uint64_t FrFlags;
     X(NO_WRAP,        "no_wrap")     /* signed ADD, SUB, MUL or a narrowing CONVERT loses nothing */ \
     X(FITS_INT32,     "fits_int32")  /* so does the integer of a CONVERT to or from a float */ \
     X(EXTENT,         "extent")      /* an int64 in [0, FR_MAX_EXTENT] */ \
-    X(BRANCHLESS,     "branchless")  /* a SELECT that must not become a branch */ \
+    X(BRANCHLESS,     "branchless")  /* a SELECT that must stay one; a trace in opt/adaptive.h */ \
     \
     /* Memory. */ \
     X(UNALIGNED,      "unaligned")   /* LOAD, STORE */ \

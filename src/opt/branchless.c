@@ -1,28 +1,39 @@
 /* Runs both arms of a small `if` in a loop, and selects, where its condition comes from data. A
  * select costs a little every time, and makes what follows wait for the condition; a branch costs
- * much, but only when it is mispredicted. Three shapes gain far more on random data than they lose
- * on ordered data:
+ * much, but only when it is mispredicted. Three shapes gain on random data:
  *
  *   if keeps(a[i]): out[k] = a[i]; k += 1      no later condition waits for k
  *   if keeps(a[i]): total += b[i]              nor for total; a float one otherwise adds -0.0
  *   if a[c] < a[c + 1]: c += 1                 on the way down a heap, whose next levels are
  *                                              prefetched in place of the processor's guess
  *
+ * The first two lose where the condition seldom changes, unless they are very small. So they select
+ * in one of two forms of their loop (see adaptive.c), and not at all where it cannot have two.
+ *
  * An arm holds only operations that cannot fail. Its accesses go to a spare slot on the stack when
  * it is not taken, so the program's memory sees exactly the accesses that it did before. */
+#include "opt/adaptive.h"
 #include "opt/blocks.h"
 #include "opt/passes.h"
-#include "opt/rewrite.h"
-#include "opt/trips.h"
 
 enum { MOST_ARM_SIZE = 16, MOST_ACCESSES = 4, MOST_SEARCHED = 64, MOST_ROUNDS = 4 };
+enum { MOST_ADAPTED = 8, TRACE_SIZE = 3 };
+
+typedef enum { NEVER, IF_ERRATIC, ALWAYS } Gain;
+
+typedef struct {
+    FrLoopForms at[MOST_ADAPTED];
+    uint32_t n;
+    uint32_t nturned; /* `while` loops that were given a test at the top */
+} Adapted;
 
 typedef struct {
     FrFunc *fn;
     const FrLoopNode *loop;
-    FrBlockId above; /* the loop */
+    const FrCfg *cfg;
     FrBlockId top, arms[2], join;
     FrRef condition;
+    const FrLoopForms *forms; /* if the loop has two */
 } Diamond;
 
 typedef struct {
@@ -33,7 +44,7 @@ typedef struct {
 
 static bool is_access(const FrInst *inst)
 {
-    return inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE;
+    return inst->op == FR_OP_LOAD || (inst->op == FR_OP_STORE && !fr_is_trace(inst));
 }
 
 static bool varies(const Diamond *d, FrRef ref)
@@ -112,17 +123,21 @@ static bool is_float_total(const Diamond *d, FrRef phi)
 
 static bool is_plain_arm(const FrFunc *fn, const FrBlock *arm)
 {
-    if (arm->preds.n != 1 || arm->nsuccs != 1 || arm->insts.n > MOST_ARM_SIZE)
+    if (arm->preds.n != 1 || arm->nsuccs != 1)
         return false;
-    uint32_t accesses = 0;
+    uint32_t accesses = 0, most_size = MOST_ARM_SIZE;
     for (uint32_t at = 0; at + 1 < arm->insts.n; at++) {
         const FrInst *inst = fr_inst(fn, arm->insts.at[at]);
+        if (fr_is_trace(inst)) {
+            most_size += TRACE_SIZE;
+            continue;
+        }
         FrRef item = inst->op == FR_OP_STORE ? inst->args[2] : arm->insts.at[at];
         if (is_access(inst) ? !fr_is_real(fr_type_of(fn, item)) : !fr_can_speculate(inst))
             return false;
         accesses += is_access(inst);
     }
-    return accesses <= MOST_ACCESSES;
+    return accesses <= MOST_ACCESSES && arm->insts.n <= most_size;
 }
 
 static bool find_diamond(Diamond *d)
@@ -173,7 +188,7 @@ static bool arms_contain(const Diamond *d, FrOp op)
 {
     for (int side = 0; side < 2; side++)
         FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts)
-            if (fr_inst(d->fn, *ref)->op == op)
+            if (fr_inst(d->fn, *ref)->op == op && !fr_is_trace(fr_inst(d->fn, *ref)))
                 return true;
     return false;
 }
@@ -249,6 +264,77 @@ static const FrInst *find_child(const Diamond *d)
     return first;
 }
 
+/* Selects among integers alone cost next to nothing, and are often vectorised. */
+static bool only_counts(const Diamond *d)
+{
+    for (uint32_t i = 0, count = fr_count_phis(d->fn, d->join); i < count; i++) {
+        FrRef phi = fr_block(d->fn, d->join)->insts.at[i];
+        if (is_chosen(d, phi) && is_float_total(d, phi))
+            return false;
+    }
+    return !arms_contain(d, FR_OP_LOAD) && !arms_contain(d, FR_OP_STORE);
+}
+
+/* A load of the same item before the branch, with no write since; or 0. */
+static FrRef earlier_load(const Diamond *d, const FrInst *load)
+{
+    const FrRefs *insts = &fr_block(d->fn, d->top)->insts;
+    for (uint32_t back = 1; back <= insts->n && back <= MOST_SEARCHED; back++) {
+        FrRef ref = insts->at[insts->n - back];
+        const FrInst *inst = fr_inst(d->fn, ref);
+        if (fr_effects(d->fn, inst) & FR_WRITES && !fr_is_trace(inst))
+            break;
+        if (inst->op == FR_OP_LOAD && inst->args[1] == load->args[1] && inst->type == load->type)
+            return ref;
+    }
+    return 0;
+}
+
+/* Does every iteration compare floats, to add one at hand to a total? LLVM would not branch there
+ * either, but its select would hold up the total. */
+static bool is_one_masked_term(const Diamond *d)
+{
+    const FrInst *test = fr_inst(d->fn, d->condition);
+    if (test->op == FR_OP_XOR)
+        test = fr_inst(d->fn, test->args[0]);
+    if (test->nargs == 0 || fr_type_of(d->fn, test->args[0])->kind != FR_FLOAT ||
+        !fr_dominates(d->cfg, d->top, fr_above_latches(d->fn, d->cfg, d->loop)))
+        return false;
+    uint32_t count = 0;
+    for (int side = 0; side < 2; side++) {
+        FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts) {
+            const FrInst *inst = fr_inst(d->fn, *ref);
+            if (inst->op == FR_OP_JUMP || (inst->op == FR_OP_LOAD && earlier_load(d, inst)))
+                continue;
+            if (inst->type != fr_type_of(d->fn, test->args[0]))
+                return false;
+            count++;
+        }
+    }
+    return count == 1;
+}
+
+/* The cost of selecting is then lost in that of the call. */
+static bool waits_for_routine(const Diamond *d)
+{
+    Sources sources = sources_of(d, d->condition);
+    FR_EACH (source, sources)
+        if (fr_inst(d->fn, *source)->op == FR_OP_CALL_C)
+            return true;
+    return false;
+}
+
+static Gain find_gain(Diamond *d)
+{
+    if (!d->loop || d->loop->flags & FR_BATCHED || !find_diamond(d) || !comes_from_data(d))
+        return NEVER;
+    if (find_child(d))
+        return ALWAYS;
+    if (!(compacts(d) || accumulates(d)) || seeks_match(d) || waits_for_choice(d, d->condition))
+        return NEVER;
+    return only_counts(d) || is_one_masked_term(d) || waits_for_routine(d) ? ALWAYS : IF_ERRATIC;
+}
+
 /* Changing */
 
 static FrRef if_taken(const Diamond *d, FrBuilder *b, int side, FrRef value, FrRef otherwise)
@@ -257,21 +343,6 @@ static FrRef if_taken(const Diamond *d, FrBuilder *b, int side, FrRef value, FrR
     if (fr_inst(b->fn, chosen)->op == FR_OP_SELECT)
         fr_inst(b->fn, chosen)->flags |= FR_BRANCHLESS;
     return chosen;
-}
-
-/* A load of the same item in the builder's block, with no write since; or 0. */
-static FrRef earlier_load(const FrBuilder *b, const FrInst *load)
-{
-    const FrRefs *insts = &fr_block(b->fn, b->block)->insts;
-    for (uint32_t back = 1; back <= insts->n && back <= MOST_SEARCHED; back++) {
-        FrRef ref = insts->at[insts->n - back];
-        const FrInst *inst = fr_inst(b->fn, ref);
-        if (fr_effects(b->fn, inst) & FR_WRITES)
-            break;
-        if (inst->op == FR_OP_LOAD && inst->args[1] == load->args[1] && inst->type == load->type)
-            return ref;
-    }
-    return 0;
 }
 
 /* As integers, or LLVM would see the slot for what it is and bring the branch back. */
@@ -285,23 +356,28 @@ static FrRef divert(const Diamond *d, FrBuilder *b, int side, FrRef pointer, FrR
 static FrRef zeroed_slot(const Diamond *d)
 {
     FrBuilder b = {.fn = d->fn, .span = d->loop->span};
-    FrRef last = fr_reopen(&b, d->above);
+    FrRef last = fr_reopen(&b, d->cfg->idom[d->loop->header]);
     FrRef spare = fr_stack(&b, 1);
     fr_store_slot(&b, spare, 0, fr_i64(&b, 0));
-    fr_append_inst(d->fn, d->above, last);
+    fr_append_inst(d->fn, b.block, last);
     return spare;
 }
 
-static void hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *reloads)
+/* Gives the way that the last trace in the arm held, or 0. */
+static FrRef hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *reloads)
 {
     FrRefs *insts = &fr_block(d->fn, d->arms[side])->insts;
-    FrRef zero = 0, sink = fr_stack(b, 1); /* apart, so that no load waits for a store */
+    FrRef way = 0, zero = 0, sink = fr_stack(b, 1); /* apart, so that no load waits for a store */
     for (uint32_t at = 0; at + 1 < insts->n; at++) {
         FrRef ref = insts->at[at];
         FrInst *inst = fr_inst(d->fn, ref);
+        if (fr_is_trace(inst)) {
+            way = inst->args[2];
+            continue;
+        }
         /* What held under the condition may not hold without it. */
         inst->flags &= ~(FR_NO_WRAP | FR_EXTENT | FR_INDEPENDENT | FR_NNAN | FR_NINF);
-        if (inst->op == FR_OP_LOAD && (reloads->by[ref] = earlier_load(b, inst)))
+        if (inst->op == FR_OP_LOAD && (reloads->by[ref] = earlier_load(d, inst)))
             continue;
         if (inst->op == FR_OP_LOAD && !zero)
             zero = zeroed_slot(d);
@@ -311,6 +387,7 @@ static void hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *
     }
     insts->at[0] = insts->at[insts->n - 1];
     insts->n = 1;
+    return way;
 }
 
 /* The total does not pass through the select. What it takes in place of a term leaves every float
@@ -347,35 +424,67 @@ static void prefetch_below(FrBuilder *b, const FrInst *child)
                 FR_ARGS(fr_offset(b, place, fr_i64(b, distance), child->args[2])));
 }
 
+/* All ways that do nothing count as one, since `p and q` may well be compiled to one branch. */
+static void hoist_arms(const Diamond *d, FrBuilder *b, Gain gain, FrReplacements *reloads)
+{
+    FrRef ways[2];
+    bool is_traced = gain == IF_ERRATIC;
+    int64_t nbusy = 0;
+    for (int side = 0; side < 2; side++) {
+        bool is_busy = fr_block(d->fn, d->arms[side])->insts.n > 1;
+        nbusy += is_busy;
+        FrRef inner = hoist_arm(d, b, side, reloads);
+        is_traced |= inner != 0;
+        ways[side] = inner ? inner : fr_i64(b, is_busy ? nbusy : 0);
+    }
+    if (is_traced)
+        fr_emit_trace(b, d->forms, if_taken(d, b, 0, ways[0], ways[1]));
+}
+
 /* Leaves a branch that is always taken, for simplifying to remove. */
-static void flatten(const Diamond *d, const FrInst *child, FrReplacements *reloads)
+static void flatten(const Diamond *d, Gain gain, FrReplacements *reloads)
 {
     FrFunc *fn = d->fn;
+    const FrInst *child = find_child(d);
     FrBuilder b = {.fn = fn, .span = fr_terminator(fn, d->top)->span};
     fr_reopen(&b, d->top);
     if (child)
         prefetch_below(&b, child);
-    for (int side = 0; side < 2; side++)
-        hoist_arm(d, &b, side, reloads);
+    hoist_arms(d, &b, gain, reloads);
     choose_values(d, &b);
     FR_EMIT(&b, BRANCH, fr_void, FR_ARGS(fr_int(fn, fr_bool, true)));
 }
 
-static bool flatten_innermost(FrFunc *fn, FrArena *scratch)
+static bool lies_in(const FrLoopNode *loop, FrBlockId header)
+{
+    return loop->header == header || (loop->parent && loop->parent->header == header);
+}
+
+static const FrLoopForms *forms_of(const Adapted *adapted, const FrLoopNode *loop)
+{
+    FR_EACH (forms, *adapted)
+        if (lies_in(loop, forms->branching) || lies_in(loop, forms->selecting))
+            return forms;
+    return NULL;
+}
+
+/* Sets `wants_forms` if it leaves a branch in a loop that has only one. */
+static bool flatten_innermost(FrFunc *fn, const Adapted *adapted, bool *wants_forms,
+                              FrArena *scratch)
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrLoopTree tree = fr_find_loop_tree(fn, &cfg, scratch);
     FrReplacements reloads = fr_new_replacements(fn, scratch);
     bool changed = false;
     FR_EACH (id, cfg.order) {
-        Diamond d = {.fn = fn, .loop = tree.innermost[*id], .top = *id};
-        if (!d.loop || d.loop->flags & FR_BATCHED || !find_diamond(&d) || !comes_from_data(&d))
+        Diamond d = {.fn = fn, .cfg = &cfg, .loop = tree.innermost[*id], .top = *id};
+        Gain gain = find_gain(&d);
+        if (gain == NEVER)
             continue;
-        d.above = cfg.idom[d.loop->header];
-        const FrInst *child = find_child(&d);
-        if (child || ((compacts(&d) || accumulates(&d)) && !seeks_match(&d) &&
-                      !waits_for_choice(&d, d.condition))) {
-            flatten(&d, child, &reloads);
+        d.forms = forms_of(adapted, d.loop);
+        *wants_forms |= gain == IF_ERRATIC && !d.forms;
+        if (gain == ALWAYS || (d.forms && lies_in(d.loop, d.forms->selecting))) {
+            flatten(&d, gain, &reloads);
             changed = true;
         }
     }
@@ -384,11 +493,45 @@ static bool flatten_innermost(FrFunc *fn, FrArena *scratch)
     return changed;
 }
 
+/* Says whether it changed one. */
+static bool adapt_one_loop(FrFunc *fn, Adapted *adapted, FrArena *scratch)
+{
+    FrNests n = {.fn = fn, .scratch = scratch};
+    if (adapted->n == MOST_ADAPTED || !fr_analyse_nests(&n))
+        return false;
+    FR_EACH (id, n.cfg.order) {
+        Diamond d = {.fn = fn, .cfg = &n.cfg, .loop = n.tree.innermost[*id], .top = *id};
+        if (find_gain(&d) != IF_ERRATIC || forms_of(adapted, d.loop))
+            continue;
+        const FrCounted *own = &n.loops[d.loop->index], *loop = fr_loop_to_adapt(&n, own);
+        if (!loop && !own->inner && adapted->nturned < MOST_ADAPTED && fr_test_at_top(&n, own)) {
+            adapted->nturned++;
+            return true;
+        }
+        if (loop) {
+            adapted->at[adapted->n++] = fr_make_forms(&n, loop);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Each round takes one more test of `if p and q`, or of a row of `elif`s. */
 void fr_remove_branches(FrFunc *fn, FrArena *scratch)
 {
-    for (int round = 0; round < MOST_ROUNDS && flatten_innermost(fn, scratch); round++) {
+    Adapted adapted = {0};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        uint32_t before = adapted.n;
+        bool wants_forms = false, changed = flatten_innermost(fn, &adapted, &wants_forms, scratch);
+        while (wants_forms)
+            wants_forms = adapt_one_loop(fn, &adapted, scratch);
+        if (adapted.n > before)
+            flatten_innermost(fn, &adapted, &wants_forms, scratch);
+        else if (!changed)
+            break;
         fr_simplify(fn, scratch);
         fr_remove_dead(fn, scratch);
     }
+    if (adapted.n > 0)
+        fr_expand_traces(fn);
 }

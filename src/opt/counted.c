@@ -99,7 +99,7 @@ static void find_plain_loops(FrNests *n)
             n->loops[i].parent->is_plain = false;
 }
 
-static bool analyse(FrNests *n)
+bool fr_analyse_nests(FrNests *n)
 {
     n->nblocks = n->fn->blocks.n;
     n->cfg = fr_analyse_cfg(n->fn, n->scratch);
@@ -116,7 +116,7 @@ bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, con
     uint32_t nblocks = fn->blocks.n, nchanges = 0;
     bool *was_offered = FR_NEW(scratch, bool, nblocks);
     FrNests n = {.fn = fn, .scratch = scratch};
-    for (bool changed = true; changed && nchanges < MOST_CHANGES && analyse(&n);) {
+    for (bool changed = true; changed && nchanges < MOST_CHANGES && fr_analyse_nests(&n);) {
         changed = false;
         for (uint32_t i = 0; i < n.tree.loops.n && !changed; i++) {
             const FrCounted *loop = &n.loops[i];

@@ -35,6 +35,9 @@ typedef struct {
     uint32_t nblocks;
 } FrNests;
 
+/* Fills in the rest from `fn` and `scratch`. False if there is no loop. */
+bool fr_analyse_nests(FrNests *n);
+
 /* Offers each of the user's plain loops once, outer ones first, and analyses the function again
  * whenever `change` says that it did. Says whether it ever did. */
 bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, const FrCounted *));
@@ -56,6 +59,9 @@ bool fr_has_invariant_ends(const FrNests *n, const FrCounted *loop, const FrCoun
 FrOpenBlock fr_open_edge(FrBuilder *b, FrBlockId from, FrBlockId to);
 FrOpenBlock fr_open_entry(FrBuilder *b, const FrCounted *loop);
 FrOpenBlock fr_open_exit(FrBuilder *b, const FrCounted *loop);
+
+/* Moves the test of a `while` loop that counts to its header, and says whether it could. */
+bool fr_test_at_top(const FrNests *n, const FrCounted *loop);
 
 /* Unless `condition` holds, a copy of the loop as it is now runs in its place, and is left scalar.
  * Takes the builder and the open block of fr_open_entry, and closes that. */

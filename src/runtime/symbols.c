@@ -2,6 +2,7 @@
 #include "runtime/items.h"
 #include "runtime/plan.h"
 #include "runtime/signals.h"
+#include "runtime/strips.h"
 #include "runtime/table.h"
 
 const FrSymbol fr_runtime_symbols[] = {
@@ -48,6 +49,7 @@ const FrSymbol fr_runtime_symbols[] = {
     FR_SYMBOL(fr_rt_resume),
     FR_SYMBOL(fr_rt_attend),
     FR_SYMBOL(fr_rt_attend_in_recursion),
+    FR_SYMBOL(fr_rt_plan_strip),
     FR_SYMBOL(fr_rt_chunks),
     FR_SYMBOL(fr_rt_swap_chunk_size),
     FR_SYMBOL(fr_rt_thread_id),
