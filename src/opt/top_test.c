@@ -49,7 +49,7 @@ static FrRef carry(FrFunc *fn, const FrLoopNode *loop, uint32_t entry, FrRef val
 static void carry_results(const FrNests *n, const FrCounted *loop, uint32_t entry)
 {
     FR_EACH (id, n->cfg.order) {
-        if (fr_loop_has_block(n, loop, *id))
+        if (fr_is_in_loop(loop->node, *id))
             continue;
         FR_EACH (ref, fr_block(n->fn, *id)->insts) {
             const FrInst *inst = fr_inst(n->fn, *ref);
