@@ -345,3 +345,16 @@ def test_sum_of_many_functions_still_polls():
     f = njit(f)
     check(f, np.zeros(1), random(5), rtol=1e-12)
     assert "unpolled" not in f._listing("scalar")
+
+
+def test_bytes_that_are_seen_as_bools_stay_as_they_are():
+    @njit
+    def mark(a):
+        data = np.full(len(a), 2, np.uint8)
+        flags = data.view(np.bool_)
+        for k in range(len(a)):
+            if a[k] > 1:
+                flags[0] = False
+        return data
+
+    check(mark, random(5))

@@ -22,6 +22,7 @@ typedef struct {
     FrRef store; /* the one that gives the evidence */
     Evidence evidence;
     bool keeps_stores;
+    bool is_compared;     /* it is stored only if its value has changed */
     FrRef owner, address; /* outside the loop */
     FrRef is_there, initial;
 } Item;
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
     FrNests *n;
     const FrCounted *loop;
+    FrBlockId thread; /* see find_thread */
     const FrRefs *users;
     FR_VEC(Item) items;
     FrDoubts doubts;
@@ -72,6 +74,11 @@ static bool is_stored_before(const Promoter *p, FrRef store)
     return false;
 }
 
+static bool is_in_thread(const Promoter *p, FrBlockId id)
+{
+    return fr_dominates(&p->n->cfg, p->thread, id);
+}
+
 static bool find_evidence(const Promoter *p, Item *item, bool is_private)
 {
     item->evidence = STORED_BEFORE;
@@ -87,7 +94,12 @@ static bool find_evidence(const Promoter *p, Item *item, bool is_private)
     }
     item->store = first;
     item->evidence = IN_ALLOCATION;
-    return is_private;
+    /* One that the loop has not changed may be another thread's. No other is compared, since LLVM
+     * may see that it was never set, and take it to equal anything. */
+    const FrInst *owner = fr_inst(p->n->fn, fr_inst(p->n->fn, first)->args[0]);
+    item->is_compared = is_private && !is_in_thread(p, owner->block);
+    /* A bool would not be written back as the byte that it was. */
+    return is_private && fr_accessed_type(p->n->fn, first) != fr_bool;
 }
 
 static bool is_alone(const Promoter *p, FrRef store, FrDoubts *doubts)
@@ -147,25 +159,24 @@ static bool is_candidate(const Promoter *p, FrRef ref)
            fr_is_invariant(p->n, p->loop, inst->args[1]);
 }
 
-/* The loop over a thread's share of the iterations, if this one is it or is in it; or NULL. */
-static const FrCounted *find_chunk_loop(const FrNests *n, const FrCounted *loop)
+/* The first block of the thread that runs the loop, or 0. */
+static FrBlockId find_thread(const FrNests *n, const FrCounted *loop)
 {
     for (FrBlockId id = loop->node->header; id != 0; id = n->cfg.idom[id]) {
         FrBlockId above = n->cfg.idom[id];
-        if (fr_terminator(n->fn, above)->op != FR_OP_FORK || fr_block(n->fn, above)->succs[0] != id)
-            continue;
-        while (loop->parent && fr_dominates(&n->cfg, id, loop->parent->node->header))
-            loop = loop->parent;
-        return loop;
+        if (fr_terminator(n->fn, above)->op == FR_OP_FORK && fr_block(n->fn, above)->succs[0] == id)
+            return id;
     }
-    return NULL;
+    return 0;
 }
 
 /* Threads that race for an item should at least see each other's stores. */
 static bool is_shared_by_threads(const Promoter *p, FrRef store)
 {
-    const FrCounted *chunk = find_chunk_loop(p->n, p->loop);
-    return chunk && fr_is_invariant(p->n, chunk, fr_inst(p->n->fn, store)->args[1]);
+    const FrCounted *outermost = p->loop;
+    while (outermost->parent && is_in_thread(p, outermost->parent->node->header))
+        outermost = outermost->parent;
+    return p->thread && fr_is_invariant(p->n, outermost, fr_inst(p->n->fn, store)->args[1]);
 }
 
 static void consider(Promoter *p, FrRef store)
@@ -239,8 +250,21 @@ static void load_item(const Promoter *p, FrBuilder *b, Item *item)
     item->initial = emit_if(b, item->is_there, load);
 }
 
-static void store_item(FrBuilder *b, const Item *item, FrRef value, FrRef condition)
+static FrRef bits_of(FrBuilder *b, FrRef value)
 {
+    const FrType *type = fr_type_of(b->fn, value);
+    if (type->kind != FR_FLOAT)
+        return value;
+    return FR_EMIT(b, BITCAST, type->bits == 32 ? fr_int32 : fr_int64, FR_ARGS(value));
+}
+
+static void store_item(FrBuilder *b, const Item *item, FrRef value)
+{
+    FrRef condition = item->is_there;
+    if (item->is_compared) {
+        FrRef before = bits_of(b, item->initial);
+        condition = fr_binary(b, FR_OP_NE, before, bits_of(b, value));
+    }
     FrFlags flags = fr_inst(b->fn, item->store)->flags & FR_UNALIGNED;
     emit_if(
         b, condition,
@@ -267,63 +291,26 @@ static FrRef carry_through(const Item *item, FrReplacements *loads, FrBlockId id
     return value;
 }
 
-static bool stores_item(const FrFunc *fn, const Item *item, FrBlockId id)
-{
-    FR_EACH (ref, fr_block(fn, id)->insts)
-        if (fr_inst(fn, *ref)->op == FR_OP_STORE && fr_is_same_item(fn, *ref, item->store))
-            return true;
-    return false;
-}
-
-/* By block, a value at its start and at its end. */
-typedef struct {
-    FrRef *at_start, *at_end;
-} Variable;
-
-/* Each block starts with a phi; simplifying removes most. */
-static Variable begin_variable(const Promoter *p, const FrType *type)
-{
-    Variable v = {FR_NEW(p->n->scratch, FrRef, p->n->nblocks),
-                  FR_NEW(p->n->scratch, FrRef, p->n->nblocks)};
-    FR_EACH (id, p->loop->blocks)
-        v.at_start[*id] = fr_add_phi(p->n->fn, *id, type);
-    return v;
-}
-
-/* Gives its value after the loop. */
-static FrRef end_variable(const Promoter *p, Variable v, FrRef initial)
-{
-    FrFunc *fn = p->n->fn;
-    FR_EACH (id, p->loop->blocks)
-        FR_EACH (pred, fr_block(fn, *id)->preds)
-            fr_add_operand(fn, v.at_start[*id],
-                           fr_is_in_loop(p->loop->node, *pred) ? v.at_end[*pred] : initial);
-    return v.at_start[p->loop->node->header];
-}
-
+/* Each block starts with a phi; simplifying removes most. Gives the header's. */
 static FrRef carry(const Promoter *p, const Item *item, FrReplacements *loads)
 {
-    Variable v = begin_variable(p, fr_type_of(p->n->fn, item->initial));
+    FrFunc *fn = p->n->fn;
+    FrRef *at_start = FR_NEW(p->n->scratch, FrRef, p->n->nblocks);
+    FrRef *at_end = FR_NEW(p->n->scratch, FrRef, p->n->nblocks);
+    FR_EACH (id, p->loop->blocks) {
+        at_start[*id] = fr_add_phi(fn, *id, fr_type_of(fn, item->initial));
+        at_end[*id] = carry_through(item, loads, *id, at_start[*id]);
+    }
     FR_EACH (id, p->loop->blocks)
-        v.at_end[*id] = carry_through(item, loads, *id, v.at_start[*id]);
-    return end_variable(p, v, item->initial);
-}
-
-/* An item that the loop has not stored may be another thread's. Its value cannot tell, since that
- * may never have been set. */
-static FrRef must_store(const Promoter *p, FrBuilder *b, const Item *item)
-{
-    if (item->evidence != IN_ALLOCATION || !find_chunk_loop(p->n, p->loop))
-        return item->is_there;
-    Variable v = begin_variable(p, fr_int64);
-    FR_EACH (id, p->loop->blocks)
-        v.at_end[*id] = stores_item(b->fn, item, *id) ? fr_i64(b, 1) : v.at_start[*id];
-    return fr_binary_int(b, FR_OP_NE, end_variable(p, v, fr_i64(b, 0)), 0);
+        FR_EACH (pred, fr_block(fn, *id)->preds)
+            fr_add_operand(fn, at_start[*id],
+                           fr_is_in_loop(p->loop->node, *pred) ? at_end[*pred] : item->initial);
+    return at_start[p->loop->node->header];
 }
 
 static bool promote_in(FrNests *n, const FrCounted *loop)
 {
-    Promoter p = {.n = n, .loop = loop};
+    Promoter p = {.n = n, .loop = loop, .thread = find_thread(n, loop)};
     FR_EACH (ref, loop->accesses)
         if (p.items.n < MOST_ITEMS)
             consider(&p, *ref);
@@ -344,9 +331,9 @@ static bool promote_in(FrNests *n, const FrCounted *loop)
     FrReplacements loads = fr_new_replacements(n->fn, n->scratch);
     edge = fr_open_exit(&b, loop);
     FR_EACH (item, p.items) {
-        FrRef condition = must_store(&p, &b, item), last = carry(&p, item, &loads);
+        FrRef last = carry(&p, item, &loads);
         if (!item->keeps_stores)
-            store_item(&b, item, last, condition);
+            store_item(&b, item, last);
     }
     fr_close_block(n->fn, &edge, b.block);
     fr_apply_replacements(&loads);
