@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, function_from, no_leaks
+from support import assert_same, check, check_raises, function_from, isolated, no_leaks
 
 from ferrule import njit, prange
 
@@ -381,3 +381,33 @@ def test_the_last_cell_joins_a_chain_of_maxima_last():
     code = align._listing("llvm")
     [cell] = re.findall(r"= freeze i64 .*\n +(%\d+) = call i64 @llvm.smax", code)
     assert f"store i64 {cell}," in code
+
+
+def test_a_loop_with_many_functions_keeps_its_polls():
+    f = function_from(f"""
+        def f(a, b):
+            total = 0.0
+            for i in range(len(a)):
+                if {"math.atan(" * 20}a[i]{")" * 20} > 0.1:
+                    total += b[i]
+            return total
+    """)
+    f = njit(f)
+    check(f, np.linspace(-1, 1, 9), np.arange(9.0))
+    assert "unpolled" not in f._listing("scalar")
+
+
+@isolated
+def test_a_division_by_zero_ends_an_endless_loop_beside_one_that_selects():
+    @njit
+    def f(a, count):
+        total = 0.0
+        for x in a:
+            if x > 0.5:
+                total += x
+        for i in range(count):
+            total += 1 / (float(i) - 5.0)
+        return total
+
+    with pytest.raises(ZeroDivisionError):
+        f(np.ones(3), 10**15)

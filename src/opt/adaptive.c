@@ -11,6 +11,7 @@
 #include "opt/adaptive.h"
 
 #include "opt/dependence.h"
+#include "opt/polls.h"
 #include "runtime/strips.h"
 
 enum {
@@ -60,7 +61,8 @@ const FrCounted *fr_loop_to_adapt(const FrNests *n, const FrCounted *loop)
         return NULL;
     if (is_row(n, loop))
         return loop->parent;
-    return can_copy(n, loop) && fr_is_bounded_by_memory(n->fn, &n->cfg, loop->node, &loop->counter)
+    return can_copy(n, loop) && fr_is_light_pass(n->fn, &loop->blocks) &&
+                   fr_is_bounded_by_memory(n->fn, &n->cfg, loop->node, &loop->counter)
                ? loop
                : NULL;
 }

@@ -1,5 +1,6 @@
 #include "opt/blocks.h"
 
+#include "opt/polls.h"
 #include "opt/rewrite.h"
 
 /* How many instructions may move out of a failing block, to run when nothing fails too. */
@@ -135,7 +136,8 @@ static bool absorb_successor(FrReplacements *phis, FrBlockId id)
 {
     FrFunc *fn = phis->fn;
     FrBlock *block = fr_block(fn, id);
-    if (block->nsuccs != 1 || fr_block(fn, block->succs[0])->preds.n != 1)
+    if (block->nsuccs != 1 || fr_block(fn, block->succs[0])->preds.n != 1 ||
+        fr_terminator(fn, id)->imm.i == FR_AFTER_DEFERRED)
         return false;
     FrOpenBlock next = fr_open_block(fn, block->succs[0]);
     block->insts.n--;
