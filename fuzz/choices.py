@@ -32,7 +32,7 @@ def _total(s: Scope, a: str, source: str) -> Lines:
         f"        {total} {s.one_of('+=', '-=', '*=')} float({source}[{i}])",
     ]
     if s.chance(0.6):
-        return [start, f"for {i} in range({stop}):", *body]
+        return [start, f"for {i} in range({s.one_of(0, f'2 - {stop} // 2')}, {stop}):", *body]
     row = s.fresh("i")
     rows = [f"for {row} in range({stop}):", f"    for {i} in range({row}, min({row} + 3, {stop})):"]
     return [start, *rows, *(f"    {line}" for line in body)]

@@ -246,6 +246,20 @@ def test_strips_of_rows_cover_each_item_once(loops):
     assert has_two_forms(f)
 
 
+def test_only_the_form_that_selects_wraps_its_counter():
+    @njit
+    def keep_between(a, out, low, high):
+        k = np.uint64(0)
+        for i in range(low, high):
+            if a[i] > 0:
+                out[k] = a[i]
+                k += np.uint64(1)
+
+    for low, high in [(0, 9), (-1, 1), (-9, -2), (-15000, 15000), (3, 15000), (5, -5)]:
+        check(keep_between, PHASES, np.zeros(30000), low, high)
+    assert keep_between._listing("scalar").count("wrap_index") == 1
+
+
 def test_a_loop_that_cannot_have_two_forms_keeps_its_branch():
     @njit
     def near(points, out):

@@ -188,6 +188,39 @@ static void end_strips(FrBuilder b, const FrCounted *loop, FrBlockId outer, cons
     fr_close_block(b.fn, &exit, done);
 }
 
+/* The places where a rising counter of unknown sign is an index, as in `for i in range(lo, hi)`. */
+static FrRefs find_wraps(const FrNests *n, const FrCounted *loop)
+{
+    FrRefs wraps = {0};
+    FR_EACH (id, loop->blocks) {
+        FR_EACH (ref, fr_block(n->fn, *id)->insts) {
+            const FrInst *inst = fr_inst(n->fn, *ref);
+            if (inst->op == FR_OP_WRAP_INDEX && loop->counter.rises &&
+                inst->args[0] == loop->counter.moving)
+                FR_PUSH(n->scratch, wraps, *ref);
+        }
+    }
+    return wraps;
+}
+
+/* The form that selects takes the strips that start below zero, so the other need not wrap. */
+static void copy_loop(const FrNests *n, const FrCounted *loop, FrBuilder *b,
+                      const FrOpenBlock *entry, const Strip *strip)
+{
+    FrRefs wraps = find_wraps(n, loop);
+    if (wraps.n == 0) {
+        fr_keep_fallback(n, loop, b, entry, strip->branches);
+        return;
+    }
+    FrRef index = loop->origin ? fr_binary(b, FR_OP_ADD, loop->origin, strip->start) : strip->start;
+    FrRef is_natural = fr_binary(b, FR_OP_LE, fr_i64(b, 0), index);
+    fr_keep_fallback(n, loop, b, entry, fr_binary(b, FR_OP_AND, strip->branches, is_natural));
+    FrReplacements unwrapped = fr_new_replacements(n->fn, n->scratch);
+    FR_EACH (wrap, wraps)
+        unwrapped.by[*wrap] = loop->counter.moving;
+    fr_apply_replacements(&unwrapped);
+}
+
 FrLoopForms fr_make_forms(const FrNests *n, const FrCounted *loop)
 {
     Strip strip = {.score = make_slot(n, loop->node, first_score(n->fn))};
@@ -200,7 +233,7 @@ FrLoopForms fr_make_forms(const FrNests *n, const FrCounted *loop)
     strip.start = fr_inst(n->fn, loop->counter.phi)->args[loop->entry];
     plan_strip(&b, &strip);
     end_strips(b, loop, outer, &strip);
-    fr_keep_fallback(n, loop, &b, &entry, strip.branches);
+    copy_loop(n, loop, &b, &entry, &strip);
     return (FrLoopForms){loop->node->header, fr_block(n->fn, b.block)->preds.at[1], strip.history};
 }
 
