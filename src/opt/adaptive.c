@@ -155,23 +155,6 @@ static FrRef last_count(const FrNests *n, const FrCounted *loop, FrBuilder *b)
     return fr_binary(b, FR_OP_ADD, loop->first, fr_emit_trips(n, loop, loop, b));
 }
 
-/* Goes on in the header of a loop around this one, which has a phi for each of this one's. */
-static FrBlockId begin_strips(FrBuilder *b, const FrCounted *loop)
-{
-    FrFunc *fn = b->fn;
-    FrBlockId header = loop->node->header, outer = fr_new_block(fn);
-    fr_jump(b, outer);
-    b->block = outer;
-    for (uint32_t i = 0, count = fr_count_phis(fn, header); i < count; i++) {
-        FrInst *inner = fr_inst(fn, fr_block(fn, header)->insts.at[i]);
-        FrRef phi = fr_add_phi(fn, outer, inner->type);
-        fr_add_operand(fn, phi, inner->args[loop->entry]);
-        fr_add_operand(fn, phi, fr_block(fn, header)->insts.at[i]);
-        inner->args[loop->entry] = phi;
-    }
-    return outer;
-}
-
 static void end_strips(FrBuilder b, const FrCounted *loop, FrBlockId outer, const Strip *strip)
 {
     FrRef test = fr_reopen(&b, loop->node->header);
@@ -229,7 +212,7 @@ FrLoopForms fr_make_forms(const FrNests *n, const FrCounted *loop)
     FrOpenBlock entry = fr_open_entry(&b, loop);
     strip.last = last_count(n, loop, &b);
     strip.weight = find_weight(n, loop, &b);
-    FrBlockId outer = begin_strips(&b, loop);
+    FrBlockId outer = fr_begin_strips(&b, loop);
     strip.start = fr_inst(n->fn, loop->counter.phi)->args[loop->entry];
     plan_strip(&b, &strip);
     end_strips(b, loop, outer, &strip);

@@ -191,3 +191,19 @@ FrOpenBlock fr_open_exit(FrBuilder *b, const FrCounted *loop)
     FrBlockId header = loop->node->header;
     return fr_open_edge(b, header, fr_block(b->fn, header)->succs[1]);
 }
+
+FrBlockId fr_begin_strips(FrBuilder *b, const FrCounted *loop)
+{
+    FrFunc *fn = b->fn;
+    FrBlockId header = loop->node->header, outer = fr_new_block(fn);
+    fr_jump(b, outer);
+    b->block = outer;
+    for (uint32_t i = 0, count = fr_count_phis(fn, header); i < count; i++) {
+        FrInst *inner = fr_inst(fn, fr_block(fn, header)->insts.at[i]);
+        FrRef phi = fr_add_phi(fn, outer, inner->type);
+        fr_add_operand(fn, phi, inner->args[loop->entry]);
+        fr_add_operand(fn, phi, fr_block(fn, header)->insts.at[i]);
+        inner->args[loop->entry] = phi;
+    }
+    return outer;
+}

@@ -59,6 +59,8 @@ bool fr_has_invariant_ends(const FrNests *n, const FrCounted *loop, const FrCoun
 FrOpenBlock fr_open_edge(FrBuilder *b, FrBlockId from, FrBlockId to);
 FrOpenBlock fr_open_entry(FrBuilder *b, const FrCounted *loop);
 FrOpenBlock fr_open_exit(FrBuilder *b, const FrCounted *loop);
+/* Goes on in the header of a loop around this one, which has a phi for each of this one's. */
+FrBlockId fr_begin_strips(FrBuilder *b, const FrCounted *loop);
 
 /* Moves the test of a `while` loop that counts to its header, and says whether it could. */
 bool fr_test_at_top(const FrNests *n, const FrCounted *loop);

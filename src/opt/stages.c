@@ -271,23 +271,6 @@ static void take_from_buffers(const Splitter *s, const FrRef *buffers, FrRef sta
     }
 }
 
-/* Starts a loop around this one, with a phi for each of its own. */
-static FrBlockId begin_strips(const Splitter *s, FrBuilder *b)
-{
-    const FrBlock *header = fr_block(b->fn, s->loop->node->header);
-    FrBlockId outer = fr_new_block(b->fn);
-    fr_jump(b, outer);
-    b->block = outer;
-    for (uint32_t i = 0, count = fr_count_phis(b->fn, s->loop->node->header); i < count; i++) {
-        FrInst *inner = fr_inst(b->fn, header->insts.at[i]);
-        FrRef phi = fr_add_phi(b->fn, outer, inner->type);
-        fr_add_operand(b->fn, phi, inner->args[s->loop->entry]);
-        fr_add_operand(b->fn, phi, header->insts.at[i]);
-        inner->args[s->loop->entry] = phi;
-    }
-    return outer;
-}
-
 static void end_strips(const Splitter *s, FrBuilder *b, FrBlockId outer, FrRef stop)
 {
     FrOpenBlock exit = fr_open_exit(b, s->loop);
@@ -308,7 +291,7 @@ static void split(const Splitter *s, FrBuilder *b)
         buffers[i] = fr_stack(b, STRIP);
     FrOpenBlock entry = fr_open_entry(b, loop);
     FrRef stop = fr_binary(b, FR_OP_ADD, loop->first, fr_emit_trips(s->n, loop, loop, b));
-    FrBlockId outer = begin_strips(s, b);
+    FrBlockId outer = fr_begin_strips(b, loop);
     FrRef start = fr_inst(b->fn, loop->counter.phi)->args[loop->entry];
     FrRef length = fr_binary_int(b, FR_OP_MIN, fr_binary(b, FR_OP_SUB, stop, start), STRIP);
     emit_first_stage(s, b, buffers, start, length);
