@@ -276,3 +276,24 @@ def test_an_inner_loop_that_vectorises_is_left_alone():
 def test_the_report_says_so():
     f = njit("(float64[:, ::1], float64[::1], float64[::1])")(row_products.py_func)
     assert "vectorised across 8 iterations of a loop around it" in str(f.explain())
+
+
+def test_results_that_an_exception_left_unused_are_dropped():
+    @njit
+    def row_inverses(a):
+        out = np.zeros(a.shape[:2])
+        for r in range(len(a)):
+            try:
+                for i in range(a.shape[1]):
+                    total = 0.0
+                    for k in range(a.shape[2]):
+                        total += a[r, i, k]
+                    out[r, i] = total
+                    out[r, i] += 1.0 / float(total)
+            except ZeroDivisionError:
+                out[r, 0] = -1.0
+        return out
+
+    a = rng.random((4, 20, 3))
+    a[1, 3] = a[2, 12] = 0.0
+    check(row_inverses, a)

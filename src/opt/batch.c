@@ -4,12 +4,17 @@
 
 /* In iterations of the loop. A pause doubles with each batch in a row that bails. */
 enum { SHORTEST_PAUSE = FR_LANES / 2, LONGEST_PAUSE = 1024 };
-enum { MOST_CREDIT = 1 << 16 };
+/* In iterations of a masked loop for one lane. */
+enum { MOST_CREDIT = 1 << 16, BATCH_DEBIT = 2 * FR_LANES };
+
+typedef struct {
+    const FrLoopNode *loop;
+    int edge; /* among its header's predecessors */
+} Entry;
 
 /* What a loop carries from one iteration to the next, in slots. */
 typedef struct {
-    const FrLoopNode *loop;
-    int entry; /* among its header's predecessors */
+    Entry first, each; /* where they are set, and where the loop starts */
     /* The lane to take next; FR_LANES if a batch is due; or above that by the iterations that are
      * to run alone first. */
     FrRef position;
@@ -61,13 +66,15 @@ static void emit_choice(Splicer *s)
     go_on_if(b, has_enough_iterations(s), s->alone);
     if (!s->batch->fewest_lanes)
         return;
-    /* Masked loops whose lanes were mostly idle make the next batch bail. */
+    /* Masked loops that were short, or whose lanes were mostly idle, make the next batch bail. */
     FrRef credit = load(b, s->e.credit);
     FrRef capped = fr_binary_int(b, FR_OP_MIN, credit, MOST_CREDIT);
-    fr_store_slot(b, s->e.credit, 0, fr_binary_int(b, FR_OP_MAX, capped, 0));
+    capped = fr_binary_int(b, FR_OP_MAX, capped, 0);
+    fr_store_slot(b, s->e.credit, 0, fr_binary_int(b, FR_OP_SUB, capped, BATCH_DEBIT));
     FrBlockId lost = fr_new_block(b->fn);
     go_on_if(b, fr_binary(b, FR_OP_LE, fr_i64(b, 0), credit), lost);
     FrBuilder other = {b->fn, lost, b->span, 0};
+    fr_store_slot(&other, s->e.credit, 0, fr_i64(b, 0));
     fr_store_slot(&other, s->state.pause, 0, fr_i64(b, LONGEST_PAUSE / FR_LANES));
     fr_jump(&other, s->e.bail);
 }
@@ -141,15 +148,44 @@ static FrBlockId detach_terminator(FrFunc *fn, FrBlockId id)
     return fr_split_block(fn, id, fr_block(fn, id)->insts.n - 1);
 }
 
-static void clear_state(FrFunc *fn, const State *state)
+/* The outermost loop around this one, or itself, that all runs on one thread. */
+static const FrLoopNode *widest_around(const FrBatcher *all, const FrLoopNode *loop)
 {
-    const FrLoopNode *loop = state->loop;
-    FrBlockId entry = fr_block(fn, loop->header)->preds.at[state->entry];
-    FrBuilder b = {fn, fr_split_edge(fn, entry, loop->header), loop->span, 0};
-    FrRef jump = fr_reopen(&b, b.block);
+    for (; loop->parent && fr_only_entry(all->fn, loop->parent) >= 0; loop = loop->parent)
+        FR_EACH (id, all->blocks_of[loop->parent->index])
+            if (fr_terminator(all->fn, *id)->op == FR_OP_FORK)
+                return loop;
+    return loop;
+}
+
+static Entry entry_of(const FrFunc *fn, const FrLoopNode *loop)
+{
+    return (Entry){loop, fr_only_entry(fn, loop)};
+}
+
+/* Gives the jump that must end the new block. */
+static FrRef build_on(FrBuilder *b, Entry entry)
+{
+    FrBlockId header = entry.loop->header;
+    b->span = entry.loop->span;
+    return fr_reopen(b,
+                     fr_split_edge(b->fn, fr_block(b->fn, header)->preds.at[entry.edge], header));
+}
+
+/* A short loop remembers from one run to the next that its batches do not pay. An exception may
+ * have left results in the buffers. */
+static void start_state(FrFunc *fn, const State *state)
+{
+    FrBuilder b = {.fn = fn};
+    FrRef jump = build_on(&b, state->first);
     fr_store_slot(&b, state->position, 0, fr_i64(&b, FR_LANES));
     fr_store_slot(&b, state->pause, 0, fr_i64(&b, SHORTEST_PAUSE));
     fr_store_slot(&b, state->credit, 0, fr_i64(&b, 0));
+    fr_append_inst(fn, b.block, jump);
+
+    jump = build_on(&b, state->each);
+    fr_store_slot(&b, state->position, 0,
+                  fr_binary_int(&b, FR_OP_MAX, load(&b, state->position), FR_LANES));
     fr_append_inst(fn, b.block, jump);
 }
 
@@ -194,8 +230,8 @@ static State splice(const FrBatch *batch, FrLaneValue *values)
     s.e.bail = fr_new_block(fn);
     s.alone = fr_new_block(fn);
     s.replay = fr_new_block(fn);
-    s.state =
-        (State){loop, fr_only_entry(fn, loop), fr_stack(b, 1), fr_stack(b, 1), fr_stack(b, 1)};
+    s.state = (State){entry_of(fn, widest_around(batch->all, loop)), entry_of(fn, loop),
+                      fr_stack(b, 1), fr_stack(b, 1), fr_stack(b, 1)};
     s.e.credit = s.state.credit;
     s.buffers = FR_NEW(batch->all->scratch, FrRef, batch->results.n);
     FrRefs outsiders = list_outsiders(batch);
@@ -259,5 +295,5 @@ void fr_batch_loops(FrFunc *fn, FrVectorUnit vectors, FrArena *scratch)
         fr_forget_region(&batch);
     }
     FR_EACH (state, states)
-        clear_state(fn, state);
+        start_state(fn, state);
 }
