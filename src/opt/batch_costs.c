@@ -9,6 +9,7 @@ enum {
     BRANCH_COST = 24,
     LEAST_GAIN_IN_TENTHS = 15
 };
+enum { USUAL_DIGITS = 3 };      /* of an exponent, which is what most such loops go over */
 enum { MASKED_LOOP_COST = 10 }; /* to test and count its lanes */
 /* So that masked loops pay when their lengths are spread as widely as exponentially. */
 enum { MOST_LANES_NEEDED = 3 };
@@ -126,7 +127,6 @@ typedef struct {
     FrMap delays; /* by ref: 1 more than the latency from a carried value */
     FrMap moves;  /* by ref: the innermost loop around it changes it */
     bool has_serial_loop, has_vector_loop, has_masked_loop;
-    bool has_users_loop; /* the prelude's own, as for a power, are too short to pay */
 } Estimator;
 
 static int64_t *number_of(const Estimator *e, FrMap *map, FrRef ref)
@@ -217,9 +217,10 @@ static Cost estimate(Estimator *e, const FrLoopNode *loop)
         } else if (inner->parent == loop && inner->header == *id) {
             Cost each = estimate(e, inner);
             int64_t trips = fr_unrolled_trips(batch, inner);
+            if (!trips && fr_dwindles(batch->fn, &batch->all->cfg, inner))
+                trips = USUAL_DIGITS;
             if (!trips && !each.latency)
                 *(is_serial(e, inner) ? &e->has_serial_loop : &e->has_vector_loop) = true;
-            e->has_users_loop |= !trips && inner->span.source && !inner->span.source->is_library;
             e->has_masked_loop |= fr_is_masked(batch, *id);
             total.latency += each.latency + !trips;
             total.scalar += each.scalar * (trips ? trips : USUAL_TRIPS);
@@ -236,7 +237,7 @@ bool fr_batch_pays(FrBatch *batch)
 {
     Estimator e = {.batch = batch};
     Cost cost = estimate(&e, batch->loop);
-    if (!e.has_serial_loop || !e.has_users_loop || e.has_vector_loop || cost.scalar == 0 ||
+    if (!e.has_serial_loop || e.has_vector_loop || cost.scalar == 0 ||
         fr_most_trips(batch->fn, batch->loop, &batch->counter) <= FR_LANES)
         return false;
     if (!e.has_masked_loop)
