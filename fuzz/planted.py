@@ -24,7 +24,7 @@ class Fault(NamedTuple):
 FAULTS = (
     Fault(
         "fusion moves a read past a store to the same array",
-        "src/opt/fusible.c",
+        "src/arrays/fusible.c",
         "        return fr_outputs_matter(f, p, inst);",
         "        return false;",
     ),
@@ -36,7 +36,7 @@ FAULTS = (
     ),
     Fault(
         "the test for overlap forgets negative strides",
-        "src/opt/overlap.c",
+        "src/arrays/overlap.c",
         "fr_binary_int(b, FR_OP_MIN, reach, 0)",
         "fr_i64(b, 0)",
     ),

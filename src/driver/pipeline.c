@@ -1,9 +1,11 @@
 /* The passes, in order. */
 #include "driver/pipeline.h"
 
+#include "arrays/passes.h"
 #include "gpu/plan_notes.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "loops/passes.h"
 #include "lower/device.h"
 #include "opt/passes.h"
 #include "opt/polls.h"

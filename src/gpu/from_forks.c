@@ -4,7 +4,7 @@
  * folds the list after the FORK. An iteration of the first is the body, and of the second, the
  * operator. */
 #include "gpu/work.h"
-#include "opt/passes.h"
+#include "ir/ir.h"
 #include "opt/rewrite.h"
 #include "opt/streams.h"
 

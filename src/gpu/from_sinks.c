@@ -1,8 +1,8 @@
 /* FILL, REDUCE, FOLD and SCAN as segmented operations. The space's axes are in the order of a
  * nest's loops, so neighbouring threads touch neighbouring memory. */
+#include "arrays/nest.h"
+#include "arrays/sinks.h"
 #include "gpu/work.h"
-#include "opt/nest.h"
-#include "opt/sinks.h"
 
 /* With its cursors at a point of the first `count` axes. */
 static FrNest nest_at(FrNest n, const FrRef *indices, uint32_t count)

@@ -1,6 +1,6 @@
 /* The loops that run work in one thread. */
+#include "arrays/reduce.h"
 #include "gpu/work.h"
-#include "opt/reduce.h"
 
 /* The state is the totals, and then what they have lost to rounding. */
 static FrRef *sum_stretch(const FrSite *s, const FrWork *work, FrRef *indices, FrStretch stretch)

@@ -20,7 +20,7 @@ typedef uint64_t FrFlags;
     X(NO_WRAP,        "no_wrap")     /* signed ADD, SUB, MUL or a narrowing CONVERT loses nothing */ \
     X(FITS_INT32,     "fits_int32")  /* so does the integer of a CONVERT to or from a float */ \
     X(EXTENT,         "extent")      /* an int64 in [0, FR_MAX_EXTENT] */ \
-    X(BRANCHLESS,     "branchless")  /* a SELECT that must stay one; a trace in opt/adaptive.h */ \
+    X(BRANCHLESS,     "branchless")  /* a SELECT that must stay one; a trace in loops/adaptive.h */ \
     \
     /* Memory. */ \
     X(UNALIGNED,      "unaligned")   /* LOAD, STORE */ \
@@ -45,7 +45,7 @@ typedef uint64_t FrFlags;
     X(UNPOLLED,       "unpolled")    /* memory is out of date until it ends, so it may not poll */ \
     X(UNROLLED,       "unrolled")    /* its body is to become part of the loop around it */ \
     X(BUILT_IN,       "built_in")    /* the user did not write it */ \
-    /* It runs in a batch, or is left for when one cannot; see opt/batch.h. A MATH: it gives the \
+    /* It runs in a batch, or is left for when one cannot; see loops/batch.h. A MATH: it gives the \
      * same bits with lanes and without. */ \
     X(BATCHED,        "batched") \
     \

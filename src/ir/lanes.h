@@ -1,4 +1,4 @@
-/* Types of the scalar IR that hold a number for each of several iterations; see opt/batch.h.
+/* Types of the scalar IR that hold a number for each of several iterations; see loops/batch.h.
  * They have their item's kind, width and sign, so arithmetic takes them as it does the item. A
  * constant is the same in every lane, and a CONVERT from the item's type repeats it. */
 #pragma once

@@ -1,4 +1,4 @@
-/* Chooses between the two forms of a loop; see opt/adaptive.c. */
+/* Chooses between the two forms of a loop; see loops/adaptive.c. */
 #pragma once
 
 #include <stdint.h>

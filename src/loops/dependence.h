@@ -1,0 +1,42 @@
+/* Whether the loads and stores of a plain loop can touch the same memory. An index is taken to be
+ * within its array whenever it is used, since nothing is promised otherwise. */
+#pragma once
+
+#include "loops/counted.h"
+
+typedef struct {
+    FrRef x, y;
+} FrAccessPair;
+
+/* The pairs of accesses that only a test at run time can show to be apart. */
+typedef FR_VEC(FrAccessPair) FrDoubts;
+
+/* What a LOAD or STORE moves. */
+const FrType *fr_accessed_type(const FrFunc *fn, FrRef access);
+
+/* Do both move the same type at the same address? */
+bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store);
+/* Is it a check that may be what keeps a later address good? One of a float divisor is not. */
+bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst);
+
+/* Is what `x` touches in any iteration apart from what `y` touches in any? Also true if that is
+ * likely and can be tested before the loop, and the pair is then added to `doubts`. */
+bool fr_are_apart(const FrNests *n, const FrCounted *loop, FrRef x, FrRef y, FrDoubts *doubts);
+
+/* Can the lowest and highest addresses of the access be worked out before the loop? */
+bool fr_has_extent(const FrNests *n, const FrCounted *loop, FrRef access);
+
+/* A bool: the accesses of each pair are apart all through the loop. They must have extents. */
+FrRef fr_emit_apart(const FrNests *n, const FrCounted *loop, FrBuilder *b, const FrDoubts *doubts);
+
+/* An estimate of the most iterations that `loop` has in any of `around`'s. Without a builder, it
+ * only says whether there is one. */
+FrRef fr_emit_most_trips(const FrNests *n, const FrCounted *loop, const FrCounted *around,
+                         FrBuilder *b);
+
+/* The outermost loop, from `loop` on, before which the test can be made and is worth a copy. */
+const FrCounted *fr_place_for_test(const FrNests *n, const FrCounted *loop, const FrDoubts *doubts);
+
+/* By how many bytes the address moves in each iteration of `loop`, as an invariant value that is
+ * not hoisted; 0 unless it is only the loop's index that selects along one axis. */
+FrRef fr_stride_along(const FrNests *n, const FrCounted *loop, FrRef address);

@@ -1,0 +1,30 @@
+/* The passes over scalar loops and recursion on the CPU. Each needs and keeps valid SSA. */
+#pragma once
+
+#include "ir/ir.h"
+#include "ir/lanes.h"
+
+/* Keeps in a register each item that a loop updates again and again. */
+void fr_promote_items(FrFunc *fn, FrArena *scratch);
+
+/* Copies a function's base cases, or all of a small one, to where it calls itself. */
+void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
+
+/* Lets one pass over an array make the updates of several iterations of the loops around it. */
+void fr_jam_loops(FrFunc *fn, FrArena *scratch);
+
+/* Runs the inner loops of several iterations at once, in vectors. */
+void fr_batch_loops(FrFunc *fn, FrVectorUnit vectors, FrArena *scratch);
+
+/* Does the costly arithmetic of a loop that stays scalar ahead of it, in vectors. */
+void fr_split_stages(FrFunc *fn, FrArena *scratch);
+
+/* Lets a loop finish before it raises ZeroDivisionError, where that cannot be seen. */
+void fr_defer_checks(FrFunc *fn, FrArena *scratch);
+
+/* Selects in place of the branches on data that loops which filter, or descend a heap, mispredict.
+ */
+void fr_remove_branches(FrFunc *fn, FrArena *scratch);
+
+/* Tests whether a sum is already in range before it divides for a remainder. */
+void fr_guess_remainders(FrFunc *fn, FrArena *scratch);
