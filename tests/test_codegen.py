@@ -127,3 +127,18 @@ def test_math_in_a_loop_is_accurate_and_the_same_in_every_position(name, dtype):
     np.testing.assert_array_max_ulp(got[finite], want[finite], 2 if name.endswith("h") else 1)
     alone = np.concatenate([f(a[i : i + 1]) for i in range(len(a))])
     np.testing.assert_array_equal(alone, got)
+
+
+@pytest.mark.parametrize("fastmath", [False, True])
+def test_vectors_of_int64_round_to_float64_as_scalars_do(fastmath):
+    @njit(fastmath=fastmath)
+    def halved(a):
+        out = np.empty(len(a))
+        for i in range(len(a)):
+            out[i] = a[i] * 0.5
+        return out
+
+    rng = np.random.default_rng(0)
+    a = rng.integers(-(2**63), 2**63, 4096) >> rng.integers(0, 64, 4096)
+    a[:8] = [0, -1, 2**63 - 1, -(2**63), 2**53 + 1, -(2**53) - 3, 2**32, 2**31]
+    assert halved(a).tobytes() == (a * 0.5).tobytes()

@@ -104,8 +104,11 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 void fr_drop_idle_arguments(LLVMValueRef function);
 
 /* chains.c */
-/* This and the next may change what precedes the instruction, but leave it in its place. */
+/* This and the next two may change what precedes the instruction, but leave it in its place. */
 void fr_shorten_chain(const FrModule *module, LLVMValueRef inst);
+
+/* conversions.c */
+void fr_convert_by_halves(const FrModule *module, LLVMValueRef inst);
 
 /* selects.c */
 void fr_keep_select(const FrModule *module, LLVMValueRef inst);

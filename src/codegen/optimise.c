@@ -111,6 +111,7 @@ static void touch_up(const FrModule *module, LLVMValueRef function)
              at = LLVMGetNextInstruction(at)) {
             fr_shorten_chain(module, at);
             fr_keep_select(module, at);
+            fr_convert_by_halves(module, at);
         }
     }
 }
