@@ -12,7 +12,8 @@ def _begin(s: Scope) -> tuple[Scope, list[str], list[str]]:
     for array in s.find("array")[: s.one_of(1, 1, 2)]:
         shape = views.shape_within(s, array)
         params.append(Variable(s.fresh("p"), "array", array.dtype, shape, not s.is_threaded))
-        args.append(arrays.value(s, shape, array.dtype, s.one_of(0, 0, 1)))
+        # A computed array needs memory of its own to be passed on.
+        args.append(arrays.value(s, shape, array.dtype, s.one_of(0, 0, 1) * s.may_allocate))
     inner = s.inner(
         variables=[*params, *(Variable(size, "int", is_writable=False) for size in sizes)],
         statements=[each for each in s.statements if each[1] is not call],

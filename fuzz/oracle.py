@@ -66,6 +66,8 @@ def exact_cases(program: Program) -> list[Case]:
     """Give the inputs that pass the screen, each with the undecorated function's outcome."""
     source = program.source.replace("cuda.syncthreads()", "yield")
     plain, watched = compile(source, "<oracle>", "exec"), screen.watched(source)
+    if screen.has_wide_constant(plain):
+        return []
     cases = []
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         for text in program.inputs:

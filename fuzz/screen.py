@@ -71,9 +71,19 @@ def _check_call(function: Any, args: tuple[Any, ...]) -> None:
         _require_convertible(args[0])
 
 
+def _is_wide(x: Any) -> bool:
+    return type(x) is int and not -(2**63) <= x < 2**63
+
+
+def has_wide_constant(code: CodeType) -> bool:
+    """The interpreter folds such a constant, and it is refused even where no input reaches it."""
+    return any(
+        has_wide_constant(x) if isinstance(x, CodeType) else _is_wide(x) for x in code.co_consts
+    )
+
+
 def _value(x: Any) -> Any:
-    if type(x) is int and not -(2**63) <= x < 2**63:
-        raise Outside("an integer needs more than 64 bits")
+    _require(not _is_wide(x), "an integer needs more than 64 bits")
     return x
 
 

@@ -75,6 +75,7 @@ def test_the_comparison_is_exact(got, want):
     ("body", "items"),
     [
         ("return k << 62", "1.0"),
+        ("return k if k else (2**40) ** 2", "1.0"),
         ("return float(a.sum())", "0.1, 0.2, 0.3"),
         ("return float(a.max())", "0.0, -0.0"),
         ("return a.astype(np.int64)", "np.nan"),
