@@ -122,12 +122,12 @@ def _define_extreme(builtin: Function, beats: Function) -> None:
 
 
 def indexable(iterable: Any) -> Any:
-    """Give a list or an array as it is, and a list of anything else."""
+    """Give a list, an array or a range as it is, and a list of anything else."""
 
 
 @overload(indexable)
 def _indexable(iterable: Any) -> Impl:
-    if is_list(iterable) or is_array(iterable):
+    if is_list(iterable) or is_array(iterable) or isinstance(iterable, types.RangeType):
         return lambda iterable: iterable
     return lambda iterable: list(iterable)
 
