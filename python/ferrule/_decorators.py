@@ -10,6 +10,8 @@ from ferrule._compiler.options import compiler_options
 from ferrule._functions.dispatcher import Dispatcher, _make
 
 if TYPE_CHECKING:
+    from ferrule._offload.dispatcher import OffloadDispatcher
+
     _P = ParamSpec("_P")
     _R = TypeVar("_R")
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     class _Decorator(Protocol):
         def __call__(self, function: Callable[_P, _R], /) -> _Compiled[_P, _R]: ...
 
+    _Offloader = Callable[[Callable[..., Any]], OffloadDispatcher]
     _Signatures = str | types.Signature | tuple[Any, ...] | list[Any] | None
 
 
@@ -66,9 +69,9 @@ def jit_module(**options: Any) -> None:
 
 
 @overload
-def dpjit(signature_or_function: "_Signatures" = None, **options: Any) -> "_Decorator": ...
+def dpjit(signature_or_function: "_Signatures" = None, **options: Any) -> "_Offloader": ...
 @overload
-def dpjit(signature_or_function: "Callable[_P, _R]", **options: Any) -> "_Compiled[_P, _R]": ...
+def dpjit(signature_or_function: Callable[..., Any], **options: Any) -> "OffloadDispatcher": ...
 def dpjit(signature_or_function: Any = None, **options: Any) -> Any:
     """Compile a function whose array work runs on the device that its arrays are on.
 
