@@ -234,6 +234,8 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
         return fr_emit_pack(e, inst);
     case FR_OP_MASK:
         return fr_emit_mask(e, inst);
+    case FR_OP_BLEND:
+        return fr_emit_blend(e, inst);
     case FR_OP_MATH:
         return fr_emit_math(e, inst);
     default:

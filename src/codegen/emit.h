@@ -124,6 +124,7 @@ LLVMValueRef fr_llvm_repeated(LLVMTypeRef type, LLVMValueRef constant);
 LLVMValueRef fr_emit_splat(FrEmitter *e, LLVMValueRef x);
 LLVMValueRef fr_emit_pack(FrEmitter *e, const FrInst *inst);
 LLVMValueRef fr_emit_mask(FrEmitter *e, const FrInst *inst);
+LLVMValueRef fr_emit_blend(FrEmitter *e, const FrInst *inst);
 /* Applies a function of scalars, or of shorter vectors, to every lane. */
 LLVMValueRef fr_call_in_pieces(FrEmitter *e, LLVMValueRef function, const LLVMValueRef *x);
 

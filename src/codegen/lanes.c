@@ -52,6 +52,27 @@ LLVMValueRef fr_emit_mask(FrEmitter *e, const FrInst *inst)
     return LLVMBuildBitCast(e->b, LLVMBuildFreeze(e->b, mask, ""), words, "");
 }
 
+/* Unlike a select, arithmetic would pass on the poison of a lane that is not chosen. */
+static LLVMValueRef bits_of(FrEmitter *e, LLVMValueRef x, LLVMTypeRef words)
+{
+    return LLVMBuildBitCast(e->b, LLVMBuildFreeze(e->b, x, ""), words, "");
+}
+
+/* AVX-512 selects by a register of its own, and the way there and back is slow. It can also mix
+ * three vectors bit by bit in one instruction. */
+LLVMValueRef fr_emit_blend(FrEmitter *e, const FrInst *inst)
+{
+    LLVMValueRef *x = fr_llvm_operands(e, inst), mask = x[0];
+    LLVMTypeRef words = LLVMTypeOf(mask);
+    if (inst->type->bits != 64 || !fr_has_feature(e->module->machine, "avx512f")) {
+        LLVMValueRef is_inside = LLVMBuildICmp(e->b, LLVMIntSLT, mask, LLVMConstNull(words), "");
+        return LLVMBuildSelect(e->b, is_inside, x[1], x[2], "");
+    }
+    LLVMValueRef inside = bits_of(e, x[1], words), outside = bits_of(e, x[2], words);
+    LLVMValueRef changes = LLVMBuildAnd(e->b, mask, LLVMBuildXor(e->b, inside, outside, ""), "");
+    return LLVMBuildBitCast(e->b, LLVMBuildXor(e->b, outside, changes, ""), LLVMTypeOf(x[1]), "");
+}
+
 static LLVMValueRef shuffle(FrEmitter *e, LLVMValueRef x, LLVMValueRef y, unsigned first,
                             unsigned count)
 {

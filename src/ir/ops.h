@@ -95,6 +95,7 @@ enum { FR_VARIADIC = -1 };
     X(PACK,         "pack",        FR_VARIADIC, 0) /* a number for each lane */ \
     /* int64s that are -1 where the bools are true and 0 elsewhere, as a processor holds them. */ \
     X(MASK,         "mask",        1,           0) \
+    X(BLEND,        "blend",       3,           0) /* a SELECT by a mask */ \
     X(LANE_BITS,    "lane_bits",   1,           0) /* uint8: a bit for each lane's bool */ \
     \
     /* Memory. The owner operand keeps the memory alive and is its alias root; it is null for \

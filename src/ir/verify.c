@@ -177,6 +177,9 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
         return inst->nargs == FR_LANES && operands_are(fn, inst, 0, fr_lane_type(result));
     case FR_OP_MASK:
         return result == fr_lanes_type(fr_int64) && t[0] == fr_lanes_type(fr_bool);
+    case FR_OP_BLEND:
+        return t[0] == fr_lanes_type(fr_int64) && fr_has_lanes(result) &&
+               operands_are(fn, inst, 1, result);
     case FR_OP_LANE_BITS:
         return result == fr_uint8 && t[0] == fr_lanes_type(fr_bool);
     case FR_OP_CONVERT:

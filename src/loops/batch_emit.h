@@ -25,7 +25,6 @@ typedef struct {
 } FrBatchEmitter;
 
 /* batch_values.c */
-FrRef fr_splat(FrBuilder *b, FrRef x);
 /* A mask is what MASK gives. */
 FrRef fr_lane_bits(FrBuilder *b, FrRef mask); /* an int64 */
 FrRef fr_any_lane(FrBuilder *b, FrRef mask);

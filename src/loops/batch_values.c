@@ -1,10 +1,10 @@
 /* The instructions of a batch. Lanes outside the mask hold nonsense, which reaches nothing that
- * could trap and is only ever dropped by a SELECT. */
+ * could trap and is only ever dropped by a BLEND. */
 #include "loops/batch_emit.h"
 
 enum { LAST_LANE = FR_LANES - 1 };
 
-FrRef fr_splat(FrBuilder *b, FrRef x)
+static FrRef splat(FrBuilder *b, FrRef x)
 {
     const FrInst *inst = fr_inst(b->fn, x);
     if (fr_has_lanes(inst->type))
@@ -20,7 +20,7 @@ static FrRef to_mask(FrBuilder *b, FrRef condition)
 {
     if (fr_has_lanes(fr_type_of(b->fn, condition)))
         return FR_EMIT(b, MASK, fr_lanes_type(fr_int64), FR_ARGS(condition));
-    return to_mask(b, fr_splat(b, condition));
+    return to_mask(b, splat(b, condition));
 }
 
 static FrRef to_bools(FrBuilder *b, FrRef mask)
@@ -47,7 +47,7 @@ FrRef fr_narrow_mask(FrBuilder *b, FrRef mask, FrRef condition, bool value)
 
 FrRef fr_blend(FrBuilder *b, FrRef mask, FrRef inside, FrRef outside)
 {
-    return fr_select(b, to_bools(b, mask), inside, outside);
+    return FR_EMIT(b, BLEND, fr_type_of(b->fn, inside), FR_ARGS(mask, inside, outside));
 }
 
 FrRef fr_new_lanes_slot(FrBuilder *b, const FrType *item)
@@ -93,12 +93,12 @@ static FrRef distance_to(FrBuilder *b, FrLaneValue x, int64_t lane)
 static FrRef with_lanes(FrBuilder *b, FrLaneValue x)
 {
     if (!x.step)
-        return fr_splat(b, x.value);
+        return splat(b, x.value);
     FrRef distances[FR_LANES];
     for (int lane = 0; lane < FR_LANES; lane++)
         distances[lane] = distance_to(b, x, lane);
     FrRef packed = FR_EMIT(b, PACK, fr_lanes_type(fr_int64), .args = distances, .nargs = FR_LANES);
-    return fr_binary(b, FR_OP_ADD, fr_splat(b, x.value), packed);
+    return fr_binary(b, FR_OP_ADD, splat(b, x.value), packed);
 }
 
 FrRef fr_each_lane(FrBatchEmitter *e, FrRef ref, FrBlockId user)
@@ -323,7 +323,7 @@ static FrLaneValue emit_operation(FrBatchEmitter *e, FrRef ref)
         args[i] = with_lanes(b, x[i]);
         /* Nonsense could send the routine down its slowest path. */
         if (e->mask && fr_calls_math(&inst) && fr_inst(b->fn, args[i])->op != FR_OP_CONST)
-            args[i] = fr_blend(b, e->mask, args[i], fr_splat(b, fr_float(b->fn, inst.type, 1)));
+            args[i] = fr_blend(b, e->mask, args[i], splat(b, fr_float(b->fn, inst.type, 1)));
     }
     inst.type = fr_lanes_type(inst.type);
     return (FrLaneValue){.value = fr_emit(b, inst)};
