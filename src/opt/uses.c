@@ -13,8 +13,9 @@ FrRefs *fr_find_users(const FrFunc *fn, FrArena *scratch)
     return users;
 }
 
-/* A pointer goes nowhere that lasts without its owner. */
-bool fr_only_accesses(const FrInst *user, FrRef owner)
+/* Whether the instruction uses the owner without making it known to anything else. A pointer goes
+ * nowhere that lasts without its owner. */
+static bool only_accesses(const FrInst *user, FrRef owner)
 {
     return user->op == FR_OP_LOAD || user->op == FR_OP_KEEP || user->op == FR_OP_OFFSET ||
            user->op == FR_OP_VIEW || (user->op == FR_OP_STORE && user->args[2] != owner);
@@ -23,7 +24,7 @@ bool fr_only_accesses(const FrInst *user, FrRef owner)
 bool fr_stays_local(const FrFunc *fn, const FrRefs *users, FrRef owner)
 {
     FR_EACH (user, users[owner])
-        if (!fr_only_accesses(fr_inst(fn, *user), owner))
+        if (!only_accesses(fr_inst(fn, *user), owner))
             return false;
     return true;
 }
@@ -37,7 +38,7 @@ bool fr_is_private(const FrFunc *fn, const FrCfg *cfg, const FrRefs *users, FrRe
         const FrInst *use = fr_inst(fn, *user);
         bool is_after =
             !loop->innermost[use->block] && cfg->position[use->block] > cfg->position[loop->header];
-        if (is_after || fr_only_accesses(use, owner))
+        if (is_after || only_accesses(use, owner))
             continue;
         FrBlockIds later = fr_blocks_from(fn, use->block, scratch);
         FR_EACH (id, later)
