@@ -167,7 +167,7 @@ def test_width_is_that_of_the_code(explain, body):
             "one before|iterations|same item",
             None,
         ),
-        (EACH + "b[i] = a[np.int64(i * i % 7)]", "irregular", None),
+        (EACH + "b[i] = 2 * a[np.int64(i * i % 7)] + 1", "irregular", None),
         (EACH + "print(a[i])", r"`print\(a\[i\]\)` calls the runtime", None),
     ],
 )

@@ -6,6 +6,7 @@
 #include "codegen/machine.h"
 #include "ir/cfg.h"
 #include "ir/lanes.h"
+#include "ir/loop_tree.h"
 
 typedef struct FrGpuModule FrGpuModule;
 typedef struct FrLoopMath FrLoopMath;
@@ -34,6 +35,7 @@ typedef struct FrLoopFacts {
     bool has_vector_math;
     bool divides;              /* floats, or takes their roots */
     bool keeps_order;          /* of a sum, and so is not vectorised */
+    bool is_scattered;         /* in its accesses, and so is not vectorised */
     LLVMValueRef access_group; /* if its iterations are independent */
 } FrLoopFacts;
 
@@ -91,6 +93,7 @@ void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);
+void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree);
 /* A loop's node has itself in place of the first item. */
 LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uint32_t count);
 /* Once all blocks are emitted. */

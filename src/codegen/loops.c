@@ -4,6 +4,8 @@
 #include "codegen/emit.h"
 #include "ir/loop_tree.h"
 
+enum { SCATTERED_COPIES = 4 };
+
 static bool is_back_edge(const FrEmitter *e, FrBlockId from, FrBlockId to)
 {
     return fr_is_reachable(&e->cfg, from) && fr_dominates(&e->cfg, to, from);
@@ -38,6 +40,7 @@ void fr_find_loops(FrEmitter *e)
         if (e->loop_of[*id])
             e->loop_of[*id]->divides |= divides_floats(e->fn, *id);
     }
+    fr_find_scattered_loops(e, &tree);
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,
@@ -124,9 +127,10 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
     if (flags & FR_INDEPENDENT && loop->access_group)
         add_hint(&hints, "llvm.loop.parallel_accesses", loop->access_group);
     /* An ordered sum waits on each addition, so vectors pay only where its terms are costly. */
-    loop->keeps_order =
-        !loop->has_vector_math && !loop->divides && has_ordered_sum(e->fn, loop->header, latch);
-    if (flags & FR_SCALAR_LOOP || loop->keeps_order)
+    bool is_light = !loop->has_vector_math && !loop->divides;
+    loop->keeps_order = is_light && has_ordered_sum(e->fn, loop->header, latch);
+    loop->is_scattered &= is_light && !loop->keeps_order;
+    if (flags & FR_SCALAR_LOOP || loop->keeps_order || loop->is_scattered)
         add_hint(&hints, "llvm.loop.isvectorized", one);
     if (flags & FR_SCALAR_LOOP)
         add_hint(&hints, "llvm.loop.unroll.disable", NULL);
@@ -137,6 +141,9 @@ static void annotate_back_edge(FrEmitter *e, FrBlockId latch, FrLoopFacts *loop)
         add_hint(&hints, "llvm.loop.unroll.disable", NULL);
     if (flags & FR_UNROLLED)
         add_hint(&hints, "llvm.loop.unroll.full", NULL);
+    if (loop->is_scattered && !(flags & (FR_SCALAR_LOOP | FR_SHORT_LOOP | FR_UNROLLED)))
+        add_hint(&hints, "llvm.loop.unroll.count",
+                 LLVMConstInt(fr_llvm_type(e->module, fr_int32), SCATTERED_COPIES, false));
     if (hints.count > 1)
         fr_set_metadata(LLVMGetBasicBlockTerminator(e->blocks[latch]), "llvm.loop",
                         fr_loop_node(e->module, hints.items, hints.count));

@@ -1,10 +1,18 @@
 #include "codegen/machine.h"
 
 #include <llvm-c/Core.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/hold.h"
 #include "codegen/optimise.h"
+
+/* AVX-512's store of scattered items can take three times as long as a store for each. */
+#if defined(__x86_64__)
+static const char tuning[] = ",+prefer-no-scatter";
+#else
+static const char tuning[] = "";
+#endif
 
 LLVMTargetMachineRef fr_create_target(const char *cpu, const char *features)
 {
@@ -28,7 +36,9 @@ const FrMachine *fr_machine(void)
     machine.triple = LLVM_HOST_TRIPLE;
     machine.cpu = LLVMGetHostCPUName();
     machine.features = LLVMGetHostCPUFeatures();
-    machine.target = fr_create_target(machine.cpu, machine.features);
+    char tuned[strlen(machine.features) + sizeof tuning];
+    snprintf(tuned, sizeof tuned, "%s%s", machine.features, tuning);
+    machine.target = fr_create_target(machine.cpu, tuned);
     if (machine.target)
         machine.layout = LLVMCreateTargetDataLayout(machine.target);
     return &machine;

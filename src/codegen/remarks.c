@@ -105,6 +105,7 @@ void fr_label_loops(const FrEmitter *e)
         fate->node = node;
         fate->parent = node->parent ? remarks->loops.at[base + node->parent->index] : NULL;
         fate->keeps_order = e->loop_of[node->header]->keeps_order;
+        fate->is_scattered = e->loop_of[node->header]->is_scattered;
         FR_PUSH(module->scratch, remarks->loops, fate);
         label_back_edges(e, node, remarks->loops.n);
     }

@@ -12,7 +12,8 @@ struct FrLoopFate {
     const FrLoopNode *node;
     FrLoopFate *parent;
     FR_VEC(const FrInst *) insts;
-    bool keeps_order; /* of a sum, for which the emitter forbade vectors */
+    bool keeps_order;  /* of a sum, for which the emitter forbade vectors */
+    bool is_scattered; /* in its accesses, for which it did too */
 
     /* From the remarks. LLVM may make several versions of one loop. */
     unsigned width;

@@ -131,6 +131,8 @@ static const char *describe_refusal(Verdict *v, const FrLoopFate *fate)
         return "its arrays are not all contiguous along one axis";
     if (fate->keeps_order)
         return describe_ordered_sum(v, fate);
+    if (fate->is_scattered)
+        return "it does little but move items that are not side by side";
     if (is_about_exits(fate)) {
         const char *exits = describe_exits(v, fate);
         return exits ? exits : "its number of iterations is not known when it starts";
