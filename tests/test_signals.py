@@ -2,17 +2,20 @@
 
 import contextlib
 import faulthandler
+import itertools
 import re
 import signal
 import subprocess
 import sys
 import threading
+import types
 
 import numpy as np
 import pytest
 from support import check, function_from, isolated, no_leaks
 
-from ferrule import cfunc, config, cuda, get_thread_id, njit, prange
+from ferrule import _host, cfunc, config, cuda, get_thread_id, njit, prange
+from ferrule.experimental import jitclass
 
 FOR_EVER = 10**17
 
@@ -167,6 +170,53 @@ def test_a_heavy_pass_over_an_array_is_cut_short():
     a = np.zeros(10**7)
     assert_interrupted(settle, a)
     assert a[0] > 0 and a[-1] == 0
+
+
+class Callable:
+    def __init__(self):
+        pass
+
+    def __call__(self):
+        return 3
+
+    def __iter__(self):
+        yield 3
+
+
+@pytest.mark.parametrize("body", ["a.sum()", "Thing()()", "sum([x for x in Thing()])"])
+def test_an_interrupt_while_methods_are_sought_is_no_typing_error(monkeypatch, body):
+    real, patience = _host.has_method, 0
+
+    def interrupted(*args):
+        nonlocal patience
+        patience -= 1
+        if patience == -1:
+            raise KeyboardInterrupt
+        return real(*args)
+
+    monkeypatch.setattr(_host, "has_method", interrupted)
+    for attempt in itertools.count():
+        f = njit(function_from(f"def f(a): return {body}", Thing=jitclass([])(Callable)))
+        patience = attempt
+        try:
+            assert f(np.ones(3)) == 3
+        except KeyboardInterrupt:
+            continue
+        assert attempt > 0
+        assert patience >= 0
+        break
+
+
+@isolated
+def test_an_interrupt_while_a_callee_is_looked_up_is_not_lost():
+    def lazily(name):
+        module.g = abs
+        raise KeyboardInterrupt
+
+    module = types.ModuleType("lazy")
+    module.__getattr__ = lazily
+    with pytest.raises(KeyboardInterrupt):
+        njit(function_from("def f(x): return module.g(x)", module=module))(-1)
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="Python code cannot upset 3.11's check")

@@ -1,6 +1,7 @@
 /* An inner function that is passed to a call becomes a closure: its code and the values that its
  * variables have now. That is right only because the callee cannot run other code of the caller's,
  * and may not keep the function; lower/closures.c sees to that. */
+#include "frontend/frontend.h"
 #include "frontend/machine.h"
 
 enum { DEEPEST_CLOSURE = 8 };
@@ -103,7 +104,7 @@ static bool is_lazy(const FrMachine *m, const FrOperand *callee)
     bool yields = function && PyFunction_Check(function) &&
                   (((PyCodeObject *)PyFunction_GET_CODE(function))->co_flags & CO_GENERATOR);
     Py_XDECREF(function);
-    PyErr_Clear();
+    fr_ignore_exception();
     return yields;
 }
 

@@ -12,3 +12,11 @@
  * exception is set. */
 FrFunc *fr_translate(FrArena *arena, PyObject *function, bool is_library, uint32_t longest_tuple,
                      PyObject *keep);
+
+/* For a question whose failure is only a "no". Ctrl-C is not lost, but raised again later. */
+static inline void fr_ignore_exception(void)
+{
+    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
+        PyErr_SetInterrupt();
+    PyErr_Clear();
+}

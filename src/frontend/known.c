@@ -1,4 +1,5 @@
 /* What can be told of a value before it has a type, from how it is written. */
+#include "frontend/frontend.h"
 #include "frontend/machine.h"
 
 static PyObject *known_object(const FrMachine *m, FrRef ref)
@@ -15,7 +16,7 @@ static PyObject *known_object(const FrMachine *m, FrRef ref)
     PyObject *member = PyObject_GetAttrString(owner, inst->imm.text);
     bool is_kept = member && PyList_Append(m->keep, member) == 0;
     Py_XDECREF(member);
-    PyErr_Clear();
+    fr_ignore_exception();
     return is_kept ? member : NULL;
 }
 

@@ -199,8 +199,10 @@ static FrValue make_instance(FrLowering *l, const FrType *compiled_class, FrCall
 
 static FrValue call_object(FrLowering *l, const FrType *object, FrCall call)
 {
-    if (object->item && l->typed->host->has_method(l->typed, object->item, "__init__"))
+    if (object->item && fr_has_method(l, object->item, "__init__"))
         return make_instance(l, object, call);
+    if (l->error)
+        return FR_NO_VALUE;
     if (object->object_kind == FR_OBJECT_EXCEPTION_CLASS)
         return make_exception(l, object, &call);
     if (object->object_kind == FR_OBJECT_TUPLE_CLASS)
@@ -234,10 +236,11 @@ static FrValue call_value(FrLowering *l, FrValue callee, FrCall call)
     case FR_NUMBER_CLASS:
         return call_number_class(l, callee.type->item, call);
     default:
-        if (l->typed->host->has_method(l->typed, callee.type, "__call__"))
+        if (fr_has_method(l, callee.type, "__call__"))
             return call_method(l, (FrValue){fr_method_type(callee.type, "__call__"), callee.parts},
                                call);
-        return fr_refuse(l, "%s cannot be called", callee.type->plain->name);
+        return l->error ? FR_NO_VALUE
+                        : fr_refuse(l, "%s cannot be called", callee.type->plain->name);
     }
 }
 
@@ -256,14 +259,14 @@ static bool names_method(const FrRule *rules, const char *name)
     return false;
 }
 
-static bool has_method(FrLowering *l, const FrType *receiver, const char *name)
+bool fr_has_method(FrLowering *l, const FrType *receiver, const char *name)
 {
     if ((receiver->kind == FR_LIST && names_method(fr_list_rules, name)) ||
         (receiver->kind == FR_DICT && names_method(fr_dict_rules, name)) ||
         (receiver->kind == FR_SET && names_method(fr_set_rules, name)) ||
         (fr_is_table(receiver) && names_method(fr_table_rules, name)))
         return true;
-    return l->typed->host->has_method(l->typed, receiver, name);
+    return l->typed->host->has_method(l->typed, receiver, name, &l->error);
 }
 
 FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name)
@@ -278,11 +281,13 @@ FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name)
     FrValue result = apply_rules(l, fr_format(l->arena, "@%s", name), call);
     if (is_settled(l, result))
         return result;
-    if (has_method(l, type, name))
+    if (fr_has_method(l, type, name))
         return (FrValue){fr_method_type(type, name), receiver.parts};
+    if (l->error)
+        return FR_NO_VALUE;
     FrRequest request = {.kind = FR_CALL_ATTRIBUTE, .name = name};
     result = fr_call_host(l, request, &call);
-    if (!is_settled(l, result) && type->decays && has_method(l, fr_decayed(type), name))
+    if (!is_settled(l, result) && type->decays && fr_has_method(l, fr_decayed(type), name))
         return fr_attribute(l, fr_decay(l, receiver), name);
     return is_settled(l, result) ? result : fr_refuse_call(l, &request, &call);
 }

@@ -43,6 +43,8 @@ const FrRule *fr_rule_table(size_t index);
 FrValue fr_call(FrLowering *l, FrValue callee, FrCall call);
 FrValue fr_call_builtin(FrLowering *l, const char *name, const FrValue *args, uint32_t nargs);
 FrValue fr_attribute(FrLowering *l, FrValue receiver, const char *name);
+/* False too if the host failed, which sets l->error. */
+bool fr_has_method(FrLowering *l, const FrType *receiver, const char *name);
 
 #define FR_BUILTIN(l, name, ...) \
     fr_call_builtin(l, name, (FrValue[]){__VA_ARGS__}, \

@@ -73,11 +73,11 @@ static FrValue refuse_iteration(FrLowering *l, const FrType *type)
 /* What a loop over the value runs over. It calls an instance's `__iter__`, and begins a walk. */
 static FrValue source_of(FrLowering *l, FrValue value)
 {
-    if (value.type->kind == FR_DEFINED &&
-        l->typed->host->has_method(l->typed, value.type, "__iter__"))
-        value = fr_call(l, fr_attribute(l, value, "__iter__"), (FrCall){0});
-    if (!value.type)
-        return value;
+    if (value.type->kind == FR_DEFINED && fr_has_method(l, value.type, "__iter__"))
+        value =
+            fr_call(l, (FrValue){fr_method_type(value.type, "__iter__"), value.parts}, (FrCall){0});
+    if (!value.type || l->error)
+        return FR_NO_VALUE;
     value = fr_decay(l, value);
     return is_iterable(value.type) ? fr_begin_walk(l, value, false)
                                    : refuse_iteration(l, value.type);

@@ -81,7 +81,7 @@ typedef struct {
                       FrDiag **error);
     /* False with no error means that nothing is registered that takes these arguments. */
     bool (*resolve)(FrTyped *asker, const FrRequest *request, FrTarget *target, FrDiag **error);
-    bool (*has_method)(FrTyped *asker, const FrType *receiver, const char *name);
+    bool (*has_method)(FrTyped *asker, const FrType *receiver, const char *name, FrDiag **error);
     /* isinstance(value, classes), for a value that is not optional. */
     bool (*is_instance)(FrTyped *asker, const FrType *value, const FrType *classes, bool *answer,
                         FrDiag **error);

@@ -161,12 +161,10 @@ static bool resolve(FrTyped *asker, const FrRequest *request, FrTarget *target, 
     return (answer && read_target(asker, answer, target)) || fail(asker, NULL, error);
 }
 
-static bool has_method(FrTyped *asker, const FrType *receiver, const char *name)
+static bool has_method(FrTyped *asker, const FrType *receiver, const char *name, FrDiag **error)
 {
     PyObject *answer = keep(asker, FR_ASK_HOST("has_method", "Ns", fr_wrap_type(receiver), name));
-    /* After a failure, resolving the name as an attribute meets it again and can report it. */
-    PyErr_Clear();
-    return answer == Py_True;
+    return answer ? answer == Py_True : fail(asker, NULL, error);
 }
 
 static bool is_instance(FrTyped *asker, const FrType *value, const FrType *classes, bool *answer,

@@ -2,6 +2,7 @@
  * code makes have no owner that keeps the code. The types of the containers tell where they fit. */
 #include "python/outliving.h"
 
+#include "frontend/frontend.h"
 #include "python/native_type.h"
 
 typedef struct {
@@ -28,7 +29,7 @@ static bool fields_have_room(Search *search, PyObject *definition)
                            : NULL;
     const FrType *type = fields ? fr_unwrap_type(fields) : NULL;
     bool has = type ? has_room(search, type) : PyErr_Occurred() != NULL;
-    PyErr_Clear();
+    fr_ignore_exception();
     Py_XDECREF(fields);
     return has;
 }
