@@ -128,6 +128,12 @@ def test_argument_past_a_limit(make, message):
         njit(lambda x: 0)(make())
 
 
+@pytest.mark.filterwarnings("ignore:this function is only lightly optimised")
+def test_call_past_a_limit():
+    with pytest.raises(ValueError, match="at most 16384 machine words"):
+        njit(lambda x: x)(((1,) * 1000,) * 16)
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

@@ -254,8 +254,10 @@ bool fr_is_invocable(const FrSpecialization *self)
     if (!self->compiled.entry)
         return PyErr_Format(PyExc_RuntimeError, "the function has no machine code");
     return self->nparts + self->typed.result->nparts <= FR_MAX_PARTS ||
-           PyErr_Format(PyExc_ValueError, "the tuples that %s() takes and returns are too large",
-                        self->typed.fn->source->function);
+           PyErr_Format(PyExc_ValueError,
+                        "the arguments and result of %s() may have at most %d machine words; use "
+                        "an array in place of a large tuple",
+                        self->typed.fn->source->function, FR_MAX_PARTS);
 }
 
 static PyObject *listing(FrSpecialization *self, PyObject *args)
