@@ -99,6 +99,15 @@ def test_smallest_and_largest():
         check(f, n, x)
 
 
+def test_extremes_of_a_range_by_a_key_make_no_list():
+    f = compiled("r", "return min(r, key=lambda v: v % 5), max(r, key=lambda v: v % 7)")
+    g = compiled("r", "return heapq.nsmallest(3, r), heapq.nlargest(2, r, key=lambda v: v % 5)")
+    for r in (range(3, 40), range(40, -9, -3), range(1)):
+        check(f, r)
+        check(g, r)
+    assert "list" not in f._listing("scalar", f.signatures[0])
+
+
 PAIRS = [(3, "c"), (1, "bb"), (3, "a"), (1, "dddd"), (2, "bb")]
 
 
