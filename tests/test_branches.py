@@ -207,6 +207,36 @@ def test_a_filter_stops_where_it_raises():
     check_raises(IndexError, checked, RANDOM, np.zeros(3), 0.0)
 
 
+def test_a_loop_that_tests_last_runs_once_from_the_greatest_integer():
+    def total(a, b, i, stop):
+        result = 0.0
+        while True:
+            if i >= len(a):
+                raise ValueError("past the end")
+            if a[i] > 0:
+                result += b[i] * 2
+            i += 1
+            if not i < stop:
+                return result
+
+    def tested_first(a, b, i, stop):
+        result = 0.0
+        while i < stop:
+            if i >= len(a):
+                raise ValueError("past the end")
+            if a[i] > 0:
+                result += b[i] * 2
+            i += 1
+        return result
+
+    total, tested_first = njit(total), njit(tested_first)
+    check_raises(ValueError, total, RANDOM, RANDOM, 2**63 - 1, 100)
+    for start in (-5, 0, 150):
+        check(total, RANDOM, RANDOM, start, 100)
+        check(tested_first, RANDOM, RANDOM, start, 100)
+    assert has_two_forms(tested_first)
+
+
 def test_filters_run_in_threads_and_generators():
     @njit
     def counts(rows, out):

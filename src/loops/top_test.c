@@ -33,6 +33,37 @@ static bool counts_at_bottom(const FrFunc *fn, const FrLoopNode *loop, FrCounter
     return true;
 }
 
+/* Is the value known, on the way to this block, to be less than some other? */
+static bool is_below_another(const FrNests *n, FrRef value, FrBlockId id)
+{
+    int64_t known = 0;
+    if (fr_is_int(n->fn, value, &known))
+        return known < INT64_MAX;
+    for (; id != 0; id = n->cfg.idom[id]) {
+        FrBlockId above = n->cfg.idom[id];
+        const FrInst *branch = fr_terminator(n->fn, above);
+        if (branch->op != FR_OP_BRANCH || fr_block(n->fn, above)->succs[0] != id ||
+            fr_block(n->fn, id)->preds.n != 1)
+            continue;
+        const FrInst *test = fr_inst(n->fn, branch->args[0]);
+        if (test->op == FR_OP_LT && test->args[0] == value)
+            return true;
+    }
+    return false;
+}
+
+/* The new bound must exceed the first count. That the step does not wrap may be due only to a
+ * check, which a first count of INT64_MAX would have to reach and fail. */
+static bool has_second_count(const FrNests *n, const FrLoopNode *loop, const FrCounter *counter)
+{
+    int entry = fr_only_entry(n->fn, loop);
+    FR_EACH (id, loop->stretch)
+        FR_EACH (ref, fr_block(n->fn, *id)->insts)
+            if (fr_inst(n->fn, *ref)->op == FR_OP_CHECK && fr_is_in_loop(loop, *id))
+                return is_below_another(n, fr_inst(n->fn, counter->phi)->args[entry], loop->header);
+    return true;
+}
+
 /* A phi of the header that has what the value was in the iteration before. */
 static FrRef carry(FrFunc *fn, const FrLoopNode *loop, uint32_t entry, FrRef value)
 {
@@ -77,7 +108,7 @@ bool fr_test_at_top(const FrNests *n, const FrCounted *loop)
 {
     FrFunc *fn = n->fn;
     FrCounter counter;
-    if (!counts_at_bottom(fn, loop->node, &counter))
+    if (!counts_at_bottom(fn, loop->node, &counter) || !has_second_count(n, loop->node, &counter))
         return false;
     uint32_t entry = (uint32_t)fr_only_entry(fn, loop->node);
     carry_results(n, loop, entry);
