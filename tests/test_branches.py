@@ -237,6 +237,38 @@ def test_a_loop_that_tests_last_runs_once_from_the_greatest_integer():
     assert has_two_forms(tested_first)
 
 
+@isolated
+def test_a_loop_that_only_an_exception_ends_does_not_upset_the_next():
+    @njit
+    def keep_from(a, out, i, stop):
+        k = 0
+        while i < stop:
+            if i >= len(a):
+                raise ValueError("past the end")
+            if a[i] > 0:
+                out[k] = a[i]
+                k += 1
+            i += 1
+
+    @njit
+    def keep_spans(a, out, spans):
+        for r in range(len(spans)):
+            try:
+                keep_from(a, out[r], spans[r, 0], spans[r, 1])
+            except ValueError:
+                out[r, -1] = -1
+
+    a = PHASES[:600]
+    for start in range(-520, -505):
+        out, want = np.zeros((2, 2, 1200))
+        keep_spans(a, out, np.array([[start, 2**63 - 1], [0, 10]]))
+        for row, items in zip(want, (np.append(a[start:], a), a[:10]), strict=True):
+            row[: (items > 0).sum()] = items[items > 0]
+        want[0, -1] = -1
+        assert_same(out, want)
+    assert has_two_forms(keep_spans)
+
+
 def test_filters_run_in_threads_and_generators():
     @njit
     def counts(rows, out):

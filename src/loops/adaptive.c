@@ -147,10 +147,11 @@ static void plan_strip(FrBuilder *b, Strip *strip)
     strip->branches = fr_merge(b, fr_int(b->fn, fr_bool, true), branches);
 }
 
-/* The counter's phi when the loop is over. */
+/* The counter's phi when the loop is over. Its distance from the first must fit an int64. */
 static FrRef last_count(const FrNests *n, const FrCounted *loop, FrBuilder *b)
 {
-    if (!loop->origin)
+    int64_t first = 0;
+    if (!loop->origin && fr_is_int(n->fn, loop->first, &first) && first >= 0)
         return fr_binary(b, FR_OP_MAX, loop->first, loop->counter.bound);
     return fr_binary(b, FR_OP_ADD, loop->first, fr_emit_trips(n, loop, loop, b));
 }
