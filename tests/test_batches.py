@@ -218,6 +218,26 @@ def test_no_lane_reads_past_a_marker_that_ends_the_loop():
         assert list(out) == [5] * 10 + [0] * 90
 
 
+@isolated
+def test_no_lane_reads_past_a_marker_that_an_option_makes_the_end():
+    @njit
+    def marked(a, out, is_strict):
+        for i in range(len(out)):
+            total = 0.0
+            for k in range(a.shape[1]):
+                x = a[i, k]
+                if x < 0 and is_strict:
+                    raise ValueError("the end")
+                total = total * 0.5 + x
+            out[i] = total
+
+    a, out = before_a_closed_page(np.ones((11, 2))), np.zeros(100)
+    a[-1, -1] = -1
+    with pytest.raises(ValueError, match="the end"):
+        marked(a, out, True)
+    assert list(out) == [1.5] * 10 + [0] * 90
+
+
 def test_a_raise_that_is_the_same_in_all_iterations_allows_batches():
     @njit
     def products(a, x, out):

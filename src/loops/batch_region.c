@@ -62,11 +62,15 @@ static bool dominates(const FrBatch *batch, FrBlockId a, FrBlockId b)
     return fr_dominates(&batch->all->cfg, a, b);
 }
 
-/* A `raise` or an `assert` may be how the loop ends, as at a marker in an array's last item. */
+/* A `raise` or an `assert` may be how the loop ends, as at a marker in an array's last item. That
+ * includes one whose own test never changes, unless every iteration reaches it. */
 static bool may_end_loop(const FrBatch *batch, const FrInst *inst)
 {
-    return inst->op == FR_OP_CHECK && inst->imm.fault->exception_class &&
-           !fr_can_hoist(batch->fn, batch->loop, inst->args[0]);
+    if (inst->op != FR_OP_CHECK || !inst->imm.fault->exception_class)
+        return false;
+    FrBlockId last = fr_above_latches(batch->fn, &batch->all->cfg, batch->loop);
+    return !fr_can_hoist(batch->fn, batch->loop, inst->args[0]) ||
+           !dominates(batch, inst->block, last);
 }
 
 /* Also lists the stores. */
