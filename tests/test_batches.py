@@ -6,9 +6,11 @@ import mmap
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, isolated
+from support import assert_same, check, check_raises, function_from, isolated
 
-from ferrule import njit, prange
+from ferrule import float64, njit, prange
+from ferrule.experimental import jitclass
+from ferrule.typed import List
 
 rng = np.random.default_rng(0)
 COUNTS = (0, 1, 7, 8, 9, 16, 29)
@@ -238,6 +240,24 @@ def test_no_lane_reads_past_a_marker_that_an_option_makes_the_end():
     assert list(out) == [1.5] * 10 + [0] * 90
 
 
+@isolated
+def test_no_lane_reads_past_the_end_of_a_list_that_ends_the_loop():
+    @njit
+    def with_next(a, weights, out):
+        for i in range(len(out)):
+            total = 0.0
+            for k in range(a.shape[1]):
+                total = total * 0.5 + a[i, k]
+            for _ in range(a.shape[1]):
+                total = total * 0.5 + weights[i + 1]
+            out[i] = total
+
+    out = np.zeros(100)
+    with pytest.raises(IndexError):
+        with_next(before_a_closed_page(np.ones((11, 2))), List([1.0] * 11), out)
+    assert list(out) == [1.875] * 10 + [0] * 90
+
+
 def test_a_raise_that_is_the_same_in_all_iterations_allows_batches():
     @njit
     def products(a, x, out):
@@ -317,3 +337,73 @@ def test_results_that_an_exception_left_unused_are_dropped():
     a = rng.random((4, 20, 3))
     a[1, 3] = a[2, 12] = 0.0
     check(row_inverses, a)
+
+
+# Items of other types, and from other places
+
+
+def decaying(term, rows="len(a)"):
+    return njit(
+        function_from(f"""
+            def f(a, b):
+                out = np.zeros({rows})
+                for i in range({rows}):
+                    total = 0.0
+                    for k in range(len(b)):
+                        total = total * 0.5 + {term}
+                    out[i] = total
+                return out
+        """)
+    )
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", "u4", "u8", "c8", "c16"])
+def test_lanes_take_items_of_every_width(dtype):
+    f = decaying("(a[k, i].real if b[k] else a[k, i].imag)", "a.shape[1]")
+    for count in COUNTS:
+        a = rng.integers(-(2**15), 2**15, (5, count)) * (rng.random((5, count)) < 0.7)
+        check(f, a.astype(dtype), np.array([1, 1, 0, 1, 1]))
+    assert is_batched(f)
+
+
+@pytest.mark.parametrize("align", [False, True])
+def test_lanes_take_the_fields_of_records(align):
+    f = decaying("a[i]['terms'][k] * a[i]['scale']")
+    a = np.zeros(29, np.dtype([("scale", "i1"), ("terms", "f8", 3)], align=align))
+    a["scale"], a["terms"] = rng.integers(-9, 9, 29), rng.random((29, 3))
+    check(f, a, np.zeros(3))
+    assert is_batched(f)
+
+
+def test_lanes_take_the_items_of_a_list():
+    f = decaying("a[i] * b[k]")
+    a, b = List(rng.random(29).tolist()), List(rng.random(3).tolist())
+    assert_same(f(a, b), f.py_func(a, b))
+    assert is_batched(f)
+
+
+def test_an_iteration_sees_the_field_that_the_last_one_assigned():
+    @jitclass([("level", float64)])
+    class Tank:
+        def __init__(self):
+            self.level = 1.0
+
+    @njit
+    def fill(a, source, sink, out):
+        for i in range(len(a)):
+            total = 0.0
+            for k in range(a.shape[1]):
+                total = total * 0.5 + a[i, k] * source.level
+            out[i] = sink.level = total
+
+    a = rng.random((29, 3))
+    for is_shared in (False, True):
+        ours, theirs = np.zeros((2, 29))
+        for f, out in ((fill, ours), (fill.py_func, theirs)):
+            source = Tank()
+            f(a, source, source if is_shared else Tank(), out)
+        assert_same(ours, theirs)
+
+    f, tank = decaying("a[i, k] * b[0].level"), Tank()
+    assert_same(f(a, (tank,)), f.py_func(a, (tank,)))
+    assert is_batched(f)

@@ -97,7 +97,8 @@ static inline bool fr_is_masked(const FrBatch *batch, FrBlockId id)
 }
 
 /* batch_shapes.c */
-/* Finds the shapes and the masked parts. Gives false if something has no form with lanes. */
+/* Finds the shapes and the masked parts. Gives false if something has no form with lanes, or if
+ * lanes might read where an error would have kept the loop from going. */
 bool fr_find_shapes(FrBatch *batch);
 /* Has a lane left a masked loop that defines the value by the time that it is used in `user`? */
 bool fr_has_left_loop(const FrBatch *batch, FrRef ref, FrBlockId user);

@@ -310,6 +310,25 @@ static bool all_have_forms(const FrBatch *batch)
     return true;
 }
 
+/* An error in one iteration, as of a list's index, may be what keeps later ones within an array.
+ * Only one of division is taken not to be. A list's own items are always checked. */
+static bool may_read_past_failure(const FrBatch *batch)
+{
+    bool may_fail = false, reads_ahead = false;
+    FR_EACH (id, batch->all->blocks_of[batch->loop->index]) {
+        FR_EACH (ref, fr_block(batch->fn, *id)->insts) {
+            if (!fr_is_in_region(batch, *ref) && !batch->all->is_sliced[*ref])
+                continue;
+            const FrInst *inst = fr_inst(batch->fn, *ref);
+            bool differs = batch->all->shapes[*ref].spread != FR_UNIFORM;
+            reads_ahead |= inst->op == FR_OP_LOAD && differs && inst->imm.i != FR_IN_RECORDS;
+            may_fail |= inst->op == FR_OP_CHECK && !fr_is_division_check(inst) &&
+                        (differs || fr_is_masked(batch, *id));
+        }
+    }
+    return may_fail && reads_ahead;
+}
+
 bool fr_find_shapes(FrBatch *batch)
 {
     FR_EACH (id, batch->all->blocks_of[batch->loop->index])
@@ -319,5 +338,5 @@ bool fr_find_shapes(FrBatch *batch)
         update(batch, *ref);
     while (sweep(batch))
         continue;
-    return parts_nest(batch) && all_have_forms(batch);
+    return parts_nest(batch) && all_have_forms(batch) && !may_read_past_failure(batch);
 }
