@@ -487,3 +487,20 @@ def test_a_division_by_zero_ends_an_endless_loop_beside_one_that_selects():
 
     with pytest.raises(ZeroDivisionError):
         f(np.ones(3), 10**15)
+
+
+@isolated
+def test_a_division_by_zero_ends_an_endless_while_loop_that_branches_on_data():
+    @njit
+    def f(a, b):
+        i, total, inverses = 0, 0.0, 0.0
+        while i < 10**15:
+            x = a[i & 7]
+            inverses += 1.0 / x
+            if x > 0.5:
+                total += b[i & 7] * 2
+            i += 1
+        return total, inverses
+
+    with pytest.raises(ZeroDivisionError):
+        f(np.arange(8.0), np.ones(8))

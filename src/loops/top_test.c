@@ -91,11 +91,14 @@ static void carry_results(const FrNests *n, const FrCounted *loop, uint32_t entr
     }
 }
 
-/* The header ends after its phis, with a branch to the rest of it or out of the loop. */
+/* The header ends after its phis, with a branch to the rest of it or out of the loop. A block of
+ * deferred checks must stay right at the exit, where the loop's strips look for it. */
 static void move_exit(FrBuilder *b, const FrLoopNode *loop, const FrCounter *counter, FrRef bound)
 {
     FrFunc *fn = b->fn;
-    FrBlockId exit = fr_split_edge(fn, counter->test, fr_block(fn, counter->test)->succs[1]);
+    FrBlockId exit = fr_block(fn, counter->test)->succs[1];
+    if (fr_block(fn, exit)->preds.n > 1 || fr_count_phis(fn, exit) > 0)
+        exit = fr_split_edge(fn, counter->test, exit);
     fr_reopen(b, counter->test);
     fr_remove_edge(fn, counter->test, exit);
     FR_EMIT(b, JUMP, fr_void);
