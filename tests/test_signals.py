@@ -210,13 +210,15 @@ def test_an_interrupt_while_methods_are_sought_is_no_typing_error(monkeypatch, b
 @isolated
 def test_an_interrupt_while_a_callee_is_looked_up_is_not_lost():
     def lazily(name):
-        module.g = abs
+        if name != "g":
+            raise AttributeError(name)
+        module.g = sum
         raise KeyboardInterrupt
 
     module = types.ModuleType("lazy")
     module.__getattr__ = lazily
     with pytest.raises(KeyboardInterrupt):
-        njit(function_from("def f(x): return module.g(x)", module=module))(-1)
+        njit(function_from("def f(x): return module.g(v for v in range(x))", module=module))(3)
 
 
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="Python code cannot upset 3.11's check")
