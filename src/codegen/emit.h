@@ -25,6 +25,7 @@ typedef struct {
     FrMap link_indexes;
     FrMap infallible; /* by FrFunc * */
     FR_VEC(FrLoopMath *) loop_math;
+    bool has_stencil;
     FrRemarks *remarks; /* only for a report */
     const char *error;  /* the first, in the unit's arena */
 } FrModule;
@@ -93,6 +94,7 @@ void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* loops.c */
 void fr_find_loops(FrEmitter *e);
+bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree);
 void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree);
 /* A loop's node has itself in place of the first item. */
 LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uint32_t count);

@@ -41,6 +41,7 @@ void fr_find_loops(FrEmitter *e)
             e->loop_of[*id]->divides |= divides_floats(e->fn, *id);
     }
     fr_find_scattered_loops(e, &tree);
+    e->module->has_stencil |= fr_reads_neighbours(e, &tree);
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,

@@ -49,8 +49,7 @@ static const char *const options[] = {
 
 /* The IR arrives inlined, folded and with its ranges proved, so most of -O3 would find nothing.
  * Only function passes may run: a module pass would delete the unused vector forms of math.c. */
-static const char passes[] =
-    "function("
+static const char early_passes[] =
     /* Canonical form. */
     "sroa," COMBINE "simplifycfg,jump-threading,correlated-propagation,"
     /* Find bit counts that were written out, and narrow what is computed in 64 bits for nothing. */
@@ -58,14 +57,25 @@ static const char passes[] =
     /* Test loops at the bottom, and move invariant values and checks out of them. */
     "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),simplifycfg,"
     /* Copies and fills become library calls, and short fixed loops straight code. */
-    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),"
-    /* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. */
-    "gvn," COMBINE "loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>,"
-    "loop-vectorize,loop-load-elim," COMBINE "simplifycfg,"
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),";
+
+/* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. */
+#define VECTORISE(gvn) \
+    gvn "," COMBINE "loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>," \
+        "loop-vectorize,loop-load-elim,"
+static const char vector_passes[] = VECTORISE("gvn");
+/* An item that is carried to the next iteration costs a shuffle for each vector, and leaves the
+ * loop's remainder scalar. So only the loops that stay scalar get to carry one. */
+static const char stencil_passes[] = VECTORISE("gvn<no-load-pre>") "gvn,";
+
+static const char late_passes[] =
+    /* Tidy up after the vectoriser. */
+    COMBINE
+    "simplifycfg,"
     /* Pair the parts of complex numbers and the items of short rows. */
     "slp-vectorizer,"
     /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
-    "loop-unroll<O3>,loop-mssa(licm),instsimplify,div-rem-pairs,simplifycfg)";
+    "loop-unroll<O3>,loop-mssa(licm),instsimplify,div-rem-pairs,simplifycfg";
 
 /* A loop over an inlined generator starts it in its first iteration. Once that is peeled off, the
  * rest is an ordinary loop. */
@@ -124,8 +134,10 @@ void fr_optimise(FrModule *module)
         if (LLVMGetStringAttributeAtIndex(at, LLVMAttributeFunctionIndex, FR_LIGHT,
                                           strlen(FR_LIGHT)))
             optimise_lightly(module, at);
-    const char *all = fr_format(module->scratch, "%s%s%s", unit->snippets.n ? "always-inline," : "",
-                                unit->generators.count ? generator_passes : "", passes);
+    const char *all =
+        fr_format(module->scratch, "%s%sfunction(%s%s%s)", unit->snippets.n ? "always-inline," : "",
+                  unit->generators.count ? generator_passes : "", early_passes,
+                  module->has_stencil ? stencil_passes : vector_passes, late_passes);
     run_passes(module, NULL, all);
     for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
         touch_up(module, at);
