@@ -1,5 +1,7 @@
 """What machine code could get wrong: traps, vector math and the ends of vectorised loops."""
 
+import re
+
 import numpy as np
 import pytest
 from support import check, function_from
@@ -142,3 +144,19 @@ def test_vectors_of_int64_round_to_float64_as_scalars_do(fastmath):
     a = rng.integers(-(2**63), 2**63, 4096) >> rng.integers(0, 64, 4096)
     a[:8] = [0, -1, 2**63 - 1, -(2**63), 2**53 + 1, -(2**53) - 3, 2**32, 2**31]
     assert halved(a).tobytes() == (a * 0.5).tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i2", "i4", "u4"])
+@pytest.mark.parametrize("divisor", [7, 2**31 - 1, 2**32 + 1])
+def test_narrow_integers_are_divided_in_32_bits(dtype, divisor):
+    @njit
+    def f(a):
+        out = np.empty((2, len(a)), np.int64)
+        for i in range(len(a)):
+            out[0, i], out[1, i] = np.int64(a[i]) // divisor, np.int64(a[i]) % divisor
+        return out
+
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    near = [low, low + 1, max(low, -8), max(low, -7), max(low, -1), 0, 6, 7, high - 1, high]
+    check(f, np.array(near * 9, dtype))
+    assert divisor > 2**31 or not re.search(r"div (<\d+ x )?i64", f._listing("llvm"))

@@ -48,17 +48,35 @@ static LLVMValueRef divide(FrEmitter *e, const FrInst *inst, LLVMValueRef *x)
     return LLVMIsConstant(x[1]) ? quotient : LLVMBuildFreeze(e->b, quotient, "");
 }
 
+/* Vectors can divide by a constant only in 32 bits. `folded` is the dividend or its complement,
+ * whichever is not negative. */
+static LLVMValueRef divide_folded(FrEmitter *e, const FrInst *inst, LLVMValueRef folded,
+                                  uint64_t divisor)
+{
+    const FrInst *dividend = fr_inst(e->fn, inst->args[0]);
+    const FrType *from =
+        dividend->op == FR_OP_CONVERT ? fr_type_of(e->fn, dividend->args[0]) : NULL;
+    if (!from || from->kind != FR_INT || from->bits > 32 || inst->type->bits != 64 ||
+        divisor > INT32_MAX)
+        return LLVMBuildUDiv(e->b, folded, int_like(folded, divisor), "");
+    LLVMValueRef narrow =
+        LLVMBuildTrunc(e->b, folded, fr_llvm_type_like(e->module, fr_int32, inst->type), "");
+    narrow = LLVMBuildUDiv(e->b, narrow, int_like(narrow, divisor), "");
+    return LLVMBuildZExt(e->b, narrow, LLVMTypeOf(folded), "");
+}
+
 /* For x < 0, floor(x / d) is ~(~x / d), so one unsigned division serves both signs. */
-static LLVMValueRef floor_by_positive(LLVMBuilderRef b, const FrInst *inst, LLVMValueRef *x,
+static LLVMValueRef floor_by_positive(FrEmitter *e, const FrInst *inst, LLVMValueRef *x,
                                       uint64_t divisor)
 {
+    LLVMBuilderRef b = e->b;
     bool wants_quotient = inst->op == FR_OP_FLOOR_DIV;
     if (!(divisor & (divisor - 1)))
         return wants_quotient ? LLVMBuildAShr(b, x[0], int_like(x[0], __builtin_ctzll(divisor)), "")
                               : LLVMBuildAnd(b, x[0], int_like(x[0], divisor - 1), "");
     LLVMValueRef sign = LLVMBuildAShr(b, x[0], int_like(x[0], inst->type->bits - 1), "");
     LLVMValueRef folded = LLVMBuildXor(b, x[0], sign, "");
-    LLVMValueRef quotient = LLVMBuildXor(b, LLVMBuildUDiv(b, folded, x[1], ""), sign, "");
+    LLVMValueRef quotient = LLVMBuildXor(b, divide_folded(e, inst, folded, divisor), sign, "");
     return wants_quotient ? quotient
                           : LLVMBuildSub(b, x[0], LLVMBuildMul(b, quotient, x[1], ""), "");
 }
@@ -91,7 +109,7 @@ static LLVMValueRef floor_divide(FrEmitter *e, const FrInst *inst, LLVMValueRef 
 {
     int64_t divisor;
     if (fr_is_int(e->fn, inst->args[1], &divisor) && divisor > 0)
-        return floor_by_positive(e->b, inst, x, (uint64_t)divisor);
+        return floor_by_positive(e, inst, x, (uint64_t)divisor);
     return floor_by_any(e->b, inst, x);
 }
 
