@@ -395,6 +395,22 @@ def test_a_row_of_tests_that_only_count_selects():
     assert walk._listing("scalar").count(" branch %") == 1
 
 
+def test_counts_on_two_arms_are_vectorised():
+    @njit
+    def signs(a):
+        above = below = 0
+        for i in range(len(a)):
+            if a[i] > 2:
+                above += 1
+            elif a[i] < 2:
+                below += 1
+        return above, below
+
+    for a in SAMPLES:
+        check(signs, a)
+    assert re.search(r"load <(vscale x )?\d+ x ", signs._listing("llvm"))
+
+
 def test_a_loop_that_ends_in_a_branch_is_vectorised():
     @njit
     def rises_and_falls(a):

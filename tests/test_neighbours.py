@@ -29,3 +29,9 @@ def test_a_stencil_shuffles_no_vectors(statement):
 
 def test_a_recurrence_beside_a_stencil_stays_in_a_register():
     assert "phi double" in code_of("out[i] = out[i - 1] * a[i] + a[i + 1]")
+
+
+def test_neighbours_on_two_arms_are_not_gathered():
+    code = code_of("if a[i] > 0.5: out[i] = a[i] - a[i - 1]\n  else: out[i] = a[i + 1] - a[i]")
+    assert "gather" not in code
+    assert "insertelement" not in code

@@ -59,19 +59,20 @@ static const char early_passes[] =
     /* Copies and fills become library calls, and short fixed loops straight code. */
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),";
 
-/* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. */
-#define VECTORISE(gvn) \
-    gvn "," COMBINE "loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>," \
-        "loop-vectorize,loop-load-elim,"
-static const char vector_passes[] = VECTORISE("gvn");
+/* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. Joining makes
+ * selects, which must be combined before the vectoriser knows them for sums. */
+static const char vector_passes[] =
+    "gvn,loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>," COMBINE
+    "loop-vectorize,loop-load-elim," COMBINE "simplifycfg,";
+
 /* An item that is carried to the next iteration costs a shuffle for each vector, and leaves the
- * loop's remainder scalar. So only the loops that stay scalar get to carry one. */
-static const char stencil_passes[] = VECTORISE("gvn<no-load-pre>") "gvn,";
+ * loop's remainder scalar. Loads of different neighbours on two arms, once joined, need a gather.
+ * So both wait until only scalar loops are left. */
+static const char stencil_passes[] =
+    "mldst-motion,gvn<no-load-pre>,loop-mssa(licm),simplifycfg<hoist-common-insts>," COMBINE
+    "loop-vectorize,loop-load-elim,gvn," COMBINE "simplifycfg<sink-common-insts>,";
 
 static const char late_passes[] =
-    /* Tidy up after the vectoriser. */
-    COMBINE
-    "simplifycfg,"
     /* Pair the parts of complex numbers and the items of short rows. */
     "slp-vectorizer,"
     /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
