@@ -88,6 +88,27 @@ def test_other_items_of_the_same_array(ends, stores):
     assert set(stores_in_fast_loops(f)) == {stores}
 
 
+@pytest.mark.parametrize(
+    "other", ["seen += out[0]", "if i > 0: out[0] += 1", "for y in b: out[0] += y"]
+)
+def test_item_is_used_beside_an_inner_loop_that_does_not_run(other):
+    f = njit(
+        function_from(f"""
+        def f(a, b, n):
+            out, seen = np.zeros(2), 0.0
+            out[0] = 5
+            for i in range(n):
+                for x in a:
+                    out[0] += x
+                {other}
+            return out, seen
+        """)
+    )
+    for length, other_length, n in [(0, 3, 2), (3, 0, 2), (3, 3, 2), (0, 0, 2), (3, 3, 0)]:
+        check(f, random(length), random(other_length), n)
+    assert set(stores_in_fast_loops(f)) == {0}
+
+
 def test_item_that_is_never_reached_is_left_alone():
     @njit
     def count(a, slots):

@@ -61,6 +61,16 @@ static bool is_stored_if_run(const Promoter *p, FrRef store)
     return true;
 }
 
+/* Does nothing else use the item when the store's own loop does not run? */
+static bool covers_accesses(const Promoter *p, FrRef store)
+{
+    FR_EACH (ref, p->loop->accesses)
+        if (fr_is_same_item(p->n->fn, *ref, store) &&
+            !fr_loop_defines(p->n, loop_of(p->n, store), *ref))
+            return false;
+    return true;
+}
+
 /* In the same iteration of the loop around, so by the same thread. */
 static bool is_stored_before(const Promoter *p, FrRef store)
 {
@@ -90,7 +100,7 @@ static bool find_evidence(const Promoter *p, Item *item, bool is_private)
     FR_EACH (ref, p->loop->accesses) {
         item->store = *ref;
         if (fr_inst(p->n->fn, *ref)->op == FR_OP_STORE && fr_is_same_item(p->n->fn, *ref, first) &&
-            is_stored_if_run(p, *ref))
+            is_stored_if_run(p, *ref) && covers_accesses(p, *ref))
             return true;
     }
     item->store = first;
