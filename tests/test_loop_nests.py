@@ -109,6 +109,19 @@ def test_item_is_used_beside_an_inner_loop_that_does_not_run(other):
     assert set(stores_in_fast_loops(f)) == {0}
 
 
+def test_overlap_is_found_where_unused_indices_overflow():
+    @njit
+    def add_samples(out, a, step):
+        for k in range(len(a)):
+            out[0] += 1
+            j = k * step
+            if 0 <= j < len(a):
+                out[0] += a[j]
+
+    for step in [1, 7, 2**31 - 2, 2**55, 10**17, -(10**17)]:
+        check_views(add_samples, lambda b, s=step: (b[:1], b, s), random(40))
+
+
 def test_item_that_is_never_reached_is_left_alone():
     @njit
     def count(a, slots):

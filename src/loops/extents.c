@@ -1,8 +1,8 @@
 /* The lowest and highest address that an access can have in a loop, worked out before it. */
 #include "loops/dependence.h"
 
-/* A longer loop fails the test, so that no product of an index and a stride overflows. */
-enum { MOST_TRIPS = INT32_MAX, MOST_STEPS = 96 };
+/* An index with a wider range fails the test, so that no product with a stride overflows. */
+enum { MOST_WIDTH = INT32_MAX, MOST_STEPS = 96 };
 /* The instructions of a loop that does little but run another. */
 enum { SIZE_OF_SHELL = 24 };
 
@@ -40,6 +40,19 @@ static Range sum(const Ranger *r, FrOp op, Range x, Range y)
         low, x.low == x.high && y.low == y.high ? low : emit(r, op, x.high, adds ? y.high : y.low)};
 }
 
+static void require_below(Ranger *r, FrRef x, int64_t limit)
+{
+    if (r->b)
+        r->holds = emit(r, FR_OP_AND, r->holds,
+                        fr_binary_int(r->b, FR_OP_LT, fr_convert(r->b, x, fr_uint64), limit));
+}
+
+static Range if_narrow(Ranger *r, Range range)
+{
+    require_below(r, emit(r, FR_OP_SUB, range.high, range.low), MOST_WIDTH);
+    return range;
+}
+
 static Range range_of(Ranger *r, FrRef ref);
 
 static Range product(Ranger *r, FrRef index, FrRef factor)
@@ -66,11 +79,7 @@ static Range range_of_index(Ranger *r, const FrCounted *loop)
         start = sum(r, rises ? FR_OP_ADD : FR_OP_SUB, range_of(r, loop->origin), start);
     Range range = rises ? (Range){start.low, emit(r, FR_OP_SUB, bound.high, number(r, 1))}
                         : (Range){emit(r, FR_OP_ADD, bound.low, number(r, 1)), start.high};
-    if (r->b) {
-        FrRef width = fr_convert(r->b, emit(r, FR_OP_SUB, range.high, range.low), fr_uint64);
-        r->holds = emit(r, FR_OP_AND, r->holds, fr_binary_int(r->b, FR_OP_LT, width, MOST_TRIPS));
-    }
-    return range;
+    return if_narrow(r, range);
 }
 
 static const FrCounted *loop_that_tests(const Ranger *r, FrRef ref)
@@ -107,7 +116,10 @@ static Range work_out(Ranger *r, FrRef ref)
         return sum(r, inst->op, x, range_of(r, inst->args[1]));
     case FR_OP_MUL: {
         bool is_second = fr_is_invariant(r->n, r->loop, inst->args[0]);
-        return product(r, inst->args[is_second], inst->args[!is_second]);
+        /* Under a condition, most of its values need not be indices, and they may wrap. */
+        FrRef factor = range_of(r, inst->args[!is_second]).low;
+        require_below(r, emit(r, FR_OP_ADD, factor, number(r, MOST_WIDTH)), 2LL * MOST_WIDTH);
+        return if_narrow(r, product(r, inst->args[is_second], inst->args[!is_second]));
     }
     case FR_OP_OFFSET:
         x = range_of(r, inst->args[0]);
