@@ -1,6 +1,7 @@
 """The kinds of program, and the one that each seed gives."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from fuzz import (
     nests,
     statements as st,
     threads,
+    uneven,
 )
 from fuzz.inputs import Parameter, draw_input
 from fuzz.program import Program
@@ -156,7 +158,7 @@ def _calling_program(rng: Random) -> Draft:
     return Draft(s, parameters, body + _returned(s), ["fused"])
 
 
-def _batch_program(rng: Random) -> Draft:
+def _row_program(rng: Random, body: Callable[[Random], list[str]]) -> Draft:
     s = Scope(rng, ["float64"], [N, M], rounds=True, checks_bounds=rng.random() < 0.1)
     given = [("a", "float64", (N, M)), ("b", "float64", (N,)), ("c", "int64", (N,))]
     parameters = [
@@ -166,7 +168,7 @@ def _batch_program(rng: Random) -> Draft:
     parameters += [
         Parameter(Variable(*each)) for each in (("j", "int"), ("k", "int"), ("y", "float"))
     ]
-    return Draft(s, parameters, batches.body(rng), ["fused"], ("small", *["batched"] * 5))
+    return Draft(s, parameters, body(rng), ["fused"], ("small", *["batched"] * 5))
 
 
 def _looping(s: Scope, ways: list[str]) -> Draft:
@@ -211,9 +213,10 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "scalars": Kind(305, 420, _scalar_program),
+    "scalars": Kind(245, 420, _scalar_program),
     "nests": Kind(30, 400, _nest_program),
-    "batches": Kind(40, 620, _batch_program),
+    "batches": Kind(40, 620, partial(_row_program, body=batches.body)),
+    "uneven": Kind(60, 420, partial(_row_program, body=uneven.body)),
     "arrays": Kind(280, 210, _array_program),
     "containers": Kind(100, 360, _container_program),
     "exceptions": Kind(70, 400, _exception_program),

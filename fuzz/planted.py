@@ -58,6 +58,12 @@ FAULTS = (
         "    FR_EACH (owner, *released)\n        count(c, FR_OP_RELEASE, *owner);\n",
         "",
     ),
+    Fault(
+        "an item in a register is lost when an inner loop is empty",
+        "src/loops/promote.c",
+        "is_stored_if_run(p, *ref) && covers_accesses(p, *ref)",
+        "is_stored_if_run(p, *ref) && (covers_accesses(p, *ref) || p->loop)",
+    ),
 )
 
 
