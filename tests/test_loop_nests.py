@@ -278,6 +278,21 @@ def test_fault_in_the_second_stage_stops_the_stores(twin):
     check_views(add_forces, lambda b: (b[200:].reshape(100, 2), b[:200].reshape(100, 2)), buffer)
 
 
+@isolated
+def test_item_whose_index_is_a_quotient_waits_for_the_check():
+    @njit
+    def smooth(out, x, weights, time, step):
+        level = 0.0
+        for i in range(len(x)):
+            level = level * 0.5 + math.sqrt(x[i] * weights[np.int64(min(time / step, 1e12))])
+            out[i] = level
+
+    for step in [0.5, 0.0]:
+        check_views(
+            smooth, lambda b, step=step: (b[:100], b[100:200], b[200:], 1.0, step), random(210)
+        )
+
+
 def test_recurrence_and_scatter_after_a_function():
     @njit
     def decay(bins, x, start):

@@ -49,6 +49,17 @@ bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst)
            fr_type_of(fn, condition->args[0])->kind != FR_FLOAT;
 }
 
+bool fr_comes_of_division(const FrNests *n, const FrCounted *loop, FrRef address)
+{
+    const FrInst *inst = fr_inst(n->fn, address);
+    if (!fr_loop_defines(n, loop, address) || inst->op == FR_OP_PHI)
+        return false;
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (fr_comes_of_division(n, loop, inst->args[i]))
+            return true;
+    return inst->op == FR_OP_DIV && inst->type->kind == FR_FLOAT;
+}
+
 static int64_t times(Sum *s, int64_t x, int64_t y)
 {
     int64_t product = 0;

@@ -16,8 +16,11 @@ const FrType *fr_accessed_type(const FrFunc *fn, FrRef access);
 
 /* Do both move the same type at the same address? */
 bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store);
-/* Is it a check that may be what keeps a later address good? One of a float divisor is not. */
+/* Is it a check that may be what keeps a later address good? One of a float divisor guards only an
+ * address that fr_comes_of_division. */
 bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst);
+/* Does the loop divide floats to work it out? It must be invariant, or have a fr_stride_along. */
+bool fr_comes_of_division(const FrNests *n, const FrCounted *loop, FrRef address);
 
 /* Is what `x` touches in any iteration apart from what `y` touches in any? Also true if that is
  * likely and can be tested before the loop, and the pair is then added to `doubts`. */

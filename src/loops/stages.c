@@ -4,7 +4,7 @@
  *
  * The first stage runs ahead, so it takes only what every iteration works out from the counter and
  * from memory that the loop does not write. The loop has no way out but its test and checks of
- * float divisors, on which no address relies. Polls come between strips. */
+ * float divisors, on which no early load relies. Polls come between strips. */
 #include "loops/dependence.h"
 #include "loops/passes.h"
 #include "opt/passes.h"
@@ -87,10 +87,13 @@ static Stage stage_of(const Splitter *s, FrRef ref)
     }
     if (stage == COSTLY && inst->block == s->loop->node->header)
         return LATE;
+    if (inst->op != FR_OP_LOAD)
+        return stage;
     FrDoubts doubts = {0};
-    bool is_stale =
-        inst->op == FR_OP_LOAD && (!is_regular(s, inst->args[1]) || !is_unwritten(s, ref, &doubts));
-    return is_stale ? LATE : stage;
+    bool can_load_ahead = is_regular(s, inst->args[1]) &&
+                          !fr_comes_of_division(s->n, s->loop, inst->args[1]) &&
+                          is_unwritten(s, ref, &doubts);
+    return can_load_ahead ? stage : LATE;
 }
 
 /* LLVM can vectorise an integer sum, and a float one that has no store beside it or that
