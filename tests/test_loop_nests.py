@@ -279,6 +279,19 @@ def test_fault_in_the_second_stage_stops_the_stores(twin):
 
 
 @isolated
+def test_updated_item_whose_index_is_a_quotient_waits_for_the_check():
+    @njit
+    def add_to_bin(a, time, step):
+        bins = np.zeros(5)
+        for i in range(len(a)):
+            bins[np.int64(min(time / step, 1e12))] += a[i]
+        return bins
+
+    check(add_to_bin, random(30), 1.0, 0.5)
+    check_raises(ZeroDivisionError, add_to_bin, random(30), 1.0, 0.0)
+
+
+@isolated
 def test_item_whose_index_is_a_quotient_waits_for_the_check():
     @njit
     def smooth(out, x, weights, time, step):

@@ -167,7 +167,8 @@ static bool is_candidate(const Promoter *p, FrRef ref)
             return false;
     return inst->op == FR_OP_STORE && fr_accessed_type(fn, ref) != fr_pointer && !inst->imm.i &&
            !fr_loop_defines(p->n, p->loop, inst->args[0]) &&
-           fr_is_invariant(p->n, p->loop, inst->args[1]);
+           fr_is_invariant(p->n, p->loop, inst->args[1]) &&
+           !fr_comes_of_division(p->n, p->loop, inst->args[1]);
 }
 
 /* The first block of the thread that runs the loop, or 0. */
