@@ -62,14 +62,15 @@ static const char early_passes[] =
 /* Reuse loads, and join stores on two arms so that the vectoriser needs no masks. Joining makes
  * selects, which must be combined before the vectoriser knows them for sums. */
 static const char vector_passes[] =
-    "gvn,loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>," COMBINE
+    "gvn," COMBINE "loop-mssa(licm),simplifycfg<hoist-common-insts;sink-common-insts>," COMBINE
     "loop-vectorize,loop-load-elim," COMBINE "simplifycfg,";
 
 /* An item that is carried to the next iteration costs a shuffle for each vector, and leaves the
  * loop's remainder scalar. Loads of different neighbours on two arms, once joined, need a gather.
  * So both wait until only scalar loops are left. */
 static const char stencil_passes[] =
-    "mldst-motion,gvn<no-load-pre>,loop-mssa(licm),simplifycfg<hoist-common-insts>," COMBINE
+    "mldst-motion,gvn<no-load-pre>," COMBINE
+    "loop-mssa(licm),simplifycfg<hoist-common-insts>," COMBINE
     "loop-vectorize,loop-load-elim,gvn," COMBINE "simplifycfg<sink-common-insts>,";
 
 static const char late_passes[] =
