@@ -6,7 +6,7 @@ import signal
 
 import numpy as np
 import pytest
-from support import assert_same, check, function_from, isolated, plain
+from support import assert_same, check, check_raises, function_from, isolated, plain
 
 from ferrule import njit, prange, typeof
 
