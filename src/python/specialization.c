@@ -28,6 +28,15 @@ static PyObject *run_and_box(FrSpecialization *self, const FrSlot *arguments, Fr
     const FrType *type = self->typed.result;
     FrSlot results[type->nparts + 1];
     FrFault *fault = run(self, arguments, results);
+    /* The commonest results skip the general dispatch. */
+    if (!fault && mirrors->count == 0) {
+        if (type == fr_float64)
+            return PyFloat_FromDouble(results[0].f64);
+        if (type == fr_int64)
+            return PyLong_FromLongLong(results[0].i64);
+        if (type == fr_none)
+            Py_RETURN_NONE;
+    }
     bool is_reflected = mirrors->count == 0 || fr_reflect(mirrors);
     if (fault && is_reflected)
         return fr_raise_fault(fault);
