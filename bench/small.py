@@ -6,7 +6,8 @@ It imports nothing early that a JIT would otherwise have to load itself.
 import sys
 import time
 
-CALLS = 100_000
+# Many short trials, since a shared machine can be slow for a second at a time.
+CALLS, TRIALS = 50_000, 200
 
 
 def peak_megabytes() -> float:
@@ -42,7 +43,7 @@ def measure(jit: str) -> dict[str, float]:
     return {
         "start": called - numpy_loaded,
         "start_with_numpy": called - began,
-        "call": min(timer.repeat(5, CALLS)) / CALLS,
+        "call": min(timer.repeat(TRIALS, CALLS)) / CALLS,
         "memory": memory,
     }
 
