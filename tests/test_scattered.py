@@ -1,5 +1,7 @@
 """Loops over items that are not side by side use vectors only where there is work for them."""
 
+import platform
+
 import numpy as np
 import pytest
 from support import check, function_from
@@ -44,6 +46,7 @@ def test_other_loops_keep_their_vectors(statement):
     assert " x double>" in checked(statement, EACH, "::1")[1]
 
 
-def test_no_store_scatters_a_vector():
-    _, code = checked("out[places[i]] = np.sqrt(a[i]) * a[i] + a[i] * 3 - 1", EACH, "::1")
-    assert "llvm.masked.scatter" not in code
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors are left to LLVM")
+def test_no_vector_is_gathered_or_scattered():
+    _, code = checked("out[places[i]] = np.sqrt(a[places[i]]) * a[i] + a[i] * 3 - 1", EACH, "::1")
+    assert "llvm.masked" not in code

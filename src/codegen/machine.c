@@ -7,9 +7,9 @@
 #include "base/hold.h"
 #include "codegen/optimise.h"
 
-/* AVX-512's store of scattered items can take three times as long as a store for each. */
+/* One instruction to load or store a vector of scattered items is slower than one for each item. */
 #if defined(__x86_64__)
-static const char tuning[] = ",+prefer-no-scatter";
+static const char tuning[] = ",+prefer-no-gather,+prefer-no-scatter";
 #else
 static const char tuning[] = "";
 #endif

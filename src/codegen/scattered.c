@@ -72,6 +72,14 @@ static bool only_addresses(const FrInst *inst)
            inst->op == FR_OP_CONVERT;
 }
 
+static bool accumulates(const Survey *s, const FrInst *inst)
+{
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        if (fr_inst(s->fn, inst->args[i])->op == FR_OP_PHI)
+            return true;
+    return false;
+}
+
 static void count(const Survey *s, const FrLoopNode *loop, FrRef ref, Tally *tally)
 {
     const FrInst *inst = fr_inst(s->fn, ref);
@@ -79,15 +87,15 @@ static void count(const Survey *s, const FrLoopNode *loop, FrRef ref, Tally *tal
     if (inst->op == FR_OP_LOAD || inst->op == FR_OP_STORE)
         tally->scattered += movement_in(s, loop, inst->args[1]) >= BY_UNKNOWN_STEPS;
     else if (fr_is_pure(inst))
-        tally->work += s->movements[ref] == WITH_DATA && !only_addresses(inst);
+        tally->work +=
+            s->movements[ref] == WITH_DATA && !only_addresses(inst) && !accumulates(s, inst);
     else if (inst->op == FR_OP_BRANCH)
         tally->is_exempt |= inst->block != loop->header || s->movements[ref] == WITH_DATA;
     else
         tally->is_exempt |= inst->op == FR_OP_CALL || inst->op == FR_OP_CALL_C;
-    /* Only the vectoriser gives a sum several partial results. */
-    for (uint32_t i = 0; i < inst->nargs && inst->flags & FR_REASSOC; i++)
-        tally->is_exempt |=
-            inst->type->kind == FR_FLOAT && fr_inst(s->fn, inst->args[i])->op == FR_OP_PHI;
+    /* Only the vectoriser gives a sum of floats several partial results. */
+    tally->is_exempt |=
+        inst->flags & FR_REASSOC && inst->type->kind == FR_FLOAT && accumulates(s, inst);
 }
 
 void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree)
