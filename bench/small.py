@@ -6,8 +6,9 @@ It imports nothing early that a JIT would otherwise have to load itself.
 import sys
 import time
 
-# Many short trials, since a shared machine can be slow for a second at a time.
-CALLS, TRIALS = 50_000, 200
+CALLS = 50_000
+# Each JIT gets as long, since a shared machine can be slow for a second at a time.
+TRIAL_SECONDS = 3
 
 
 def peak_megabytes() -> float:
@@ -40,10 +41,13 @@ def measure(jit: str) -> dict[str, float]:
     import timeit
 
     timer = timeit.Timer("compiled(a, 2.0)", globals={"compiled": compiled, "a": a})
+    trials, until = [], time.perf_counter() + TRIAL_SECONDS
+    while time.perf_counter() < until:
+        trials.append(timer.timeit(CALLS))
     return {
         "start": called - numpy_loaded,
         "start_with_numpy": called - began,
-        "call": min(timer.repeat(TRIALS, CALLS)) / CALLS,
+        "call": min(trials) / CALLS,
         "memory": memory,
     }
 
