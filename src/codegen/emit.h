@@ -92,10 +92,14 @@ void fr_link_snippets(FrModule *module);
 bool fr_is_allocator(const char *symbol);
 void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
+/* neighbours.c */
+bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree);
+
+/* scattered.c */
+void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree);
+
 /* loops.c */
 void fr_find_loops(FrEmitter *e);
-bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree);
-void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree);
 /* A loop's node has itself in place of the first item. */
 LLVMValueRef fr_loop_node(const FrModule *module, const LLVMValueRef *items, uint32_t count);
 /* Once all blocks are emitted. */
