@@ -2,9 +2,11 @@
 
 import contextlib
 import copy
+import ctypes
 import functools
 import gc
 import math
+import mmap
 import os
 import signal
 import subprocess
@@ -89,6 +91,16 @@ def function_from(source, name="f", **namespace):
     namespace = {"np": np, "math": math, **namespace}
     exec(textwrap.dedent(source), namespace)  # noqa: S102
     return namespace[name]
+
+
+def before_a_closed_page(array):
+    """Copy it to the end of a page, after which no read is allowed."""
+    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)
+    end = ctypes.c_void_p(memory.ctypes.data + mmap.PAGESIZE)
+    assert ctypes.CDLL(None).mprotect(end, mmap.PAGESIZE, 0) == 0
+    moved = np.ndarray(array.shape, array.dtype, memory, mmap.PAGESIZE - array.nbytes)
+    moved[...] = array
+    return moved
 
 
 @contextlib.contextmanager

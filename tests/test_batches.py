@@ -1,12 +1,10 @@
 """Inner loops that cannot be vectorised run for several iterations of the loop around them."""
 
-import ctypes
 import math
-import mmap
 
 import numpy as np
 import pytest
-from support import assert_same, check, check_raises, function_from, isolated
+from support import assert_same, before_a_closed_page, check, check_raises, function_from, isolated
 
 from ferrule import float64, njit, prange
 from ferrule.experimental import jitclass
@@ -179,15 +177,6 @@ def test_no_lane_runs_past_a_check_that_it_would_fail():
     x[11] = 0.0
     check_raises(ZeroDivisionError, halvings, x, np.zeros(20))
     assert is_batched(halvings)
-
-
-def before_a_closed_page(array):
-    memory = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.uint8)
-    end = ctypes.c_void_p(memory.ctypes.data + mmap.PAGESIZE)
-    assert ctypes.CDLL(None).mprotect(end, mmap.PAGESIZE, 0) == 0
-    moved = np.ndarray(array.shape, array.dtype, memory, mmap.PAGESIZE - array.nbytes)
-    moved[...] = array
-    return moved
 
 
 @isolated
@@ -406,4 +395,24 @@ def test_an_iteration_sees_the_field_that_the_last_one_assigned():
 
     f, tank = decaying("a[i, k] * b[0].level"), Tank()
     assert_same(f(a, (tank,)), f.py_func(a, (tank,)))
+    assert is_batched(f)
+
+
+@pytest.mark.parametrize("update", ["total += term", "steps[t, j] += term"])
+def test_a_step_reads_the_row_of_an_earlier_one(update):
+    f = njit(
+        function_from(f"""
+            def f(steps, a, lag):
+                for t in range(1, len(steps)):
+                    for j in range(len(a)):
+                        total = 0.0
+                        for i in range(len(a)):
+                            term = steps[t - lag, i] * a[i, j]
+                            {update}
+                        steps[t, j] += total
+        """)
+    )
+    for n in COUNTS:
+        for lag in (1, 0):
+            check(f, rng.random((3, n)), rng.random((n, n)), lag)
     assert is_batched(f)

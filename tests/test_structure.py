@@ -179,3 +179,22 @@ def test_failures_share_their_releases():
     body = "t = a.copy()\n" + "".join(f"t[{i}] /= a[{i}]\n" for i in range(10)) + "return t"
     f = compiled("a", body)
     assert count(f, "scalar", "release") == 1
+
+
+def test_an_item_is_loaded_again_only_after_a_write():
+    @njit
+    def once(a, i):
+        return a[i] * 2 if a[i] > 0 else a[i]
+
+    @njit
+    def twice(a, b, i):
+        before = a[i]
+        b[0] = 5.0
+        return a[i] - before
+
+    a = np.ones(1)
+    assert (once(a, 0), twice(a, a, 0)) == (2.0, 4.0)
+    assert [len(re.findall("load .*float64", f._listing("scalar"))) for f in (once, twice)] == [
+        1,
+        2,
+    ]

@@ -1,6 +1,4 @@
 /* The quick tests for a signal and for the end of the stack. */
-#include <string.h>
-
 #include "codegen/emit.h"
 #include "runtime/signals.h"
 #include "runtime/stack.h"
@@ -11,31 +9,13 @@ static LLVMValueRef variable(const FrEmitter *e, const char *name, LLVMTypeRef t
     return known ? known : LLVMAddGlobal(e->module->llvm, type, name);
 }
 
-/* A comparison of memory with a constant may not fuse with its branch, which slows a tight loop. */
-static LLVMValueRef in_register(FrEmitter *e, LLVMValueRef value)
-{
-    static const char same_register[] = "=r,0";
-    LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
-    LLVMValueRef nothing =
-        LLVMGetInlineAsm(signature, "", 0, same_register, sizeof same_register - 1, false, false,
-                         LLVMInlineAsmDialectATT, false);
-    LLVMValueRef call = LLVMBuildCall2(e->b, signature, nothing, &value, 1, "");
-    static const char *const traits[] = {"memory", "nounwind", "willreturn"};
-    for (size_t i = 0; i < FR_COUNT(traits); i++)
-        LLVMAddCallSiteAttribute(
-            call, LLVMAttributeFunctionIndex,
-            LLVMCreateEnumAttribute(e->module->context,
-                                    LLVMGetEnumAttributeKindForName(traits[i], strlen(traits[i])),
-                                    0));
-    return call;
-}
-
 static LLVMValueRef is_signalled(FrEmitter *e)
 {
     LLVMTypeRef type = fr_llvm_type(e->module, fr_int32);
     LLVMValueRef flag = LLVMBuildLoad2(e->b, type, variable(e, FR_SIGNAL_FLAG, type), "");
     LLVMSetVolatile(flag, true);
-    return LLVMBuildIsNotNull(e->b, in_register(e, flag), "");
+    /* A comparison of memory with a constant may not fuse with its branch, slowing a tight loop. */
+    return LLVMBuildIsNotNull(e->b, fr_conceal(e, flag), "");
 }
 
 static LLVMValueRef is_on_unknown_page(FrEmitter *e)

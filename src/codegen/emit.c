@@ -227,6 +227,8 @@ static LLVMValueRef emit_inst(FrEmitter *e, const FrInst *inst)
         return fr_emit_atomic(e, inst);
     case FR_OP_FENCE:
         return fr_emit_fence(e, inst);
+    case FR_OP_CONCEAL:
+        return fr_conceal(e, fr_llvm_value(e, inst->args[0]));
     case FR_OP_SIGNALLED:
     case FR_OP_STACK_UNSURE:
         return fr_emit_alert(e, inst);

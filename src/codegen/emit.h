@@ -26,8 +26,9 @@ typedef struct {
     FrMap infallible; /* by FrFunc * */
     FR_VEC(FrLoopMath *) loop_math;
     bool has_stencil;
-    FrRemarks *remarks; /* only for a report */
-    const char *error;  /* the first, in the unit's arena */
+    bool rewrites_neighbours; /* some loop stores to items that its next iteration stores to */
+    FrRemarks *remarks;       /* only for a report */
+    const char *error;        /* the first, in the unit's arena */
 } FrModule;
 
 typedef struct FrLoopFacts {
@@ -93,7 +94,8 @@ bool fr_is_allocator(const char *symbol);
 void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
 
 /* neighbours.c */
-bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree);
+/* By a LOAD, or by a STORE. */
+bool fr_touches_neighbours(const FrEmitter *e, const FrLoopTree *tree, FrOp op);
 
 /* scattered.c */
 void fr_find_scattered_loops(const FrEmitter *e, const FrLoopTree *tree);
@@ -113,7 +115,7 @@ LLVMValueRef fr_emit_arithmetic(FrEmitter *e, const FrInst *inst);
 void fr_drop_idle_arguments(LLVMValueRef function);
 
 /* chains.c */
-/* This and the next two may change what precedes the instruction, but leave it in its place. */
+/* This and the next three may change what precedes the instruction, but leave it in its place. */
 void fr_shorten_chain(const FrModule *module, LLVMValueRef inst);
 
 /* conversions.c */
@@ -121,6 +123,7 @@ void fr_convert_by_halves(const FrModule *module, LLVMValueRef inst);
 
 /* selects.c */
 void fr_keep_select(const FrModule *module, LLVMValueRef inst);
+void fr_store_whole_vector(const FrModule *module, LLVMValueRef inst);
 
 /* spills.c: around each call of a pure function of floats. No pass may follow. */
 void fr_spill_copies(FrModule *module, LLVMValueRef function);
@@ -139,6 +142,9 @@ LLVMValueRef fr_call_in_pieces(FrEmitter *e, LLVMValueRef function, const LLVMVa
 
 /* alerts.c */
 LLVMValueRef fr_emit_alert(FrEmitter *e, const FrInst *inst);
+
+/* conceal.c: the same integer, in a register. */
+LLVMValueRef fr_conceal(FrEmitter *e, LLVMValueRef value);
 
 /* atomic.c */
 LLVMValueRef fr_emit_atomic(FrEmitter *e, const FrInst *inst);

@@ -41,7 +41,8 @@ void fr_find_loops(FrEmitter *e)
             e->loop_of[*id]->divides |= divides_floats(e->fn, *id);
     }
     fr_find_scattered_loops(e, &tree);
-    e->module->has_stencil |= fr_reads_neighbours(e, &tree);
+    e->module->has_stencil |= fr_touches_neighbours(e, &tree, FR_OP_LOAD);
+    e->module->rewrites_neighbours |= fr_touches_neighbours(e, &tree, FR_OP_STORE);
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,

@@ -1,4 +1,4 @@
-/* Finds stencils: loops that read an item which another iteration reads too. */
+/* Finds stencils: loops that read or write an item beside the one of their iteration. */
 #include "codegen/emit.h"
 
 /* An address, less a constant number of items. */
@@ -7,18 +7,7 @@ typedef struct {
     FrRef base, index;
 } Origin;
 
-static FrRef without_constants(const FrFunc *fn, FrRef index)
-{
-    for (;;) {
-        const FrInst *inst = fr_inst(fn, index);
-        bool adds = inst->op == FR_OP_ADD || inst->op == FR_OP_SUB;
-        if (inst->op != FR_OP_BOUNDED && !(adds && fr_inst(fn, inst->args[1])->op == FR_OP_CONST))
-            return index;
-        index = inst->args[0];
-    }
-}
-
-bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree)
+bool fr_touches_neighbours(const FrEmitter *e, const FrLoopTree *tree, FrOp op)
 {
     FrMap first_index = {0}; /* by Origin */
     FR_EACH (id, e->cfg.order) {
@@ -26,12 +15,13 @@ bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree)
         if (!loop || loop->flags & FR_SCALAR_LOOP)
             continue;
         FR_EACH (ref, fr_block(e->fn, *id)->insts) {
-            const FrInst *load = fr_inst(e->fn, *ref);
-            const FrInst *address = load->op == FR_OP_LOAD ? fr_inst(e->fn, load->args[1]) : NULL;
+            const FrInst *access = fr_inst(e->fn, *ref);
+            const FrInst *address = access->op == op ? fr_inst(e->fn, access->args[1]) : NULL;
             if (!address || address->op != FR_OP_OFFSET)
                 continue;
             FrRef index = address->args[1];
-            Origin origin = {loop->index, address->args[0], without_constants(e->fn, index)};
+            Origin origin = {loop->index, address->args[0], index};
+            fr_strip_constants(e->fn, &origin.index);
             if (fr_inst(e->fn, origin.index)->block != loop->header)
                 continue;
             uint64_t *first =

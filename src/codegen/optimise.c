@@ -73,10 +73,12 @@ static const char stencil_passes[] =
     "loop-mssa(licm),simplifycfg<hoist-common-insts>," COMBINE
     "loop-vectorize,loop-load-elim,gvn," COMBINE "simplifycfg<sink-common-insts>,";
 
+/* Pairs the parts of complex numbers and the items of short rows. Where one iteration's pair
+ * straddles the last one's stores, its load would wait for both to reach the cache. */
+static const char pairing_passes[] = "slp-vectorizer,";
+
+/* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
 static const char late_passes[] =
-    /* Pair the parts of complex numbers and the items of short rows. */
-    "slp-vectorizer,"
-    /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
     "loop-unroll<O3>,loop-mssa(licm),instsimplify,div-rem-pairs,simplifycfg";
 
 /* A loop over an inlined generator starts it in its first iteration. Once that is peeled off, the
@@ -123,6 +125,7 @@ static void touch_up(const FrModule *module, LLVMValueRef function)
              at = LLVMGetNextInstruction(at)) {
             fr_shorten_chain(module, at);
             fr_keep_select(module, at);
+            fr_store_whole_vector(module, at);
             fr_convert_by_halves(module, at);
         }
     }
@@ -136,10 +139,11 @@ void fr_optimise(FrModule *module)
         if (LLVMGetStringAttributeAtIndex(at, LLVMAttributeFunctionIndex, FR_LIGHT,
                                           strlen(FR_LIGHT)))
             optimise_lightly(module, at);
-    const char *all =
-        fr_format(module->scratch, "%s%sfunction(%s%s%s)", unit->snippets.n ? "always-inline," : "",
-                  unit->generators.count ? generator_passes : "", early_passes,
-                  module->has_stencil ? stencil_passes : vector_passes, late_passes);
+    const char *all = fr_format(module->scratch, "%s%sfunction(%s%s%s%s)",
+                                unit->snippets.n ? "always-inline," : "",
+                                unit->generators.count ? generator_passes : "", early_passes,
+                                module->has_stencil ? stencil_passes : vector_passes,
+                                module->rewrites_neighbours ? "" : pairing_passes, late_passes);
     run_passes(module, NULL, all);
     for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
         touch_up(module, at);

@@ -33,6 +33,22 @@ static void select_bits(const FrModule *module, LLVMValueRef select, LLVMValueRe
     LLVMReplaceAllUsesWith(select, LLVMBuildBitCast(b, chosen, type, ""));
 }
 
+/* The back end would store only the items that change, under a mask. Without AVX-512, some
+ * processors take ten times as long over that. */
+void fr_store_whole_vector(const FrModule *module, LLVMValueRef inst)
+{
+    LLVMValueRef value = LLVMIsAStoreInst(inst) ? LLVMGetOperand(inst, 0) : NULL;
+    if (!value || !LLVMIsASelectInst(value) ||
+        LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMVectorTypeKind ||
+        fr_has_feature(module->machine, "avx512vl"))
+        return;
+    for (unsigned side = 1; side <= 2; side++) {
+        LLVMValueRef old = LLVMGetOperand(value, side);
+        if (LLVMIsALoadInst(old) && LLVMGetOperand(old, 0) == LLVMGetOperand(inst, 1))
+            LLVMSetVolatile(inst, true);
+    }
+}
+
 void fr_keep_select(const FrModule *module, LLVMValueRef inst)
 {
     static const char kind[] = "unpredictable";

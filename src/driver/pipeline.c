@@ -45,7 +45,7 @@ static const Pass host_array_passes[] = {
 static const Pass scalar_passes[] = {
     {"expand_parallel_ops", fr_expand_parallel_ops},
     {"simplify", fr_simplify},
-    {"merge_header_loads", fr_merge_header_loads},
+    {"merge_loads", fr_merge_loads},
     {"apply_ranges", fr_apply_ranges},
     {"join_latches", fr_join_latches},
     {"simplify", fr_simplify},
@@ -63,6 +63,9 @@ static const Pass host_scalar_passes[] = {
     {"jam_loops", fr_jam_loops},
     {"batch_loops", batch_loops},
     {"split_stages", fr_split_stages},
+    {"relay_items", fr_relay_items},
+    {"skip_quiet_blocks", fr_skip_quiet_blocks},
+    {"cut_into_segments", fr_cut_into_segments},
     {"defer_checks", fr_defer_checks},
     {"place_on_stack", fr_place_on_stack},
     {"remove_branches", fr_remove_branches},

@@ -65,6 +65,18 @@ FrRef fr_convert(FrBuilder *b, FrRef x, const FrType *type)
     return FR_EMIT(b, CONVERT, type, FR_ARGS(x));
 }
 
+FrRef fr_splat(FrBuilder *b, FrRef x)
+{
+    const FrInst *inst = fr_inst(b->fn, x);
+    if (fr_has_lanes(inst->type))
+        return x;
+    const FrType *type = fr_lanes_type(inst->type);
+    if (inst->op != FR_OP_CONST)
+        return fr_convert(b, x, type);
+    return type->kind == FR_FLOAT ? fr_float(b->fn, type, inst->imm.f)
+                                  : fr_int(b->fn, type, inst->imm.i);
+}
+
 FrRef fr_bounded(FrBuilder *b, FrRef x, FrRef low, FrRef high)
 {
     return FR_EMIT(b, BOUNDED, fr_int64, FR_ARGS(x, low, high));
@@ -170,6 +182,13 @@ FrBlockId fr_begin_if(FrBuilder *b, FrRef condition)
     fr_branch(b, condition, then, after);
     b->block = then;
     return after;
+}
+
+void fr_go_on_if(FrBuilder *b, FrRef condition, FrBlockId otherwise)
+{
+    FrBlockId next = fr_new_block(b->fn);
+    fr_branch(b, condition, next, otherwise);
+    b->block = next;
 }
 
 FrBlockId fr_begin_rare(FrBuilder *b, FrRef is_usual)

@@ -30,6 +30,8 @@ FrRef fr_exact(FrBuilder *b, FrOp op, FrRef x, FrRef y);
 FrRef fr_not(FrBuilder *b, FrRef condition);
 FrRef fr_select(FrBuilder *b, FrRef condition, FrRef if_true, FrRef if_false);
 FrRef fr_convert(FrBuilder *b, FrRef x, const FrType *type);
+/* A number in every lane; see ir/lanes.h. */
+FrRef fr_splat(FrBuilder *b, FrRef x);
 FrRef fr_bounded(FrBuilder *b, FrRef x, FrRef low, FrRef high);
 FrRef fr_offset(FrBuilder *b, FrRef pointer, FrRef index, FrRef stride);
 FrRef fr_offset_bytes(FrBuilder *b, FrRef pointer, int64_t bytes);
@@ -61,6 +63,8 @@ FrRef fr_reopen(FrBuilder *b, FrBlockId id);
 
 /* Building goes on where the condition holds. Gives the block where it does not. */
 FrBlockId fr_begin_if(FrBuilder *b, FrRef condition);
+/* The same with a given block for where it does not. */
+void fr_go_on_if(FrBuilder *b, FrRef condition, FrBlockId otherwise);
 /* The same for code that is nearly always skipped, and runs unless `is_usual`. */
 FrBlockId fr_begin_rare(FrBuilder *b, FrRef is_usual);
 /* Jumps to that block, and goes on in it. */

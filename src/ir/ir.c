@@ -241,6 +241,18 @@ bool fr_is_builtin(const FrInst *inst, const char *name)
     return inst->op == FR_OP_PY_BUILTIN && strcmp(inst->imm.text, name) == 0;
 }
 
+int64_t fr_strip_constants(const FrFunc *fn, FrRef *ref)
+{
+    for (int64_t total = 0, term = 0;;) {
+        const FrInst *inst = fr_inst(fn, *ref);
+        if ((inst->op != FR_OP_ADD && inst->op != FR_OP_SUB) ||
+            !fr_is_int(fn, inst->args[1], &term) || term != (int32_t)term)
+            return total;
+        total += inst->op == FR_OP_ADD ? term : -term;
+        *ref = inst->args[0];
+    }
+}
+
 FrRef fr_base_of(const FrFunc *fn, FrRef pointer)
 {
     while (fr_inst(fn, pointer)->op == FR_OP_OFFSET)

@@ -205,6 +205,9 @@ bool fr_is_builtin(const FrInst *inst, const char *name);
 /* What a pointer is an OFFSET from, through any number of them. */
 FrRef fr_base_of(const FrFunc *fn, FrRef pointer);
 
+/* Takes the small constants that are added or subtracted off an integer, and gives their sum. */
+int64_t fr_strip_constants(const FrFunc *fn, FrRef *ref);
+
 /* How many instructions its blocks, or those of all its functions, list. */
 uint32_t fr_func_size(const FrFunc *fn);
 uint32_t fr_unit_size(const FrUnit *unit);

@@ -88,6 +88,7 @@ enum { FR_VARIADIC = -1 };
     X(BITCAST,      "bitcast",     1,           0) \
     X(MATH,         "math",        FR_VARIADIC, 0) /* imm.i: an FrMath */ \
     X(BOUNDED,      "bounded",     3,           0) /* int64 x, known here to be in [low, high] */ \
+    X(CONCEAL,      "conceal",     1,           0) /* its operand, whose making LLVM may not study */ \
     X(WRAP_INDEX,   "wrap_index",  2,           0) /* int64: index < 0 ? index + extent : index */ \
     X(OFFSET,       "offset",      3,           0) /* pointer or owner + index * stride in bytes */ \
     \

@@ -162,6 +162,7 @@ static bool types_fit(const FrFunc *fn, const FrInst *inst)
     case FR_OP_XOR:
         return integers || (uniform && result == truth);
     case FR_OP_MUL_SATURATE:
+    case FR_OP_CONCEAL:
     case FR_OP_BOUNDED:
     case FR_OP_WRAP_INDEX:
         return uniform && result == fr_int64;

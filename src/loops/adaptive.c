@@ -11,7 +11,6 @@
 #include "loops/adaptive.h"
 
 #include "loops/dependence.h"
-#include "opt/polls.h"
 #include "runtime/strips.h"
 
 enum {
@@ -61,10 +60,7 @@ const FrCounted *fr_loop_to_adapt(const FrNests *n, const FrCounted *loop)
         return NULL;
     if (is_row(n, loop))
         return loop->parent;
-    return can_copy(n, loop) && fr_is_light_pass(n->fn, &loop->blocks) &&
-                   fr_is_bounded_by_memory(n->fn, &n->cfg, loop->node, &loop->counter)
-               ? loop
-               : NULL;
+    return can_copy(n, loop) && fr_is_one_pass(n, loop) ? loop : NULL;
 }
 
 /* The state */
@@ -147,29 +143,13 @@ static void plan_strip(FrBuilder *b, Strip *strip)
     strip->branches = fr_merge(b, fr_int(b->fn, fr_bool, true), branches);
 }
 
-/* The counter's phi when the loop is over. Its distance from the first must fit an int64. */
-static FrRef last_count(const FrNests *n, const FrCounted *loop, FrBuilder *b)
-{
-    int64_t first = 0;
-    if (!loop->origin && fr_is_int(n->fn, loop->first, &first) && first >= 0)
-        return fr_binary(b, FR_OP_MAX, loop->first, loop->counter.bound);
-    return fr_binary(b, FR_OP_ADD, loop->first, fr_emit_trips(n, loop, loop, b));
-}
-
 static void end_strips(FrBuilder b, const FrCounted *loop, FrBlockId outer, const Strip *strip)
 {
-    FrRef test = fr_reopen(&b, loop->node->header);
-    fr_inst(b.fn, test)->args[0] = fr_binary(&b, FR_OP_LT, loop->counter.phi, strip->end);
-    fr_append_inst(b.fn, b.block, test);
     FrInst *back = fr_terminator(b.fn, loop->latch);
     if (!loop->inner)
         back->flags |= FR_UNPOLLED;
-
-    FrOpenBlock exit = fr_open_exit(&b, loop);
-    FrBlockId done = fr_begin_rare(&b, fr_binary(&b, FR_OP_EQ, strip->end, strip->last));
-    fr_inst(b.fn, fr_jump(&b, outer))->flags |=
-        FR_SCALAR_LOOP | (back->flags & (FR_UNPOLLED | FR_BUILT_IN));
-    fr_close_block(b.fn, &exit, done);
+    fr_end_strip(&b, loop, strip->end, strip->last);
+    fr_repeat_strips(&b, outer, back->flags & (FR_UNPOLLED | FR_BUILT_IN));
 }
 
 /* The places where a rising counter of unknown sign is an index, as in `for i in range(lo, hi)`. */
@@ -211,7 +191,7 @@ FrLoopForms fr_make_forms(const FrNests *n, const FrCounted *loop)
     strip.history = make_slot(n, loop->node, 0);
     FrBuilder b = {.fn = n->fn, .span = loop->node->span};
     FrOpenBlock entry = fr_open_entry(&b, loop);
-    strip.last = last_count(n, loop, &b);
+    strip.last = fr_emit_last_count(n, loop, &b);
     strip.weight = find_weight(n, loop, &b);
     FrBlockId outer = fr_begin_strips(&b, loop);
     strip.start = fr_inst(n->fn, loop->counter.phi)->args[loop->entry];

@@ -34,13 +34,6 @@ static FrRef load(FrBuilder *b, FrRef slot)
     return fr_load_slot(b, slot, 0, fr_int64, 0);
 }
 
-static void go_on_if(FrBuilder *b, FrRef condition, FrBlockId otherwise)
-{
-    FrBlockId next = fr_new_block(b->fn);
-    fr_branch(b, condition, next, otherwise);
-    b->block = next;
-}
-
 /* The loop's test holds for this iteration, so the distance to its bound fits a uint64. */
 static FrRef has_enough_iterations(Splicer *s)
 {
@@ -59,11 +52,11 @@ static void emit_choice(Splicer *s)
 {
     FrBuilder *b = &s->e.b;
     FrRef position = load(b, s->state.position), due = fr_i64(b, FR_LANES);
-    go_on_if(b, fr_binary(b, FR_OP_LE, due, position), s->replay);
+    fr_go_on_if(b, fr_binary(b, FR_OP_LE, due, position), s->replay);
     fr_store_slot(b, s->state.position, 0,
                   fr_binary(b, FR_OP_MAX, fr_binary_int(b, FR_OP_SUB, position, 1), due));
-    go_on_if(b, fr_binary(b, FR_OP_EQ, position, due), s->alone);
-    go_on_if(b, has_enough_iterations(s), s->alone);
+    fr_go_on_if(b, fr_binary(b, FR_OP_EQ, position, due), s->alone);
+    fr_go_on_if(b, has_enough_iterations(s), s->alone);
     if (!s->batch->fewest_lanes)
         return;
     /* Masked loops that were short, or whose lanes were mostly idle, make the next batch bail. */
@@ -72,7 +65,7 @@ static void emit_choice(Splicer *s)
     capped = fr_binary_int(b, FR_OP_MAX, capped, 0);
     fr_store_slot(b, s->e.credit, 0, fr_binary_int(b, FR_OP_SUB, capped, BATCH_DEBIT));
     FrBlockId lost = fr_new_block(b->fn);
-    go_on_if(b, fr_binary(b, FR_OP_LE, fr_i64(b, 0), credit), lost);
+    fr_go_on_if(b, fr_binary(b, FR_OP_LE, fr_i64(b, 0), credit), lost);
     FrBuilder other = {b->fn, lost, b->span, 0};
     fr_store_slot(&other, s->e.credit, 0, fr_i64(b, 0));
     fr_store_slot(&other, s->state.pause, 0, fr_i64(b, LONGEST_PAUSE / FR_LANES));

@@ -109,8 +109,6 @@ bool fr_is_loaded_once(const FrBatch *batch, FrRef ref);
 FrBlockSet fr_reach(const FrBatch *batch, FrBlockId from, FrBlockId stop);
 
 /* batch_costs.c */
-/* Is it a MATH that no instruction does? */
-bool fr_calls_math(const FrInst *inst);
 /* Also sets `fewest_lanes`. */
 bool fr_batch_pays(FrBatch *batch);
 /* Is it worth a branch to skip the block when no lane is in it? */

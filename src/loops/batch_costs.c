@@ -36,11 +36,6 @@ static Cost cost_of_division(const FrFunc *fn, const FrInst *inst)
     return divisor & (divisor - 1) ? (Cost){6, 96, 28} : (Cost){1, 5, 4};
 }
 
-bool fr_calls_math(const FrInst *inst)
-{
-    return inst->op == FR_OP_MATH && inst->imm.i >= FR_MATH_SIN && inst->type->kind == FR_FLOAT;
-}
-
 static Cost cost_of_math(const FrBatch *batch, const FrInst *inst)
 {
     const FrBatcher *all = batch->all;

@@ -2,6 +2,7 @@
  * have no way out but its test, and no check that later iterations could rely on. */
 #include "loops/batch.h"
 
+#include "loops/dependence.h"
 #include "runtime/abi.h"
 
 enum { MOST_LOOP_INSTRUCTIONS = 600, MOST_STEP = 1 << 20 };
@@ -160,13 +161,14 @@ int64_t fr_strip_offset(const FrFunc *fn, FrRef *address)
     return total;
 }
 
-/* An iteration may update a row of its own. Any other use of one array is likely a dependence. */
+/* An iteration may update a row of its own, or read one that the loop does not write. Any other use
+ * of one array is likely a dependence. */
 FrSeparation fr_separation(const FrBatch *batch, const FrInst *load, const FrInst *store)
 {
     if ((load->imm.i == FR_IN_HEADER) != (store->imm.i == FR_IN_HEADER) ||
         !fr_may_alias(&batch->all->aliases, load->args[0], store->args[0]))
         return FR_APART;
-    if (load->args[0] != store->args[0])
+    if (load->args[0] != store->args[0] || fr_have_other_rows(batch->fn, batch->loop, load, store))
         return FR_APART_IF_TESTED;
     FrRef read = load->args[1], written = store->args[1];
     fr_strip_offset(batch->fn, &read);

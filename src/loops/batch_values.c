@@ -4,23 +4,11 @@
 
 enum { LAST_LANE = FR_LANES - 1 };
 
-static FrRef splat(FrBuilder *b, FrRef x)
-{
-    const FrInst *inst = fr_inst(b->fn, x);
-    if (fr_has_lanes(inst->type))
-        return x;
-    const FrType *type = fr_lanes_type(inst->type);
-    if (inst->op != FR_OP_CONST)
-        return fr_convert(b, x, type);
-    return type->kind == FR_FLOAT ? fr_float(b->fn, type, inst->imm.f)
-                                  : fr_int(b->fn, type, inst->imm.i);
-}
-
 static FrRef to_mask(FrBuilder *b, FrRef condition)
 {
     if (fr_has_lanes(fr_type_of(b->fn, condition)))
         return FR_EMIT(b, MASK, fr_lanes_type(fr_int64), FR_ARGS(condition));
-    return to_mask(b, splat(b, condition));
+    return to_mask(b, fr_splat(b, condition));
 }
 
 static FrRef to_bools(FrBuilder *b, FrRef mask)
@@ -93,12 +81,12 @@ static FrRef distance_to(FrBuilder *b, FrLaneValue x, int64_t lane)
 static FrRef with_lanes(FrBuilder *b, FrLaneValue x)
 {
     if (!x.step)
-        return splat(b, x.value);
+        return fr_splat(b, x.value);
     FrRef distances[FR_LANES];
     for (int lane = 0; lane < FR_LANES; lane++)
         distances[lane] = distance_to(b, x, lane);
     FrRef packed = FR_EMIT(b, PACK, fr_lanes_type(fr_int64), .args = distances, .nargs = FR_LANES);
-    return fr_binary(b, FR_OP_ADD, splat(b, x.value), packed);
+    return fr_binary(b, FR_OP_ADD, fr_splat(b, x.value), packed);
 }
 
 FrRef fr_each_lane(FrBatchEmitter *e, FrRef ref, FrBlockId user)
@@ -323,7 +311,7 @@ static FrLaneValue emit_operation(FrBatchEmitter *e, FrRef ref)
         args[i] = with_lanes(b, x[i]);
         /* Nonsense could send the routine down its slowest path. */
         if (e->mask && fr_calls_math(&inst) && fr_inst(b->fn, args[i])->op != FR_OP_CONST)
-            args[i] = fr_blend(b, e->mask, args[i], splat(b, fr_float(b->fn, inst.type, 1)));
+            args[i] = fr_blend(b, e->mask, args[i], fr_splat(b, fr_float(b->fn, inst.type, 1)));
     }
     inst.type = fr_lanes_type(inst.type);
     return (FrLaneValue){.value = fr_emit(b, inst)};

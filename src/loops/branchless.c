@@ -276,21 +276,6 @@ static bool only_counts(const Diamond *d)
     return !arms_contain(d, FR_OP_LOAD) && !arms_contain(d, FR_OP_STORE);
 }
 
-/* A load of the same item before the branch, with no write since; or 0. */
-static FrRef earlier_load(const Diamond *d, const FrInst *load)
-{
-    const FrRefs *insts = &fr_block(d->fn, d->top)->insts;
-    for (uint32_t back = 1; back <= insts->n && back <= MOST_SEARCHED; back++) {
-        FrRef ref = insts->at[insts->n - back];
-        const FrInst *inst = fr_inst(d->fn, ref);
-        if (fr_effects(d->fn, inst) & FR_WRITES && !fr_is_trace(inst))
-            break;
-        if (inst->op == FR_OP_LOAD && inst->args[1] == load->args[1] && inst->type == load->type)
-            return ref;
-    }
-    return 0;
-}
-
 /* Does every iteration compare floats, to add one at hand to a total? LLVM would not branch there
  * either, but its select would hold up the total. */
 static bool is_one_masked_term(const Diamond *d)
@@ -305,7 +290,7 @@ static bool is_one_masked_term(const Diamond *d)
     for (int side = 0; side < 2; side++) {
         FR_EACH (ref, fr_block(d->fn, d->arms[side])->insts) {
             const FrInst *inst = fr_inst(d->fn, *ref);
-            if (inst->op == FR_OP_JUMP || (inst->op == FR_OP_LOAD && earlier_load(d, inst)))
+            if (inst->op == FR_OP_JUMP)
                 continue;
             if (inst->type != fr_type_of(d->fn, test->args[0]))
                 return false;
@@ -365,7 +350,7 @@ static FrRef zeroed_slot(const Diamond *d)
 }
 
 /* Gives the way that the last trace in the arm held, or 0. */
-static FrRef hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements *reloads)
+static FrRef hoist_arm(const Diamond *d, FrBuilder *b, int side)
 {
     FrRefs *insts = &fr_block(d->fn, d->arms[side])->insts;
     FrRef way = 0, zero = 0, sink = fr_stack(b, 1); /* apart, so that no load waits for a store */
@@ -378,8 +363,6 @@ static FrRef hoist_arm(const Diamond *d, FrBuilder *b, int side, FrReplacements 
         }
         /* What held under the condition may not hold without it. */
         inst->flags &= ~(FR_NO_WRAP | FR_EXTENT | FR_INDEPENDENT | FR_NNAN | FR_NINF);
-        if (inst->op == FR_OP_LOAD && (reloads->by[ref] = earlier_load(d, inst)))
-            continue;
         if (inst->op == FR_OP_LOAD && !zero)
             zero = zeroed_slot(d);
         if (is_access(inst))
@@ -426,7 +409,7 @@ static void prefetch_below(FrBuilder *b, const FrInst *child)
 }
 
 /* All ways that do nothing count as one, since `p and q` may well be compiled to one branch. */
-static void hoist_arms(const Diamond *d, FrBuilder *b, Gain gain, FrReplacements *reloads)
+static void hoist_arms(const Diamond *d, FrBuilder *b, Gain gain)
 {
     FrRef ways[2];
     bool is_traced = gain == IF_ERRATIC;
@@ -434,7 +417,7 @@ static void hoist_arms(const Diamond *d, FrBuilder *b, Gain gain, FrReplacements
     for (int side = 0; side < 2; side++) {
         bool is_busy = fr_block(d->fn, d->arms[side])->insts.n > 1;
         nbusy += is_busy;
-        FrRef inner = hoist_arm(d, b, side, reloads);
+        FrRef inner = hoist_arm(d, b, side);
         is_traced |= inner != 0;
         ways[side] = inner ? inner : fr_i64(b, is_busy ? nbusy : 0);
     }
@@ -443,7 +426,7 @@ static void hoist_arms(const Diamond *d, FrBuilder *b, Gain gain, FrReplacements
 }
 
 /* Leaves a branch that is always taken, for simplifying to remove. */
-static void flatten(const Diamond *d, Gain gain, FrReplacements *reloads)
+static void flatten(const Diamond *d, Gain gain)
 {
     FrFunc *fn = d->fn;
     const FrInst *child = find_child(d);
@@ -451,7 +434,7 @@ static void flatten(const Diamond *d, Gain gain, FrReplacements *reloads)
     fr_reopen(&b, d->top);
     if (child)
         prefetch_below(&b, child);
-    hoist_arms(d, &b, gain, reloads);
+    hoist_arms(d, &b, gain);
     choose_values(d, &b);
     FR_EMIT(&b, BRANCH, fr_void, FR_ARGS(fr_int(fn, fr_bool, true)));
 }
@@ -475,7 +458,6 @@ static bool flatten_innermost(FrFunc *fn, const Adapted *adapted, bool *wants_fo
 {
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     FrLoopTree tree = fr_find_loop_tree(fn, &cfg, scratch);
-    FrReplacements reloads = fr_new_replacements(fn, scratch);
     bool changed = false;
     FR_EACH (id, cfg.order) {
         Diamond d = {.fn = fn, .cfg = &cfg, .loop = tree.innermost[*id], .top = *id};
@@ -485,12 +467,10 @@ static bool flatten_innermost(FrFunc *fn, const Adapted *adapted, bool *wants_fo
         d.forms = forms_of(adapted, d.loop);
         *wants_forms |= gain == IF_ERRATIC && !d.forms;
         if (gain == ALWAYS || (d.forms && lies_in(d.loop, d.forms->selecting))) {
-            flatten(&d, gain, &reloads);
+            flatten(&d, gain);
             changed = true;
         }
     }
-    if (changed)
-        fr_apply_replacements(&reloads);
     return changed;
 }
 

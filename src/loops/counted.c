@@ -1,5 +1,7 @@
 #include "loops/counted.h"
 
+#include "opt/polls.h"
+
 /* These keep the time spent in proportion to the function's size. */
 enum { MOST_CHANGES = 24, MOST_LOOP_SIZE = 400 };
 
@@ -16,6 +18,12 @@ const FrCounted *fr_counted_by(const FrNests *n, FrRef phi, FrBlockId user)
     const FrCounted *loop = &n->loops[n->tree.innermost[header]->index];
     return loop->is_plain && loop->counter.phi == phi && fr_is_in_loop(loop->node, user) ? loop
                                                                                          : NULL;
+}
+
+bool fr_is_one_pass(const FrNests *n, const FrCounted *loop)
+{
+    return !loop->inner && fr_is_light_pass(n->fn, &loop->blocks) &&
+           fr_is_bounded_by_memory(n->fn, &n->cfg, loop->node, &loop->counter);
 }
 
 /* Finding */
@@ -82,7 +90,7 @@ static void find_plain_loops(FrNests *n)
     FR_EACH (node, n->tree.loops) {
         FrCounted *loop = &n->loops[(*node)->index];
         loop->node = *node;
-        loop->is_plain = find_ends(n->fn, loop);
+        loop->is_plain = loop->counts = find_ends(n->fn, loop);
         if (!(*node)->parent)
             continue;
         loop->parent = &n->loops[(*node)->parent->index];
@@ -111,7 +119,7 @@ bool fr_analyse_nests(FrNests *n)
     return true;
 }
 
-bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, const FrCounted *))
+static bool change_loops(FrFunc *fn, FrArena *scratch, FrLoopChange *change, bool must_be_plain)
 {
     uint32_t nblocks = fn->blocks.n, nchanges = 0;
     bool *was_offered = FR_NEW(scratch, bool, nblocks);
@@ -121,7 +129,8 @@ bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, con
         for (uint32_t i = 0; i < n.tree.loops.n && !changed; i++) {
             const FrCounted *loop = &n.loops[i];
             FrBlockId header = loop->node->header;
-            if (header >= nblocks || was_offered[header] || !loop->is_plain ||
+            if (header >= nblocks || was_offered[header] ||
+                !(must_be_plain ? loop->is_plain : loop->counts) ||
                 loop->node->flags & (FR_BUILT_IN | FR_SCALAR_LOOP | FR_BATCHED))
                 continue;
             was_offered[header] = true;
@@ -132,6 +141,16 @@ bool fr_change_loops(FrFunc *fn, FrArena *scratch, bool (*change)(FrNests *, con
     return nchanges > 0;
 }
 
+bool fr_change_loops(FrFunc *fn, FrArena *scratch, FrLoopChange *change)
+{
+    return change_loops(fn, scratch, change, true);
+}
+
+bool fr_change_counted_loops(FrFunc *fn, FrArena *scratch, FrLoopChange *change)
+{
+    return change_loops(fn, scratch, change, false);
+}
+
 /* Invariants */
 
 bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref)
@@ -139,17 +158,27 @@ bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref)
     return fr_can_hoist(n->fn, loop->node, ref);
 }
 
-FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref)
+FrRef fr_copy_value(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef *values, FrRef ref)
 {
     if (!fr_loop_defines(n, loop, ref))
         return ref;
+    if (values && values[ref])
+        return values[ref];
     FrInst copy = *fr_inst(n->fn, ref);
     copy.args = fr_copy(n->scratch, copy.args, copy.nargs * sizeof *copy.args);
     for (uint32_t i = 0; i < copy.nargs; i++)
-        copy.args[i] = fr_hoist(n, loop, b, copy.args[i]);
+        copy.args[i] = fr_copy_value(n, loop, b, values, copy.args[i]);
     /* These were proved under the conditions in the loop. */
-    copy.flags &= ~(FR_NO_WRAP | FR_EXTENT);
-    return fr_emit(b, copy);
+    copy.flags &= ~(FR_NO_WRAP | FR_EXTENT | FR_INDEPENDENT);
+    FrRef value = fr_emit(b, copy);
+    if (values)
+        values[ref] = value;
+    return value;
+}
+
+FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref)
+{
+    return fr_copy_value(n, loop, b, NULL, ref);
 }
 
 bool fr_has_invariant_ends(const FrNests *n, const FrCounted *loop, const FrCounted *around)
@@ -206,4 +235,26 @@ FrBlockId fr_begin_strips(FrBuilder *b, const FrCounted *loop)
         inner->args[loop->entry] = phi;
     }
     return outer;
+}
+
+void fr_end_strip(FrBuilder *b, const FrCounted *loop, FrRef end, FrRef last)
+{
+    FrRef test = fr_reopen(b, loop->node->header);
+    fr_inst(b->fn, test)->args[0] = fr_binary(b, FR_OP_LT, loop->counter.phi, end);
+    fr_append_inst(b->fn, b->block, test);
+    FrOpenBlock exit = fr_open_exit(b, loop);
+    fr_close_block(b->fn, &exit, fr_begin_rare(b, fr_binary(b, FR_OP_EQ, end, last)));
+}
+
+void fr_repeat_strips(FrBuilder *b, FrBlockId header, FrFlags flags)
+{
+    fr_inst(b->fn, fr_jump(b, header))->flags |= FR_SCALAR_LOOP | flags;
+}
+
+FrRef fr_emit_last_count(const FrNests *n, const FrCounted *loop, FrBuilder *b)
+{
+    int64_t first = 0;
+    if (!loop->origin && fr_is_int(n->fn, loop->first, &first) && first >= 0)
+        return fr_binary(b, FR_OP_MAX, loop->first, loop->counter.bound);
+    return fr_binary(b, FR_OP_ADD, loop->first, fr_emit_trips(n, loop, loop, b));
 }

@@ -40,13 +40,22 @@ bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store)
            fr_accessed_type(fn, access) == fr_accessed_type(fn, store);
 }
 
-bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst)
+static bool may_guard_address(const FrFunc *fn, const FrInst *inst)
 {
     if (inst->op != FR_OP_CHECK)
         return false;
     const FrInst *condition = fr_inst(fn, inst->args[0]);
     return !fr_is_division_check(inst) || condition->nargs == 0 ||
            fr_type_of(fn, condition->args[0])->kind != FR_FLOAT;
+}
+
+bool fr_has_guard(const FrNests *n, const FrCounted *loop)
+{
+    FR_EACH (id, loop->blocks)
+        FR_EACH (ref, fr_block(n->fn, *id)->insts)
+            if (may_guard_address(n->fn, fr_inst(n->fn, *ref)))
+                return true;
+    return false;
 }
 
 bool fr_comes_of_division(const FrNests *n, const FrCounted *loop, FrRef address)
@@ -214,14 +223,42 @@ bool fr_are_apart(const FrNests *n, const FrCounted *loop, FrRef x, FrRef y, FrD
         int64_t first_size = fr_size_of(fr_accessed_type(n->fn, x));
         int64_t second_size = fr_size_of(fr_accessed_type(n->fn, y));
         Sum ahead = distance(n, loop, x, y);
-        if (!is_in_gaps(&ahead, first_size, second_size) && !is_at_least(ahead, first_size) &&
-            !is_at_least(distance(n, loop, y, x), second_size))
-            return false;
-        if (!ahead.is_guess)
+        bool is_far = is_in_gaps(&ahead, first_size, second_size) ||
+                      is_at_least(ahead, first_size) ||
+                      is_at_least(distance(n, loop, y, x), second_size);
+        if (is_far && !ahead.is_guess)
             return true;
+        if (!is_far && !fr_have_other_rows(n->fn, loop->node, first, second))
+            return false;
     }
     FR_PUSH(n->scratch, *doubts, (FrAccessPair){x, y});
     return fr_has_extent(n, loop, x) && fr_has_extent(n, loop, y);
+}
+
+bool fr_is_unwritten(const FrNests *n, const FrCounted *loop, FrRef load, FrDoubts *doubts)
+{
+    FR_EACH (ref, loop->accesses)
+        if (fr_inst(n->fn, *ref)->op == FR_OP_STORE && !fr_are_apart(n, loop, *ref, load, doubts))
+            return false;
+    return true;
+}
+
+/* The OFFSET that this one starts from, or NULL. */
+static const FrInst *axis_before(const FrFunc *fn, const FrInst *offset)
+{
+    const FrInst *row = offset->op == FR_OP_OFFSET ? fr_inst(fn, offset->args[0]) : NULL;
+    return row && row->op == FR_OP_OFFSET ? row : NULL;
+}
+
+bool fr_have_other_rows(const FrFunc *fn, const FrLoopNode *loop, const FrInst *x, const FrInst *y)
+{
+    x = axis_before(fn, fr_inst(fn, x->args[1]));
+    y = axis_before(fn, fr_inst(fn, y->args[1]));
+    for (; x && y; x = axis_before(fn, x), y = axis_before(fn, y))
+        if (x->args[0] == y->args[0])
+            return x->args[1] != y->args[1] && fr_can_hoist(fn, loop, x->args[0]) &&
+                   fr_can_hoist(fn, loop, x->args[1]) && fr_can_hoist(fn, loop, y->args[1]);
+    return false;
 }
 
 /* Is it the loop's index, plus or minus what is invariant? */

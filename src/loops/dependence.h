@@ -16,15 +16,21 @@ const FrType *fr_accessed_type(const FrFunc *fn, FrRef access);
 
 /* Do both move the same type at the same address? */
 bool fr_is_same_item(const FrFunc *fn, FrRef access, FrRef store);
-/* Is it a check that may be what keeps a later address good? One of a float divisor guards only an
+/* Has it a check that may be what keeps a later address good? One of a float divisor guards only an
  * address that fr_comes_of_division. */
-bool fr_may_guard_address(const FrFunc *fn, const FrInst *inst);
+bool fr_has_guard(const FrNests *n, const FrCounted *loop);
 /* Does the loop divide floats to work it out? It must be invariant, or have a fr_stride_along. */
 bool fr_comes_of_division(const FrNests *n, const FrCounted *loop, FrRef address);
 
 /* Is what `x` touches in any iteration apart from what `y` touches in any? Also true if that is
  * likely and can be tested before the loop, and the pair is then added to `doubts`. */
 bool fr_are_apart(const FrNests *n, const FrCounted *loop, FrRef x, FrRef y, FrDoubts *doubts);
+
+/* Is the load apart from all the loop's stores? */
+bool fr_is_unwritten(const FrNests *n, const FrCounted *loop, FrRef load, FrDoubts *doubts);
+/* Do the accesses stay in rows of one array with different indices, as a[t - 1, i] and a[t, j] do?
+ * They are then likely to be apart. */
+bool fr_have_other_rows(const FrFunc *fn, const FrLoopNode *loop, const FrInst *x, const FrInst *y);
 
 /* Can the lowest and highest addresses of the access be worked out before the loop? */
 bool fr_has_extent(const FrNests *n, const FrCounted *loop, FrRef access);

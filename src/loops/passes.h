@@ -19,6 +19,15 @@ void fr_batch_loops(FrFunc *fn, FrVectorUnit vectors, FrArena *scratch);
 /* Does the costly arithmetic of a loop that stays scalar ahead of it, in vectors. */
 void fr_split_stages(FrFunc *fn, FrArena *scratch);
 
+/* Passes in a register what one iteration stores and the next loads. */
+void fr_relay_items(FrFunc *fn, FrArena *scratch);
+
+/* Tests in vectors whether a search, or a running extreme, can skip a block of iterations. */
+void fr_skip_quiet_blocks(FrFunc *fn, FrArena *scratch);
+
+/* Ends a loop's vectors where an index wraps, or a test of its counter changes. */
+void fr_cut_into_segments(FrFunc *fn, FrArena *scratch);
+
 /* Lets a loop finish before it raises ZeroDivisionError, where that cannot be seen. */
 void fr_defer_checks(FrFunc *fn, FrArena *scratch);
 

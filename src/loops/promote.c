@@ -10,7 +10,6 @@
 #include "loops/dependence.h"
 #include "loops/passes.h"
 #include "opt/passes.h"
-#include "opt/polls.h"
 #include "opt/uses.h"
 #include "runtime/abi.h"
 
@@ -48,10 +47,8 @@ static const FrCounted *loop_of(const FrNests *n, FrRef ref)
 static bool is_stored_if_run(const Promoter *p, FrRef store)
 {
     const FrNests *n = p->n;
-    FR_EACH (id, p->loop->blocks)
-        FR_EACH (ref, fr_block(n->fn, *id)->insts)
-            if (fr_may_guard_address(n->fn, fr_inst(n->fn, *ref)))
-                return false;
+    if (fr_has_guard(n, p->loop))
+        return false;
     FrBlockId id = fr_inst(n->fn, store)->block;
     for (const FrCounted *own = loop_of(n, store); own != p->loop->parent; own = own->parent) {
         if (!fr_dominates(&n->cfg, id, own->latch) || !fr_has_invariant_ends(n, own, p->loop))
@@ -122,13 +119,6 @@ static bool is_alone(const Promoter *p, FrRef store, FrDoubts *doubts)
     return true;
 }
 
-static bool needs_no_poll(const Promoter *p)
-{
-    const FrCounted *loop = p->loop;
-    return !loop->inner && fr_is_light_pass(p->n->fn, &loop->blocks) &&
-           fr_is_bounded_by_memory(p->n->fn, &p->n->cfg, loop->node, &loop->counter);
-}
-
 /* If it is the only store, LLVM passes its value on to the next load by itself. */
 static bool has_other_store(const Promoter *p, FrRef store)
 {
@@ -138,21 +128,24 @@ static bool has_other_store(const Promoter *p, FrRef store)
     return false;
 }
 
-static bool reads_own_array(const Promoter *p, FrRef store)
+static bool reads_own_row(const Promoter *p, FrRef store)
 {
+    const FrCounted *around = p->loop->parent;
     const FrFunc *fn = p->n->fn;
     FR_EACH (ref, p->loop->accesses)
         if (fr_inst(fn, *ref)->args[0] == fr_inst(fn, store)->args[0] &&
-            !fr_is_same_item(fn, *ref, store))
+            !fr_is_same_item(fn, *ref, store) &&
+            !(around &&
+              fr_have_other_rows(fn, around->node, fr_inst(fn, *ref), fr_inst(fn, store))))
             return true;
     return false;
 }
 
-/* A loop that keeps its store, or that reads the array which it writes, is not batched. */
+/* A loop that keeps its store, or that reads the row which it writes, is not batched. */
 static bool is_worth_a_test(const Promoter *p, const Item *item)
 {
     const FrCounted *loop = p->loop;
-    bool may_be_batched = !item->keeps_stores && !reads_own_array(p, item->store);
+    bool may_be_batched = !item->keeps_stores && !reads_own_row(p, item->store);
     return (may_be_batched || has_other_store(p, item->store)) &&
            (loop->inner ||
             fr_most_trips(p->n->fn, loop->node, &loop->counter) >= FEWEST_TRIPS_FOR_A_TEST);
@@ -203,7 +196,7 @@ static void consider(Promoter *p, FrRef store)
                       fr_is_private(fn, &p->n->cfg, p->users, fr_inst(fn, store)->args[0],
                                     p->loop->node, p->n->scratch);
     Item item = {.store = store, .keeps_stores = !is_private && p->loop->has_checks};
-    if ((!is_private && !needs_no_poll(p)) || !find_evidence(p, &item, is_private) ||
+    if ((!is_private && !fr_is_one_pass(p->n, p->loop)) || !find_evidence(p, &item, is_private) ||
         (doubts.n > p->doubts.n && !is_worth_a_test(p, &item)))
         return;
     p->doubts = doubts;

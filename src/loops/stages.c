@@ -59,15 +59,6 @@ static bool is_regular(const Splitter *s, FrRef address)
     return fr_is_invariant(s->n, s->loop, address) || fr_stride_along(s->n, s->loop, address);
 }
 
-static bool is_unwritten(const Splitter *s, FrRef load, FrDoubts *doubts)
-{
-    FR_EACH (ref, s->loop->accesses)
-        if (fr_inst(s->n->fn, *ref)->op == FR_OP_STORE &&
-            !fr_are_apart(s->n, s->loop, *ref, load, doubts))
-            return false;
-    return true;
-}
-
 static Stage stage_of(const Splitter *s, FrRef ref)
 {
     const FrFunc *fn = s->n->fn;
@@ -92,7 +83,7 @@ static Stage stage_of(const Splitter *s, FrRef ref)
     FrDoubts doubts = {0};
     bool can_load_ahead = is_regular(s, inst->args[1]) &&
                           !fr_comes_of_division(s->n, s->loop, inst->args[1]) &&
-                          is_unwritten(s, ref, &doubts);
+                          fr_is_unwritten(s->n, s->loop, ref, &doubts);
     return can_load_ahead ? stage : LATE;
 }
 
@@ -141,7 +132,7 @@ static void count_gain(Splitter *s, bool *is_counted, FrRef ref)
         s->has_function |= gain_of(s->n->fn, inst) == FUNCTION_GAIN;
     }
     if (inst->op == FR_OP_LOAD)
-        is_unwritten(s, ref, &s->doubts);
+        fr_is_unwritten(s->n, s->loop, ref, &s->doubts);
     for (uint32_t i = 0; i < inst->nargs; i++)
         count_gain(s, is_counted, inst->args[i]);
 }
@@ -168,8 +159,6 @@ static bool list_insts(Splitter *s)
     FR_EACH (id, s->loop->blocks) {
         FR_EACH (ref, fr_block(s->n->fn, *id)->insts) {
             const FrInst *inst = fr_inst(s->n->fn, *ref);
-            if (fr_may_guard_address(s->n->fn, inst))
-                return false;
             s->has_varying_check |=
                 inst->op == FR_OP_CHECK && !fr_is_invariant(s->n, s->loop, inst->args[0]);
             s->has_store |= inst->op == FR_OP_STORE;
@@ -177,7 +166,7 @@ static bool list_insts(Splitter *s)
             FR_PUSH(s->n->scratch, s->insts, *ref);
         }
     }
-    return is_costly;
+    return is_costly && !fr_has_guard(s->n, s->loop);
 }
 
 /* A function would round in another way in the second stage. */

@@ -11,8 +11,8 @@ void fr_simplify(FrFunc *fn, FrArena *scratch);
 /* Removes what has no effect and no use. */
 void fr_remove_dead(FrFunc *fn, FrArena *scratch);
 
-/* Loads a list's length and records again only where they may have changed. */
-void fr_merge_header_loads(FrFunc *fn, FrArena *scratch);
+/* Loads a number, or a list's length and records, again only where it may have changed. */
+void fr_merge_loads(FrFunc *fn, FrArena *scratch);
 
 /* Uses the ranges of integers to drop wraparound, sign corrections and checks. Removes BOUNDED. */
 void fr_apply_ranges(FrFunc *fn, FrArena *scratch);

@@ -114,6 +114,11 @@ bool fr_divides_integers(const FrInst *inst)
            (inst->op == FR_OP_DIV && inst->type->kind == FR_INT);
 }
 
+bool fr_calls_math(const FrInst *inst)
+{
+    return inst->op == FR_OP_MATH && inst->imm.i >= FR_MATH_SIN && inst->type->kind == FR_FLOAT;
+}
+
 FrOpenBlock fr_open_block(FrFunc *fn, FrBlockId id)
 {
     FrBlock *block = fr_block(fn, id);

@@ -34,6 +34,8 @@ bool fr_calls(const FrInst *inst, const char *symbol);
 /* Is it a CHECK that raises ZeroDivisionError? */
 bool fr_is_division_check(const FrInst *inst);
 bool fr_divides_integers(const FrInst *inst);
+/* Is it a MATH that no instruction does? */
+bool fr_calls_math(const FrInst *inst);
 
 /* A block that is being built again, perhaps as several. */
 typedef struct {

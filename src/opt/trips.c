@@ -179,8 +179,8 @@ static bool advances(const FrFunc *fn, const FrLoopNode *loop, FrRef ref, unsign
     case FR_OP_ADD:
     case FR_OP_SUB:
     case FR_OP_MUL: {
-        bool is_second = is_invariant(fn, loop, inst->args[0]);
-        return is_invariant(fn, loop, inst->args[!is_second]) &&
+        bool is_second = fr_can_hoist(fn, loop, inst->args[0]);
+        return fr_can_hoist(fn, loop, inst->args[!is_second]) &&
                advances(fn, loop, inst->args[is_second], depth + 1);
     }
     default:

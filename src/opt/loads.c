@@ -1,11 +1,14 @@
-/* Merges the loads of a list's header that nothing can change in between, so that ranges can prove
- * `items[i]` to be within `len(items)`. */
+/* Merges loads that nothing can change in between. Ranges can then prove `items[i]` to be within
+ * `len(items)`, and the arm of `if a[i] > most: most = a[i]` reads no memory. */
 #include "opt/passes.h"
 #include "opt/rewrite.h"
 
 #include "base/map.h"
 
-/* Names a state of all headers: the last change, or the terminator of a block where states meet. */
+/* Lists' headers change only by stores that say so, and by calls. */
+typedef enum { HEADERS, NUMBERS } Memory;
+
+/* Names a state of that memory: the last change, or the terminator of a block where states meet. */
 typedef struct {
     FrRef ref;
     uint32_t is_meeting;
@@ -13,20 +16,24 @@ typedef struct {
 
 typedef struct {
     const FrFunc *fn;
+    Memory memory;
     FrCfg cfg;
     Epoch *at_entry, *at_exit; /* by block */
-    bool *loop_changes;        /* by block: it heads a loop that may change a header */
+    bool *loop_changes;        /* by block: it heads a loop that may change the memory */
 } Epochs;
 
-static bool is_in_header(const FrInst *inst, FrOp op)
+static bool reads(const FrInst *inst, Memory memory)
 {
-    return inst->op == op && inst->imm.i == FR_IN_HEADER;
+    if (inst->op != FR_OP_LOAD)
+        return false;
+    return inst->imm.i == FR_IN_HEADER ? memory == HEADERS
+                                       : memory == NUMBERS && fr_is_real(inst->type);
 }
 
-static bool may_change_header(const FrInst *inst)
+static bool may_change(const FrInst *inst, Memory memory)
 {
     if (inst->op == FR_OP_STORE)
-        return is_in_header(inst, FR_OP_STORE);
+        return memory == NUMBERS || inst->imm.i == FR_IN_HEADER;
     return (fr_op_info[inst->op].effects & FR_WRITES) && inst->op != FR_OP_RETAIN &&
            inst->op != FR_OP_RELEASE && inst->op != FR_OP_KEEP;
 }
@@ -46,6 +53,9 @@ static Epoch epoch_at_entry(const Epochs *e, FrBlockId id)
     const FrBlock *block = fr_block(e->fn, id);
     const Epoch *first = NULL, meeting = {block->insts.at[block->insts.n - 1], true};
     FR_EACH (pred, block->preds) {
+        /* A loop may be waiting for a signal handler, or a thread, to change a number. */
+        if (!is_forward(e, *pred, id) && e->memory == NUMBERS)
+            return meeting;
         if (!is_forward(e, *pred, id))
             continue;
         if (first && !are_same(*first, e->at_exit[*pred]))
@@ -61,7 +71,7 @@ static bool find_epochs(Epochs *e)
     FR_EACH (id, e->cfg.order) {
         e->at_exit[*id] = e->at_entry[*id] = epoch_at_entry(e, *id);
         FR_EACH (ref, fr_block(e->fn, *id)->insts)
-            if (may_change_header(fr_inst(e->fn, *ref)))
+            if (may_change(fr_inst(e->fn, *ref), e->memory))
                 e->at_exit[*id] = (Epoch){*ref, false};
     }
     bool has_found = false;
@@ -76,29 +86,34 @@ static bool find_epochs(Epochs *e)
 }
 
 /* A generator's `finally` runs where it is released, and those places are not yet known. */
-static bool may_merge(const FrFunc *fn)
+static bool may_merge(const FrFunc *fn, Memory memory, FrArena *scratch)
 {
-    bool reads_a_header = false;
+    bool *is_read = FR_NEW(scratch, bool, fn->insts.n), reads_again = false;
     for (FrRef ref = 1; ref < fn->insts.n; ref++) {
-        if (fr_calls(fr_inst(fn, ref), "fr_rt_resume"))
+        const FrInst *inst = fr_inst(fn, ref);
+        if (fr_calls(inst, "fr_rt_resume"))
             return false;
-        reads_a_header |= is_in_header(fr_inst(fn, ref), FR_OP_LOAD);
+        if (!reads(inst, memory))
+            continue;
+        reads_again |= is_read[inst->args[1]];
+        is_read[inst->args[1]] = true;
     }
-    return reads_a_header;
+    return reads_again;
 }
 
-void fr_merge_header_loads(FrFunc *fn, FrArena *scratch)
+static void merge(FrFunc *fn, Memory memory, FrArena *scratch)
 {
-    if (!may_merge(fn))
+    if (!may_merge(fn, memory, scratch))
         return;
     Epochs e = {
         .fn = fn,
+        .memory = memory,
         .cfg = fr_analyse_cfg(fn, scratch),
         .at_entry = FR_NEW(scratch, Epoch, fn->blocks.n),
         .at_exit = FR_NEW(scratch, Epoch, fn->blocks.n),
         .loop_changes = FR_NEW(scratch, bool, fn->blocks.n),
     };
-    while (find_epochs(&e))
+    while (find_epochs(&e) && memory == HEADERS)
         continue;
 
     FrReplacements merged = fr_new_replacements(fn, scratch);
@@ -108,17 +123,24 @@ void fr_merge_header_loads(FrFunc *fn, FrArena *scratch)
         Epoch epoch = e.at_entry[*id];
         FR_EACH (ref, fr_block(fn, *id)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
-            if (may_change_header(inst))
+            if (may_change(inst, memory))
                 epoch = (Epoch){*ref, false};
-            if (!is_in_header(inst, FR_OP_LOAD))
+            if (!reads(inst, memory))
                 continue;
             const uint32_t key[] = {inst->args[1], epoch.ref, epoch.is_meeting};
             uint64_t *earlier = &fr_map_slot(scratch, &latest, key, sizeof key)->number;
-            if (*earlier && fr_dominates(&e.cfg, fr_inst(fn, (FrRef)*earlier)->block, *id))
+            const FrInst *other = *earlier ? fr_inst(fn, (FrRef)*earlier) : NULL;
+            if (other && other->type == inst->type && fr_dominates(&e.cfg, other->block, *id))
                 merged.by[*ref] = (FrRef)*earlier;
             else
                 *earlier = *ref;
         }
     }
     fr_apply_replacements(&merged);
+}
+
+void fr_merge_loads(FrFunc *fn, FrArena *scratch)
+{
+    merge(fn, HEADERS, scratch);
+    merge(fn, NUMBERS, scratch);
 }
