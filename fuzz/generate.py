@@ -14,6 +14,7 @@ from fuzz import (
     dtypes,
     nests,
     statements as st,
+    sweeps,
     threads,
     uneven,
 )
@@ -158,7 +159,7 @@ def _calling_program(rng: Random) -> Draft:
     return Draft(s, parameters, body + _returned(s), ["fused"])
 
 
-def _row_program(rng: Random, body: Callable[[Random], list[str]]) -> Draft:
+def _row_program(rng: Random, body: Callable[[Random], list[str]], size: str = "batched") -> Draft:
     s = Scope(rng, ["float64"], [N, M], rounds=True, checks_bounds=rng.random() < 0.1)
     given = [("a", "float64", (N, M)), ("b", "float64", (N,)), ("c", "int64", (N,))]
     parameters = [
@@ -168,7 +169,7 @@ def _row_program(rng: Random, body: Callable[[Random], list[str]]) -> Draft:
     parameters += [
         Parameter(Variable(*each)) for each in (("j", "int"), ("k", "int"), ("y", "float"))
     ]
-    return Draft(s, parameters, body(rng), ["fused"], ("small", *["batched"] * 5))
+    return Draft(s, parameters, body(rng), ["fused"], ("small", *[size] * 5))
 
 
 def _looping(s: Scope, ways: list[str]) -> Draft:
@@ -213,11 +214,12 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "scalars": Kind(245, 420, _scalar_program),
+    "scalars": Kind(205, 420, _scalar_program),
     "nests": Kind(30, 400, _nest_program),
     "batches": Kind(40, 620, partial(_row_program, body=batches.body)),
     "uneven": Kind(60, 420, partial(_row_program, body=uneven.body)),
-    "arrays": Kind(280, 210, _array_program),
+    "sweeps": Kind(60, 480, partial(_row_program, body=sweeps.body, size="swept")),
+    "arrays": Kind(260, 210, _array_program),
     "containers": Kind(100, 360, _container_program),
     "exceptions": Kind(70, 400, _exception_program),
     "calls": Kind(60, 330, _calling_program),

@@ -60,6 +60,8 @@ def _sizes(s: Scope, flavour: str) -> dict[str, int]:
         sizes[chosen] = s.rng.randint(17, 70)
     elif flavour == "batched":
         sizes.update(n=s.rng.randint(9, 35), m=s.rng.randint(3, 5))
+    elif flavour == "swept":
+        sizes.update(n=s.rng.randint(*s.one_of((25, 80), (170, 420))), m=s.rng.randint(2, 3))
     elif flavour == "threaded":
         shapes = [shape for shape in s.shapes if any(dim.base == chosen for dim in shape)]
         while shapes and THREADED_ITEMS > max(prod(sizes[d.base] for d in x) for x in shapes):
