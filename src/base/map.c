@@ -18,7 +18,8 @@ static uint32_t hash_of(const char *key, size_t size)
         hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 32;
     }
-    return (uint32_t)hash;
+    /* Round floats differ only in their highest bits, which must reach the lowest. */
+    return (uint32_t)(hash * 0x9e3779b97f4a7c15U >> 32);
 }
 
 static Entry *probe(const FrMap *map, const void *key, size_t size, uint32_t hash)
