@@ -37,38 +37,50 @@ static void order_blocks(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
         cfg->position[cfg->order.at[i]] = i;
 }
 
-/* The blocks that `a` has been found to dominate, so that no path is walked twice for one join. */
+/* A short cut up the dominator tree. Their lengths are such that any climb takes few of them. */
 typedef struct {
-    uint32_t *marks, mark;
-} Below;
+    FrBlockId to;
+    uint32_t length;
+} Leap;
 
-static FrBlockId common_dominator(const FrCfg *cfg, FrBlockId a, FrBlockId b, Below below)
+static Leap leap_through(const Leap *leaps, FrBlockId idom)
 {
-    while (a != b && below.marks[b] != below.mark) {
-        if (cfg->position[a] > cfg->position[b]) {
-            a = cfg->idom[a];
-        } else {
-            below.marks[b] = below.mark;
-            b = cfg->idom[b];
-        }
+    Leap first = leaps[idom], second = leaps[first.to];
+    return first.length == second.length ? (Leap){second.to, 2 * first.length + 1}
+                                         : (Leap){idom, 1};
+}
+
+static FrBlockId climb(const FrCfg *cfg, const Leap *leaps, FrBlockId from, FrBlockId limit)
+{
+    FrBlockId far = leaps[from].to;
+    return cfg->position[far] >= cfg->position[limit] ? far : cfg->idom[from];
+}
+
+static FrBlockId common_dominator(const FrCfg *cfg, const Leap *leaps, FrBlockId a, FrBlockId b)
+{
+    while (a != b) {
+        if (cfg->position[a] > cfg->position[b])
+            a = climb(cfg, leaps, a, b);
+        else
+            b = climb(cfg, leaps, b, a);
     }
     return a;
 }
 
 static void find_dominators(const FrFunc *fn, FrCfg *cfg, FrArena *scratch)
 {
-    Below below = {FR_NEW(scratch, uint32_t, fn->blocks.n), 0};
+    Leap *leaps = FR_NEW(scratch, Leap, fn->blocks.n);
     cfg->idom[0] = 0;
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t i = 1; i < cfg->order.n; i++) {
-            FrBlockId id = cfg->order.at[i], idom = FR_NO_BLOCK;
-            below.mark++;
+            FrBlockId id = cfg->order.at[i], idom = cfg->idom[id];
             FR_EACH (pred, fr_block(fn, id)->preds)
                 if (cfg->idom[*pred] != FR_NO_BLOCK)
-                    idom = idom == FR_NO_BLOCK ? *pred : common_dominator(cfg, idom, *pred, below);
+                    idom = idom == FR_NO_BLOCK ? *pred : common_dominator(cfg, leaps, idom, *pred);
             changed |= cfg->idom[id] != idom;
             cfg->idom[id] = idom;
+            leaps[id] = leap_through(leaps, idom);
         }
     }
 }
