@@ -309,7 +309,7 @@ static void emit_function(FrModule *module, const FrFunc *fn)
         .cfg = fr_analyse_cfg(fn, module->scratch),
         .function = fr_declare_function(module, fn),
         .values = FR_NEW(module->scratch, LLVMValueRef, fn->insts.n),
-        .origins = FR_NEW(module->scratch, FrRef, fn->insts.n),
+        .origins = FR_NEW(module->scratch, FrOrigin, fn->insts.n),
         .blocks = FR_NEW(module->scratch, LLVMBasicBlockRef, fn->blocks.n),
     };
     fr_find_loops(&e);

@@ -41,6 +41,11 @@ typedef struct FrLoopFacts {
 } FrLoopFacts;
 
 typedef struct {
+    FrRef origin;     /* once known */
+    FrRef traced_for; /* the owner whose search last came here */
+} FrOrigin;
+
+typedef struct {
     FrModule *module;
     LLVMBuilderRef b;
     const FrFunc *fn;
@@ -49,7 +54,7 @@ typedef struct {
     LLVMValueRef *values;
     LLVMBasicBlockRef *blocks;
     FrLoopFacts **loop_of; /* for each block, its innermost loop or NULL */
-    FrRef *origins;        /* by owner, once known */
+    FrOrigin *origins;     /* by owner */
 } FrEmitter;
 
 /* emit.c */

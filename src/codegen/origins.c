@@ -37,11 +37,14 @@ static bool precedes_all_calls(const FrFunc *fn, FrRef ref)
     return false;
 }
 
-static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
+/* What `ref` adds to the origin of `owner`. */
+static FrRef trace(const FrEmitter *e, FrRef ref, FrRef owner)
 {
-    if (seen[ref])
-        return UNSEEN;
-    seen[ref] = true;
+    FrOrigin *known = &e->origins[ref];
+    if (known->origin != UNSEEN || known->traced_for == owner)
+        return known->origin;
+    known->traced_for = owner;
+    const FrFunc *fn = e->fn;
     const FrInst *inst = fr_inst(fn, ref);
     FrRef origin = UNSEEN;
     switch (inst->op) {
@@ -61,7 +64,7 @@ static FrRef trace(const FrFunc *fn, FrRef ref, bool *seen)
     case FR_OP_SELECT:
         for (uint32_t i = inst->op == FR_OP_SELECT; i < inst->nargs; i++)
             if (!(inst->flags & FR_OR_STACK) || !fr_equals_int(fn, inst->args[i], 0))
-                origin = join(origin, trace(fn, inst->args[i], seen));
+                origin = join(origin, trace(e, inst->args[i], owner));
         return origin;
     default:
         return ANYWHERE;
@@ -97,9 +100,8 @@ static LLVMValueRef tree_node(const FrModule *module, FrRef origin, int64_t part
 void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access)
 {
     FrRef owner = inst->args[0];
-    FrRef *origin = &e->origins[owner];
-    if (*origin == UNSEEN)
-        *origin = trace(e->fn, owner, FR_NEW(e->module->scratch, bool, e->fn->insts.n));
+    FrRef *origin = &e->origins[owner].origin;
+    *origin = trace(e, owner, owner);
     if (fr_equals_int(e->fn, owner, 0) && !inst->imm.i)
         return;
     LLVMValueRef node = tree_node(e->module, *origin, inst->imm.i);
