@@ -112,13 +112,20 @@ static bool are_alike(const Pair *p)
            walk_alike(p, first, second);
 }
 
+/* From the end, since the block stops at the second sink for now. */
+static FrRef *place_of(const FrFunc *fn, FrRef ref)
+{
+    const FrRefs *insts = &fr_block(fn, fr_inst(fn, ref)->block)->insts;
+    FrRef *at = insts->at + insts->n - 1;
+    while (*at != ref)
+        at--;
+    return at;
+}
+
 static unsigned effects_between(const Pair *p)
 {
-    const FrRef *ref = fr_block(p->fn, fr_inst(p->fn, p->first)->block)->insts.at;
     unsigned effects = 0;
-    while (*ref != p->first)
-        ref++;
-    while (*++ref != p->second)
+    for (const FrRef *ref = place_of(p->fn, p->first) + 1; *ref != p->second; ref++)
         effects |= fr_op_info[fr_inst(p->fn, *ref)->op].effects;
     return effects & FR_OPAQUE;
 }
@@ -126,18 +133,14 @@ static unsigned effects_between(const Pair *p)
 static void take_out(FrFunc *fn, FrRef ref)
 {
     FrRefs *insts = &fr_block(fn, fr_inst(fn, ref)->block)->insts;
-    uint32_t kept = 0;
-    FR_EACH (other, *insts)
-        if (*other != ref)
-            insts->at[kept++] = *other;
-    insts->n = kept;
+    FrRef *at = place_of(fn, ref);
+    insts->n--;
+    memmove(at, at + 1, (size_t)(insts->at + insts->n - at) * sizeof *at);
 }
 
 static void move_after(FrFunc *fn, FrRef ref, FrRef later)
 {
-    FrRef *at = fr_block(fn, fr_inst(fn, ref)->block)->insts.at;
-    while (*at != ref)
-        at++;
+    FrRef *at = place_of(fn, ref);
     do
         at[0] = at[1];
     while (*at++ != later);
@@ -205,9 +208,7 @@ static void delay(const Pair *p)
 /* Gives the PARTs of the first, if nothing else needs them before the second. */
 static bool find_parts(const Pair *p, FrRefs *parts)
 {
-    const FrRef *ref = fr_block(p->fn, fr_inst(p->fn, p->first)->block)->insts.at;
-    while (*ref != p->first)
-        ref++;
+    const FrRef *ref = place_of(p->fn, p->first);
     do {
         const FrInst *inst = fr_inst(p->fn, *++ref);
         if (inst->op == FR_OP_PART && inst->args[0] == p->first)
@@ -296,21 +297,30 @@ static void merge(Pair *p)
         delay(p);
 }
 
+/* The block is listed anew, so that each merge changes only its end. */
+static void merge_in_block(Pair *p, FrBlockId id)
+{
+    FrRefs *insts = &fr_block(p->fn, id)->insts, old = *insts;
+    old.at = fr_copy(p->scratch, old.at, old.n * sizeof *old.at);
+    insts->n = 0;
+    p->second = 0;
+    FR_EACH (ref, old) {
+        fr_append_inst(p->fn, id, *ref);
+        if (!fr_is_sink(fr_inst(p->fn, *ref)))
+            continue;
+        p->first = p->second;
+        p->second = *ref;
+        if (p->first)
+            merge(p);
+    }
+}
+
 void fr_merge_siblings(FrFunc *fn, FrArena *scratch)
 {
     if (!fr_contains_op(fn, FR_OP_FILL) && !fr_contains_op(fn, FR_OP_REDUCE))
         return;
     FrCfg cfg = fr_analyse_cfg(fn, scratch);
     Pair p = {.fn = fn, .scratch = scratch, .aliases = fr_analyse_aliases(fn, &cfg, scratch)};
-    FR_EACH (id, cfg.order) {
-        FrRefs sinks = {0};
-        FR_EACH (ref, fr_block(fn, *id)->insts)
-            if (fr_is_sink(fr_inst(fn, *ref)))
-                FR_PUSH(scratch, sinks, *ref);
-        for (uint32_t i = 1; i < sinks.n; i++) {
-            p.first = sinks.at[i - 1];
-            p.second = sinks.at[i];
-            merge(&p);
-        }
-    }
+    FR_EACH (id, cfg.order)
+        merge_in_block(&p, *id);
 }
