@@ -10,10 +10,10 @@ from support import function_from
 from ferrule import njit
 
 
-def program(order, lag):
+def program(order, lag, read_as="x += 1 / int(b{}[0])"):
     """Each array is read `lag` statements after it is made, by a division that may fail."""
     made = [f"b{i} = a + {i}" for i in range(len(order))]
-    read = [f"x += 1 / int(b{i}[0])" for i in order]
+    read = [read_as.format(i) for i in order]
     steps = [*made[:lag], *sum(zip(made[lag:], read, strict=False), ()), *read[-lag:]]
     return function_from("\n    ".join(["def f(a):", "x = 0.0", *steps, "return x"]))
 
@@ -24,6 +24,7 @@ def programs(count):
         "queue": program(range(count), count),
         "window": program(range(count), count // 2),
         "shuffled": program(shuffled, count),
+        "branching": program(shuffled, count, "if len(a) > 1: x += 1 / int(b{}[0])"),
     }
 
 

@@ -27,48 +27,61 @@ static FrCleanup *short_chain(FrFailures *f, FrFunc *fn, const FrRefs *held)
     return cleanup;
 }
 
-/* Cuts the latest chain back to owners that are still held, and marks those that it then lacks. It
- * cuts twice as far as it must, so that each owner is moved only a logarithmic number of times. */
-static void cut_latest(FrFailures *f, const FrRefs *held)
+void fr_note_held(FrFailures *f, FrRef owner, bool is_held)
 {
-    f->nmarks++;
-    FR_EACH (owner, *held)
-        f->marks[*owner] = f->nmarks;
-    uint32_t kept = 0, moved = 0;
-    while (kept < f->latest.n && f->marks[f->latest.at[kept]->owner] == f->nmarks)
-        kept++;
-    for (uint32_t i = kept; i < f->latest.n; i++)
-        moved += f->marks[f->latest.at[i]->owner] == f->nmarks;
-    f->latest.n = kept > moved ? kept - moved : 0;
-    FR_EACH (cleanup, f->latest)
-        f->marks[(*cleanup)->owner] = 0;
+    FrOwnerState *state = &f->owners[owner];
+    if (!state->is_changed)
+        FR_PUSH(f->scratch, f->changed, owner);
+    state->is_changed = true;
+    state->is_held = is_held;
 }
 
-static int last_to_end_first(const void *a, const void *b, void *ends)
+/* Cuts the latest chain back to owners that are still held. It cuts twice as far as it must, so
+ * that each owner is moved only a logarithmic number of times. */
+static void cut_latest(FrFailures *f)
+{
+    uint32_t kept = f->latest.n, moved = 0;
+    FR_EACH (owner, f->changed) {
+        const FrOwnerState *state = &f->owners[*owner];
+        if (!state->is_held && state->place && state->place <= kept)
+            kept = state->place - 1;
+    }
+    for (uint32_t i = kept; i < f->latest.n; i++)
+        moved += f->owners[f->latest.at[i]->owner].is_held;
+    while (f->latest.n > 0 && f->latest.n + moved > kept) {
+        FrRef owner = f->latest.at[--f->latest.n]->owner;
+        f->owners[owner].place = 0;
+        fr_note_held(f, owner, f->owners[owner].is_held);
+    }
+}
+
+static int last_to_end_first(const void *a, const void *b, void *owners)
 {
     FrRef x = *(const FrRef *)a, y = *(const FrRef *)b;
-    uint32_t of_x = ((uint32_t *)ends)[x], of_y = ((uint32_t *)ends)[y];
+    uint32_t of_x = ((FrOwnerState *)owners)[x].end, of_y = ((FrOwnerState *)owners)[y].end;
     return of_x != of_y ? (of_x < of_y) - (of_x > of_y) : (x > y) - (x < y);
 }
 
 /* In a fixed order, letting go of the oldest of n owners would make n new blocks each time. So this
  * reuses the end of the latest chain, and puts the owners that go soonest at the start. */
-static FrCleanup *long_chain(FrFailures *f, FrFunc *fn, const FrRefs *held)
+static FrCleanup *long_chain(FrFailures *f, FrFunc *fn)
 {
-    if (!f->marks)
-        f->marks = FR_NEW(f->scratch, uint32_t, fn->insts.n);
-    cut_latest(f, held);
+    cut_latest(f);
     FrRefs lacking = {0};
-    FR_EACH (owner, *held)
-        if (f->marks[*owner])
+    FR_EACH (owner, f->changed) {
+        f->owners[*owner].is_changed = false;
+        if (f->owners[*owner].is_held && !f->owners[*owner].place)
             FR_PUSH(f->scratch, lacking, *owner);
+    }
+    f->changed.n = 0;
     if (lacking.n)
-        qsort_r(lacking.at, lacking.n, sizeof(FrRef), last_to_end_first, (void *)f->ends);
+        qsort_r(lacking.at, lacking.n, sizeof(FrRef), last_to_end_first, f->owners);
     FrCleanup *cleanup =
         f->latest.n ? f->latest.at[f->latest.n - 1] : cleanup_before(f, fn, NULL, 0);
     FR_EACH (owner, lacking) {
         cleanup = cleanup_before(f, fn, cleanup, *owner);
         FR_PUSH(f->scratch, f->latest, cleanup);
+        f->owners[*owner].place = f->latest.n;
     }
     return cleanup;
 }
@@ -76,7 +89,7 @@ static FrCleanup *long_chain(FrFailures *f, FrFunc *fn, const FrRefs *held)
 /* The block that the caller's next edge must enter, bringing `fault`. */
 static FrBlockId enter_chain(FrFailures *f, FrFunc *fn, const FrRefs *held, FrRef fault)
 {
-    FrCleanup *cleanup = (held->n > SHORT_CHAIN ? long_chain : short_chain)(f, fn, held);
+    FrCleanup *cleanup = held->n > SHORT_CHAIN ? long_chain(f, fn) : short_chain(f, fn, held);
     FR_PUSH(f->scratch, cleanup->faults, fault);
     return cleanup->block;
 }

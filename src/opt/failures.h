@@ -12,13 +12,19 @@ typedef struct FrCleanup {
     struct FrCleanup *rest; /* NULL in the block that returns */
 } FrCleanup;
 
+typedef struct {
+    uint32_t end;   /* roughly how far through the function it is last used */
+    uint32_t place; /* in the latest long chain, from 1; or 0 */
+    bool is_held, is_changed;
+} FrOwnerState;
+
 /* Starts zeroed but for the first two, and the third if it is to release anything. */
 typedef struct {
     FrUnit *unit;
     FrArena *scratch;
-    const uint32_t *ends; /* by ref: roughly how far through the function an owner is last used */
+    FrOwnerState *owners;       /* by ref */
     FR_VEC(FrCleanup *) latest; /* the last long chain, from its end */
-    uint32_t *marks, nmarks;    /* by ref, for comparing that with what is held now */
+    FrRefs changed;             /* taken or let go since then */
     FrMap chains, sites;
     FR_VEC(FrCleanup *) cleanups; /* each after its rest */
     FrRef record;                 /* stack slots for a fault's values */
@@ -40,6 +46,9 @@ FrFailure fr_branch_off(FrFailures *f, FrBuilder *b, FrRef ref);
 
 /* Appends an ALLOCATE as a call, which may give null. */
 void fr_call_allocator(FrBuilder *b, FrRef ref);
+
+/* For each change to `held` below, so that a long chain costs only as much as has changed. */
+void fr_note_held(FrFailures *f, FrRef owner, bool is_held);
 
 /* These branch off to release `held` and return the fault. Building goes on where nothing failed;
  * b->block is FR_NO_BLOCK if there is no such place. `inst` is a CHECK or a PROPAGATE. */

@@ -23,17 +23,37 @@ static void count(Counter *c, FrOp op, FrRef owner)
         fr_emit(&c->b, (FrInst){.op = op, FR_ARGS(owner)});
 }
 
-/* Says whether it was held. */
-static bool let_go(FrRefs *held, FrRef owner)
+/* Says whether it was there. Looks from both ends, as the oldest and the newest tend to go first.
+ */
+static bool take_out(FrRefs *owners, FrRef owner)
 {
-    FR_EACH (ref, *held) {
-        if (*ref == owner) {
-            held->n--;
-            memmove(ref, ref + 1, (size_t)(held->at + held->n - ref) * sizeof *ref);
+    for (uint32_t i = 0; 2 * i < owners->n; i++) {
+        uint32_t at = owners->at[i] == owner ? i : owners->n - 1 - i;
+        if (owners->at[at] == owner) {
+            owners->n--;
+            memmove(owners->at + at, owners->at + at + 1, (owners->n - at) * sizeof owner);
             return true;
         }
     }
     return false;
+}
+
+/* Says whether it was held. */
+static bool let_go(Counter *c, FrRef owner)
+{
+    if (!take_out(&c->held, owner))
+        return false;
+    fr_note_held(&c->failures, owner, false);
+    return true;
+}
+
+static void hold_only(Counter *c, FrRefs owners)
+{
+    FR_EACH (owner, c->held)
+        fr_note_held(&c->failures, *owner, false);
+    c->held = owners;
+    FR_EACH (owner, c->held)
+        fr_note_held(&c->failures, *owner, true);
 }
 
 static void find_last_uses(Counter *c)
@@ -57,7 +77,7 @@ static bool dies_by(const Counter *c, FrRef owner, uint32_t at)
 static void release_if_dead(Counter *c, FrRef ref, uint32_t at)
 {
     FrRef owner = c->ownership.keeper[ref];
-    if (owner && dies_by(c, owner, at) && let_go(&c->held, owner))
+    if (owner && dies_by(c, owner, at) && let_go(c, owner))
         count(c, FR_OP_RELEASE, owner);
 }
 
@@ -80,7 +100,7 @@ static bool is_given_away(const Counter *c, FrRef owner, uint32_t at)
 /* Adds a reference to `owner`, or passes on the one that is about to be released. */
 static void take_reference(Counter *c, FrRef owner, bool can_move)
 {
-    if (!can_move || !let_go(&c->held, owner))
+    if (!can_move || !let_go(c, owner))
         count(c, FR_OP_RETAIN, owner);
 }
 
@@ -113,8 +133,10 @@ static void rebuild(Counter *c, FrRef ref, uint32_t at)
             count(c, FR_OP_RETAIN, ref);
         break;
     }
-    if (is_owned)
+    if (is_owned) {
         FR_PUSH(c->scratch, c->held, ref);
+        fr_note_held(&c->failures, ref, true);
+    }
 }
 
 /* The owner that the branch has just found to be null on its way to `succ`, or 0. */
@@ -157,10 +179,10 @@ static void cross_edge(Counter *c, FrBlockId from, FrBlockId succ)
         if (!c->ownership.keeper[phi])
             continue;
         FrRef input = fr_inst(fn, phi)->args[fr_pred_index(fn, succ, from)];
-        if (!let_go(&dying, input) && !fr_equals_int(fn, input, 0))
+        if (!take_out(&dying, input) && !fr_equals_int(fn, input, 0))
             FR_PUSH(c->scratch, retained, input);
     }
-    let_go(&dying, null_on_edge(fn, from, succ));
+    take_out(&dying, null_on_edge(fn, from, succ));
     count_on_edge(c, from, succ, &retained, &dying);
 }
 
@@ -170,7 +192,7 @@ static void count_block(Counter *c, FrBlockId id)
     uint32_t nphis = fr_count_phis(fn, id);
     c->open = fr_open_block(fn, id);
     c->b.block = id;
-    c->held = fr_live_in(&c->ownership, id, c->scratch);
+    hold_only(c, fr_live_in(&c->ownership, id, c->scratch));
     find_last_uses(c);
 
     const FrRefs *insts = &c->open.old.insts;
@@ -196,18 +218,19 @@ static void count_block(Counter *c, FrBlockId id)
         cross_edge(c, last, c->open.old.succs[i]);
 }
 
-static const uint32_t *find_ends(const Counter *c, const FrCfg *cfg)
+static FrOwnerState *find_ends(const Counter *c, const FrCfg *cfg)
 {
     const FrFunc *fn = c->b.fn;
-    uint32_t *ends = FR_NEW(c->scratch, uint32_t, fn->insts.n), position = 0;
+    FrOwnerState *owners = FR_NEW(c->scratch, FrOwnerState, fn->insts.n);
+    uint32_t position = 0;
     FR_EACH (id, cfg->order) {
         FR_EACH (ref, fr_block(fn, *id)->insts) {
             const FrInst *inst = fr_inst(fn, *ref);
             for (uint32_t i = 0; i < inst->nargs; i++)
-                ends[c->ownership.keeper[inst->args[i]]] = ++position;
+                owners[c->ownership.keeper[inst->args[i]]].end = ++position;
         }
     }
-    return ends;
+    return owners;
 }
 
 void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch)
@@ -222,7 +245,7 @@ void fr_count_references(FrUnit *unit, FrFunc *fn, FrArena *scratch)
         .holds = fr_new_replacements(fn, scratch),
         .last_use = FR_NEW(scratch, uint32_t, fn->insts.n),
     };
-    c.failures.ends = find_ends(&c, &cfg);
+    c.failures.owners = find_ends(&c, &cfg);
     FR_EACH (id, cfg.order)
         count_block(&c, *id);
     fr_finish_failures(&c.failures, fn);
