@@ -193,12 +193,35 @@ static void consider_block(FrModule *module, LLVMBasicBlockRef block)
         hide(module->builder, &counter, test);
 }
 
+/* A light function's loops are not reduced, but LLVM still studies each counter against all the
+ * tests on the way to its loop. */
+static void hide_all(LLVMBuilderRef b, LLVMBasicBlockRef block)
+{
+    for (LLVMValueRef phi = LLVMGetFirstInstruction(block); is_op(phi, LLVMPHI);
+         phi = LLVMGetNextInstruction(phi)) {
+        for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+            LLVMValueRef next = LLVMGetIncomingValue(phi, i);
+            if (!is_op(next, LLVMAdd) && !is_op(next, LLVMSub) && !is_op(next, LLVMGetElementPtr))
+                continue;
+            LLVMPositionBuilderBefore(b, LLVMGetNextInstruction(next));
+            replace_operand(phi, next, LLVMBuildFreeze(b, next, ""));
+        }
+    }
+}
+
 void fr_hide_plain_counters(FrModule *module)
 {
     /* Other processors gain from pointers that step by themselves. */
-    if (strncmp(module->machine->triple, "x86_64", strlen("x86_64")) != 0)
-        return;
-    for (LLVMValueRef fn = LLVMGetFirstFunction(module->llvm); fn; fn = LLVMGetNextFunction(fn))
-        for (LLVMBasicBlockRef at = LLVMGetFirstBasicBlock(fn); at; at = LLVMGetNextBasicBlock(at))
-            consider_block(module, at);
+    bool is_x86 = !strncmp(module->machine->triple, "x86_64", strlen("x86_64"));
+    for (LLVMValueRef fn = LLVMGetFirstFunction(module->llvm); fn; fn = LLVMGetNextFunction(fn)) {
+        bool is_light = LLVMGetStringAttributeAtIndex(fn, LLVMAttributeFunctionIndex, FR_LIGHT,
+                                                      strlen(FR_LIGHT));
+        for (LLVMBasicBlockRef at = LLVMGetFirstBasicBlock(fn); at;
+             at = LLVMGetNextBasicBlock(at)) {
+            if (is_x86)
+                consider_block(module, at);
+            if (is_light)
+                hide_all(module->builder, at);
+        }
+    }
 }

@@ -82,7 +82,7 @@ LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count)
 LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref)
 {
     if (e->values[ref])
-        return e->values[ref];
+        return e->parking ? fr_unpark(e, ref) : e->values[ref];
     const FrInst *inst = fr_inst(e->fn, ref);
     if (e->module->gpu && (inst->op == FR_OP_SYMBOL || inst->op == FR_OP_SHARED))
         return e->values[ref] = fr_gpu_address(e->module, inst);
@@ -268,6 +268,7 @@ static void allow_fast_math(LLVMValueRef value, FrFlags flags)
 
 static void emit_block(FrEmitter *e, FrBlockId id)
 {
+    e->block = id;
     LLVMPositionBuilderAtEnd(e->b, e->blocks[id]);
     FR_EACH (ref, fr_block(e->fn, id)->insts) {
         const FrInst *inst = fr_inst(e->fn, *ref);
@@ -281,6 +282,7 @@ static void emit_block(FrEmitter *e, FrBlockId id)
         if (inst->flags & FR_FASTMATH && inst->op != FR_OP_CONVERT && inst->op != FR_OP_BITCAST)
             allow_fast_math(value, inst->flags);
     }
+    fr_park_values(e);
 }
 
 static void complete_phis(FrEmitter *e, const FrBlock *block)
@@ -292,7 +294,8 @@ static void complete_phis(FrEmitter *e, const FrBlock *block)
         for (uint32_t i = 0; i < phi->nargs; i++) {
             if (!fr_is_reachable(&e->cfg, block->preds.at[i]))
                 continue;
-            LLVMBasicBlockRef from = e->blocks[block->preds.at[i]];
+            e->block = block->preds.at[i];
+            LLVMBasicBlockRef from = e->blocks[e->block];
             LLVMPositionBuilderBefore(e->b, LLVMGetBasicBlockTerminator(from));
             LLVMValueRef value = fr_llvm_value(e, phi->args[i]);
             LLVMAddIncoming(e->values[*ref], &value, &from, 1);
@@ -313,6 +316,7 @@ static void emit_function(FrModule *module, const FrFunc *fn)
         .blocks = FR_NEW(module->scratch, LLVMBasicBlockRef, fn->blocks.n),
     };
     fr_find_loops(&e);
+    fr_plan_parking(&e);
     for (uint32_t i = 0; i < fn->params.n; i++)
         e.values[fn->params.at[i]] = LLVMGetParam(e.function, i);
     FR_EACH (id, e.cfg.order)

@@ -10,6 +10,7 @@
 
 typedef struct FrGpuModule FrGpuModule;
 typedef struct FrLoopMath FrLoopMath;
+typedef struct FrParking FrParking;
 typedef struct FrRemarks FrRemarks;
 
 typedef struct {
@@ -55,13 +56,15 @@ typedef struct {
     LLVMBasicBlockRef *blocks;
     FrLoopFacts **loop_of; /* for each block, its innermost loop or NULL */
     FrOrigin *origins;     /* by owner */
+    FrBlockId block;       /* where the builder is */
+    FrParking *parking;    /* NULL unless the function is light */
 } FrEmitter;
 
 /* emit.c */
 void fr_emit_unit(FrModule *module);
 void fr_module_fail(FrModule *module, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* A floating operation may add code at the builder's position. */
+/* A floating operation or a parked value may add code at the builder's position. */
 LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref);
 LLVMValueRef *fr_llvm_operands(FrEmitter *e, const FrInst *inst);
 LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count);
@@ -96,6 +99,13 @@ void fr_link_snippets(FrModule *module);
 /* origins.c */
 bool fr_is_allocator(const char *symbol);
 void fr_annotate_origin(FrEmitter *e, const FrInst *inst, LLVMValueRef access);
+
+/* parked.c */
+void fr_plan_parking(FrEmitter *e);
+/* Those of the block that has just been emitted. */
+void fr_park_values(FrEmitter *e);
+/* Any value that has been emitted, for use in the present block. */
+LLVMValueRef fr_unpark(FrEmitter *e, FrRef ref);
 
 /* neighbours.c */
 bool fr_reads_neighbours(const FrEmitter *e, const FrLoopTree *tree);
