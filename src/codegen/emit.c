@@ -82,7 +82,7 @@ LLVMValueRef fr_llvm_stack_slots(FrEmitter *e, int64_t count)
 LLVMValueRef fr_llvm_value(FrEmitter *e, FrRef ref)
 {
     if (e->values[ref])
-        return e->values[ref];
+        return e->parking ? fr_unpark(e, ref) : e->values[ref];
     const FrInst *inst = fr_inst(e->fn, ref);
     if (e->module->gpu && (inst->op == FR_OP_SYMBOL || inst->op == FR_OP_SHARED))
         return e->values[ref] = fr_gpu_address(e->module, inst);
@@ -270,6 +270,7 @@ static void allow_fast_math(LLVMValueRef value, FrFlags flags)
 
 static void emit_block(FrEmitter *e, FrBlockId id)
 {
+    e->block = id;
     LLVMPositionBuilderAtEnd(e->b, e->blocks[id]);
     FR_EACH (ref, fr_block(e->fn, id)->insts) {
         const FrInst *inst = fr_inst(e->fn, *ref);
@@ -283,6 +284,7 @@ static void emit_block(FrEmitter *e, FrBlockId id)
         if (inst->flags & FR_FASTMATH && inst->op != FR_OP_CONVERT && inst->op != FR_OP_BITCAST)
             allow_fast_math(value, inst->flags);
     }
+    fr_park_values(e);
 }
 
 static void complete_phis(FrEmitter *e, const FrBlock *block)
@@ -294,7 +296,8 @@ static void complete_phis(FrEmitter *e, const FrBlock *block)
         for (uint32_t i = 0; i < phi->nargs; i++) {
             if (!fr_is_reachable(&e->cfg, block->preds.at[i]))
                 continue;
-            LLVMBasicBlockRef from = e->blocks[block->preds.at[i]];
+            e->block = block->preds.at[i];
+            LLVMBasicBlockRef from = e->blocks[e->block];
             LLVMPositionBuilderBefore(e->b, LLVMGetBasicBlockTerminator(from));
             LLVMValueRef value = fr_llvm_value(e, phi->args[i]);
             LLVMAddIncoming(e->values[*ref], &value, &from, 1);
@@ -311,10 +314,11 @@ static void emit_function(FrModule *module, const FrFunc *fn)
         .cfg = fr_analyse_cfg(fn, module->scratch),
         .function = fr_declare_function(module, fn),
         .values = FR_NEW(module->scratch, LLVMValueRef, fn->insts.n),
-        .origins = FR_NEW(module->scratch, FrRef, fn->insts.n),
+        .origins = FR_NEW(module->scratch, FrOrigin, fn->insts.n),
         .blocks = FR_NEW(module->scratch, LLVMBasicBlockRef, fn->blocks.n),
     };
     fr_find_loops(&e);
+    fr_plan_parking(&e);
     for (uint32_t i = 0; i < fn->params.n; i++)
         e.values[fn->params.at[i]] = LLVMGetParam(e.function, i);
     FR_EACH (id, e.cfg.order)
