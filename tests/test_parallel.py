@@ -276,6 +276,21 @@ def test_failure_in_any_chunk_frees_every_thread_s_arrays():
     check(shares, np.full(1000, 4))
 
 
+def test_the_earliest_error_wins_though_a_later_one_comes_sooner():
+    @parallel
+    def fail(seen, first):
+        for i in prange(len(seen)):
+            if i >= first:
+                raise ValueError(i)
+            seen[i] = np.sin(np.arange(2000) + i).sum() != 0
+
+    for first in (1, 200, 499, 500, 700):
+        seen = np.zeros(1000, np.bool_)
+        with pytest.raises(ValueError) as caught:
+            fail(seen, first)
+        assert (caught.value.args, seen.sum()) == ((first,), first)
+
+
 def test_print_from_every_thread(capsys):
     loop_over("0", "print(i)")(np.zeros(50))
     assert sorted(capsys.readouterr().out.split(), key=int) == [str(i) for i in range(50)]

@@ -1,6 +1,7 @@
 /* Parallel loops: how they are cut into chunks, and what a thread knows about itself. */
 #include <pthread.h>
 #include <sched.h>
+#include <stdalign.h>
 #include <unistd.h>
 
 #include "runtime/pool.h"
@@ -15,15 +16,25 @@ typedef struct {
     struct Job *job; /* if the task is one that threads share */
 } ThreadState;
 
+enum { MOST_SHARES = 64 };
+
+/* Neighbouring chunks, which the same thread starts on in every loop. Its cache then holds them. */
+typedef struct {
+    alignas(FR_CACHE_LINE) _Atomic int64_t next;
+    int64_t end;
+} Share;
+
 typedef struct Job {
     FrTask *task;
     const FrSlot *captures;
     int64_t nchunks, nthreads;
     pthread_t caller;
-    _Atomic int64_t next_chunk, next_id;
+    Share *shares;
+    int64_t nshares;
+    _Atomic int64_t next_id;
     pthread_mutex_t fault_lock;
     FrFault *fault;
-    int64_t fault_chunk;
+    _Atomic int64_t fault_chunk; /* no later chunk starts */
     atomic_bool has_seen_signal, is_interrupted;
 } Job;
 
@@ -105,8 +116,8 @@ int64_t fr_rt_chunks(int64_t count, int64_t grain, int64_t per_thread, int64_t l
     return at_least_one(nchunks);
 }
 
-/* Chunks are claimed in order and run to their end, so the fault of the lowest one is the fault
- * that a serial loop would have raised. An interrupt comes before all, and stops the chunks that
+/* Every chunk before a fault runs to its end, so the fault of the lowest one is the fault that a
+ * serial loop would have raised. An interrupt comes before all, and stops the chunks that
  * are under way at their next poll. */
 static void record_fault(Job *job, FrFault *fault, int64_t chunk)
 {
@@ -115,7 +126,6 @@ static void record_fault(Job *job, FrFault *fault, int64_t chunk)
         atomic_store(&job->is_interrupted, true);
         atomic_store(fr_signal_host.flag, 1);
     }
-    atomic_store(&job->next_chunk, job->nchunks);
     pthread_mutex_lock(&job->fault_lock);
     FrFault *later = fault;
     if (!job->fault || chunk < job->fault_chunk) {
@@ -127,6 +137,19 @@ static void record_fault(Job *job, FrFault *fault, int64_t chunk)
     fr_rt_discard_fault(later);
 }
 
+static void run_share(Job *job, Share *share)
+{
+    while (atomic_load(&share->next) < share->end) {
+        int64_t chunk = atomic_fetch_add(&share->next, 1);
+        if (chunk >= share->end || chunk > atomic_load(&job->fault_chunk))
+            return;
+        FrFault *fault = job->task(job->captures, chunk);
+        if (fault)
+            record_fault(job, fault, chunk);
+    }
+}
+
+/* A thread helps with the other shares once its own is done. */
 static void run_chunks(void *context)
 {
     Job *job = context;
@@ -137,11 +160,8 @@ static void run_chunks(void *context)
         .is_in_task = true,
         .job = job,
     };
-    for (int64_t chunk; (chunk = atomic_fetch_add(&job->next_chunk, 1)) < job->nchunks;) {
-        FrFault *fault = job->task(job->captures, chunk);
-        if (fault)
-            record_fault(job, fault, chunk);
-    }
+    for (int64_t i = 0, own = is_caller ? 0 : fr_worker_number(); i < job->nshares; i++)
+        run_share(job, &job->shares[(own + i) % job->nshares]);
 }
 
 FrFault *fr_rt_attend(void)
@@ -174,7 +194,16 @@ static void watch_for_signals(void *context)
 
 static FrFault *run_shared(FrTask *task, const FrSlot *captures, int64_t nchunks, int64_t nthreads)
 {
+    Share shares[MOST_SHARES];
+    int64_t nshares = smaller(smaller(nthreads, nchunks), MOST_SHARES);
+    for (int64_t i = 0, start = 0; i < nshares; start = shares[i++].end) {
+        atomic_init(&shares[i].next, start);
+        shares[i].end = start + (nchunks - start) / (nshares - i);
+    }
     Job job = {
+        .shares = shares,
+        .nshares = nshares,
+        .fault_chunk = nchunks,
         .task = task,
         .captures = captures,
         .nchunks = nchunks,

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    CACHE_LINE = 64,
     /* Long enough to bridge the gap between parallel loops, which costs less than a wake-up. */
     SPIN_NANOSECONDS = 200 * 1000,
     PAUSES_PER_CLOCK_READING = 32,
@@ -28,13 +27,19 @@ typedef struct {
 } Offer;
 
 typedef struct {
-    alignas(CACHE_LINE) _Atomic(Offer *) mailbox; /* NULL until the thread is started */
+    alignas(FR_CACHE_LINE) _Atomic(Offer *) mailbox; /* NULL until the thread is started */
     _Atomic uint32_t sleeps;
 } Worker;
 
 static Worker workers[FR_THREAD_LIMIT - 1];
 static Offer idle, busy; /* a mailbox's other states */
 static bool is_fork_safe;
+static _Thread_local int64_t worker_number;
+
+int64_t fr_worker_number(void)
+{
+    return worker_number;
+}
 
 static void sleep_while_equal(_Atomic uint32_t *word, uint32_t value, const struct timespec *most)
 {
@@ -93,6 +98,7 @@ static Offer *accept_offer(Worker *worker)
 static void *serve(void *pointer)
 {
     Worker *worker = pointer;
+    worker_number = worker - workers + 1;
     pthread_setname_np(pthread_self(), "ferrule");
     for (;;) {
         Offer *offer = accept_offer(worker);

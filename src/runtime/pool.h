@@ -11,3 +11,8 @@ enum { FR_THREAD_LIMIT = 1024 };
  * then if that takes long. */
 void fr_share_work(void (*work)(void *), void (*watch)(void *), void *context, int64_t nhelpers,
                    int64_t nworkers);
+
+enum { FR_CACHE_LINE = 64 };
+
+/* From 1, in the order in which workers are asked; 0 on any other thread. */
+int64_t fr_worker_number(void);
