@@ -20,15 +20,8 @@ bool fr_select_along(const FrLoops *loops, char *data, const int64_t *layout, in
     return is_done;
 }
 
-bool fr_select_item(const FrLoops *loops, char *items, int64_t count, int64_t rank)
-{
-    if (count > FR_SORTED_SOONER)
-        return fr_select_along(loops, items, (int64_t[]){count, loops->size}, 1, 0, rank);
-    return count < 2 || loops->functions->sort[NPY_QUICKSORT](items, count, NULL) == 0;
-}
-
-/* NumPy's selection of positions would allocate a second result, so this is our own. It compares
- * keys: unsigned integers in the items' order. */
+/* NumPy's selection of positions would allocate a second result, and threads would queue for the
+ * GIL, so this is our own. It compares keys: unsigned integers in the items' order. */
 
 #define SIGN (UINT64_C(1) << 63U)
 
@@ -59,6 +52,8 @@ typedef struct {
     /* Moves the positions of keys up to `limit` to the front, without branching, and counts them.
      */
     int64_t (*split)(const void *items, int64_t *order, int64_t count, uint64_t limit);
+    /* The same for the items themselves. */
+    int64_t (*split_items)(void *items, int64_t count, uint64_t limit);
 } Keys;
 
 #define X(number, Item, key) \
@@ -78,12 +73,23 @@ typedef struct {
             front += key_at_##number(items, position) <= limit; \
         } \
         return front; \
+    } \
+    static int64_t split_items_##number(void *items, int64_t count, uint64_t limit) \
+    { \
+        int64_t front = 0; \
+        for (int64_t i = 0; i < count; i++) { \
+            Item item = ((Item *)items)[i]; \
+            ((Item *)items)[i] = ((Item *)items)[front]; \
+            ((Item *)items)[front] = item; \
+            front += (uint64_t)(key) <= limit; \
+        } \
+        return front; \
     }
 KEYS(X)
 #undef X
 
 static const Keys keys_by_number[NPY_TIMEDELTA + 1] = {
-#define X(number, Item, key) [number] = {key_at_##number, split_##number},
+#define X(number, Item, key) [number] = {key_at_##number, split_##number, split_items_##number},
     KEYS(X)
 #undef X
 };
@@ -95,7 +101,7 @@ static uint64_t choose_pivot(const Keys *keys, const char *items, const int64_t 
     uint64_t samples[MOST_SAMPLES];
     int64_t nsamples = count > 4096 ? MOST_SAMPLES : count > 256 ? 15 : 3, gap = count / nsamples;
     for (int64_t i = 0; i < nsamples; i++) {
-        uint64_t key = keys->key_at(items, order[i * gap + gap / 2]);
+        uint64_t key = keys->key_at(items, order ? order[i * gap + gap / 2] : i * gap + gap / 2);
         int64_t at = i;
         for (; at > 0 && samples[at - 1] > key; at--)
             samples[at] = samples[at - 1];
@@ -108,27 +114,55 @@ static uint64_t choose_pivot(const Keys *keys, const char *items, const int64_t 
                                              : middle];
 }
 
-bool fr_select_position(const FrLoops *loops, char *items, int64_t *order, int64_t count,
+static int64_t split(const Keys *keys, char *items, int64_t *order, int64_t count, uint64_t limit)
+{
+    return order ? keys->split(items, order, count, limit) : keys->split_items(items, count, limit);
+}
+
+static bool sort(const FrLoops *loops, char *items, int64_t *order, int64_t count)
+{
+    return (order ? loops->functions->argsort[NPY_STABLESORT](items, order, count, NULL)
+                  : loops->functions->sort[NPY_QUICKSORT](items, count, NULL)) == 0;
+}
+
+/* Moves the positions if there are any, and otherwise the items. */
+static bool select_rank(const FrLoops *loops, char *items, int64_t *order, int64_t count,
                         int64_t rank)
 {
     const Keys *keys = &keys_by_number[loops->number];
     for (int round = 0; count > 1; round++) {
-        if (!keys->split || round == MOST_ROUNDS)
-            return loops->functions->argsort[NPY_STABLESORT](items, order, count, NULL) == 0;
+        if (!keys->split || round == MOST_ROUNDS || (!order && count <= FR_SORTED_SOONER))
+            return sort(loops, items, order, count);
         uint64_t pivot = choose_pivot(keys, items, order, count, rank);
-        int64_t front = keys->split(items, order, count, pivot);
+        int64_t front = split(keys, items, order, count, pivot);
         if (front == count) {
-            front = pivot ? keys->split(items, order, count, pivot - 1) : 0;
+            front = pivot ? split(keys, items, order, count, pivot - 1) : 0;
             if (rank >= front)
                 return true;
         }
         if (rank < front) {
             count = front;
-        } else {
-            order += front;
-            count -= front;
-            rank -= front;
+            continue;
         }
+        if (order)
+            order += front;
+        else
+            items += front * loops->size;
+        count -= front;
+        rank -= front;
     }
     return true;
+}
+
+bool fr_select_item(const FrLoops *loops, char *items, int64_t count, int64_t rank)
+{
+    if (count > (keys_by_number[loops->number].split ? FR_MOST_WITHOUT_GIL : FR_SORTED_SOONER))
+        return fr_select_along(loops, items, (int64_t[]){count, loops->size}, 1, 0, rank);
+    return select_rank(loops, items, NULL, count, rank);
+}
+
+bool fr_select_position(const FrLoops *loops, char *items, int64_t *order, int64_t count,
+                        int64_t rank)
+{
+    return select_rank(loops, items, order, count, rank);
 }

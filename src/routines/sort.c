@@ -73,10 +73,11 @@ int64_t fr_host_sort(char *data, const int64_t *layout, int64_t ndim, int64_t ax
                      int64_t is_stable, const int64_t *ranks, int64_t nranks)
 {
     Request request = request_for(dtype, is_stable, ranks, nranks);
-    if (request.loops && nranks == 1 && layout[axis] > FR_SORTED_SOONER)
-        return fr_select_along(request.loops, data, layout, ndim, axis, *ranks);
     FrLanes lanes;
     fr_find_lanes(&lanes, data, layout, ndim, INT64_C(1) << axis, request.item.size);
+    if (request.loops && nranks == 1 && lanes.length > FR_SORTED_SOONER &&
+        lanes.count * lanes.length > FR_MOST_WITHOUT_GIL)
+        return fr_select_along(request.loops, data, layout, ndim, axis, *ranks);
     char *buffer;
     bool is_done = make_buffer(&lanes, &buffer);
     for (int64_t i = 0; is_done && lanes.length && i < lanes.count; i++, fr_next_lane(&lanes)) {
