@@ -60,6 +60,7 @@ static void batch_loops(FrFunc *fn, FrArena *scratch)
 static const Pass host_scalar_passes[] = {
     {"promote_items", fr_promote_items},
     {"shorten_descent", fr_shorten_descent},
+    {"compare_squares", fr_compare_squares},
     {"jam_loops", fr_jam_loops},
     {"batch_loops", batch_loops},
     {"split_stages", fr_split_stages},

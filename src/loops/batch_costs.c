@@ -198,6 +198,14 @@ static bool is_serial(Estimator *e, const FrLoopNode *loop)
     return is_ordered && !is_taken_anyway;
 }
 
+/* A batch skips a costly block that no lane enters. */
+static bool is_rare(const FrBatch *batch, FrBlockId id)
+{
+    const FrBlockIds *preds = &fr_block(batch->fn, id)->preds;
+    return preds->n == 1 && fr_terminator(batch->fn, preds->at[0])->flags & FR_LIKELY &&
+           fr_block(batch->fn, preds->at[0])->succs[1] == id && fr_is_costly_block(batch, id);
+}
+
 /* Of one iteration; `latency` counts the long loops inside. */
 static Cost estimate(Estimator *e, const FrLoopNode *loop)
 {
@@ -205,7 +213,7 @@ static Cost estimate(Estimator *e, const FrLoopNode *loop)
     Cost total = {0, fr_is_masked(batch, loop->header) ? MASKED_LOOP_COST : 0, 0};
     FR_EACH (id, batch->blocks) {
         const FrLoopNode *inner = batch->all->tree.innermost[*id];
-        if (inner == loop) {
+        if (inner == loop && !is_rare(batch, *id)) {
             FR_EACH (ref, fr_block(batch->fn, *id)->insts)
                 if (fr_is_in_region(batch, *ref))
                     add_instruction(e, loop, *ref, &total);

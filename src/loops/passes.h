@@ -10,6 +10,9 @@ void fr_promote_items(FrFunc *fn, FrArena *scratch);
 /* Copies a function's base cases, or all of a small one, to where it calls itself. */
 void fr_shorten_descent(FrFunc *fn, FrArena *scratch);
 
+/* Compares a length by its square, wherever that gives the same answer. */
+void fr_compare_squares(FrFunc *fn, FrArena *scratch);
+
 /* Lets one pass over an array make the updates of several iterations of the loops around it. */
 void fr_jam_loops(FrFunc *fn, FrArena *scratch);
 
