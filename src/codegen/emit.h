@@ -26,10 +26,9 @@ typedef struct {
     FrMap link_indexes;
     FrMap infallible; /* by FrFunc * */
     FR_VEC(FrLoopMath *) loop_math;
-    bool has_stencil;
-    bool rewrites_neighbours; /* some loop stores to items that its next iteration stores to */
-    FrRemarks *remarks;       /* only for a report */
-    const char *error;        /* the first, in the unit's arena */
+    bool has_stencil, skips_pairing;
+    FrRemarks *remarks; /* only for a report */
+    const char *error;  /* the first, in the unit's arena */
 } FrModule;
 
 typedef struct FrLoopFacts {

@@ -4,7 +4,7 @@
 #include "codegen/emit.h"
 #include "ir/loop_tree.h"
 
-enum { SCATTERED_COPIES = 4 };
+enum { SCATTERED_COPIES = 4, MOST_PAIRED_PHIS = 100 };
 
 static bool is_back_edge(const FrEmitter *e, FrBlockId from, FrBlockId to)
 {
@@ -21,6 +21,19 @@ static bool divides_floats(const FrFunc *fn, FrBlockId id)
             return true;
     }
     return false;
+}
+
+/* Where one iteration's pair straddles the last one's stores, its load waits for both to reach the
+ * cache. And the search for pairs among phis is quadratic. */
+static bool is_bad_for_pairing(const FrEmitter *e, const FrLoopTree *tree)
+{
+    FR_EACH (id, e->cfg.order) {
+        const FrRefs *insts = &fr_block(e->fn, *id)->insts;
+        if (insts->n > MOST_PAIRED_PHIS &&
+            fr_inst(e->fn, insts->at[MOST_PAIRED_PHIS])->op == FR_OP_PHI)
+            return true;
+    }
+    return fr_touches_neighbours(e, tree, FR_OP_STORE);
 }
 
 void fr_find_loops(FrEmitter *e)
@@ -42,7 +55,7 @@ void fr_find_loops(FrEmitter *e)
     }
     fr_find_scattered_loops(e, &tree);
     e->module->has_stencil |= fr_touches_neighbours(e, &tree, FR_OP_LOAD);
-    e->module->rewrites_neighbours |= fr_touches_neighbours(e, &tree, FR_OP_STORE);
+    e->module->skips_pairing |= is_bad_for_pairing(e, &tree);
 }
 
 /* The C interface can make an empty distinct node only by parsing one. It belongs to the context,

@@ -12,6 +12,8 @@ static const char *const options[] = {
     "ferrule",
     /* A stride is in bytes, so a copy of the loop for a stride of 1 would hardly ever run. */
     "-enable-mem-access-versioning=false",
+    /* A test for overlap that covers all of a loop's rows would fail where each row's passes. */
+    "-hoist-runtime-checks=false",
     /* Lets a sum of sines vectorise and still add in order; loops.c exempts cheaper sums. */
     "-force-ordered-reductions",
     /* Only the smallest loops gain from unrolling by a run-time count. */
@@ -73,8 +75,7 @@ static const char stencil_passes[] =
     "loop-mssa(licm),simplifycfg<hoist-common-insts>," COMBINE
     "loop-vectorize,loop-load-elim,gvn," COMBINE "simplifycfg<sink-common-insts>,";
 
-/* Pairs the parts of complex numbers and the items of short rows. Where one iteration's pair
- * straddles the last one's stores, its load would wait for both to reach the cache. */
+/* Pairs the parts of complex numbers and the items of short rows. */
 static const char pairing_passes[] = "slp-vectorizer,";
 
 /* Unroll, and hoist the overlap checks and broadcasts that vectorising left in outer loops. */
@@ -143,7 +144,7 @@ void fr_optimise(FrModule *module)
                                 unit->snippets.n ? "always-inline," : "",
                                 unit->generators.count ? generator_passes : "", early_passes,
                                 module->has_stencil ? stencil_passes : vector_passes,
-                                module->rewrites_neighbours ? "" : pairing_passes, late_passes);
+                                module->skips_pairing ? "" : pairing_passes, late_passes);
     run_passes(module, NULL, all);
     for (LLVMValueRef at = LLVMGetFirstFunction(module->llvm); at; at = LLVMGetNextFunction(at))
         touch_up(module, at);
