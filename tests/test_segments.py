@@ -129,6 +129,12 @@ def test_shortest_paths_pass_the_item_that_they_read():
     assert "maskmov" not in shorten.inspect_asm(shorten.signatures[0])
 
 
+def test_a_function_rounds_alike_in_short_and_long_runs():
+    f, a = sweep("out[i] = math.sin(a[i - k]) + math.exp(a[i - k])"), rng.random(3100) * 9
+    assert_same(np.concatenate([f(part, 0) for part in np.split(a, 100)]), f(a, 0))
+    assert is_cut(f)
+
+
 def test_threads_cut_their_own_chunks():
     @njit(parallel=True)
     def differences(a):

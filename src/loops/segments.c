@@ -29,6 +29,7 @@ typedef struct {
     FR_VEC(Crossing) crossings;
     FrDoubts doubts;
     bool needs_no_poll, can_hoist_loads;
+    bool is_costly; /* vectors then pay despite strides and ordered sums */
 } Cutter;
 
 /* Choosing */
@@ -101,7 +102,8 @@ static bool keeps_scalar(const Cutter *c, FrRef ref)
     const FrFunc *fn = c->n->fn;
     const FrInst *inst = fr_inst(fn, ref);
     if (inst->op == FR_OP_PHI)
-        return inst->block == c->loop->node->header && inst->type->kind == FR_FLOAT &&
+        return !c->is_costly && inst->block == c->loop->node->header &&
+               inst->type->kind == FR_FLOAT &&
                !(fr_inst(fn, inst->args[!c->loop->entry])->flags & FR_REASSOC);
     if (inst->op == FR_OP_CHECK)
         return slope(c, inst->args[0]) != FR_LEVEL && !fr_is_division_check(inst);
@@ -110,7 +112,7 @@ static bool keeps_scalar(const Cutter *c, FrRef ref)
     const FrInst *offset = fr_moving_offset(&c->slopes, inst->args[1]);
     if (!offset)
         return inst->op == FR_OP_STORE || slope(c, inst->args[1]) != FR_LEVEL;
-    return fr_inst(fn, offset->args[2])->op != FR_OP_CONST;
+    return !c->is_costly && fr_inst(fn, offset->args[2])->op != FR_OP_CONST;
 }
 
 static void find_crossings(Cutter *c, FrRef store)
@@ -126,6 +128,11 @@ static void find_crossings(Cutter *c, FrRef store)
     }
 }
 
+static bool is_costly(const FrInst *inst)
+{
+    return fr_calls_math(inst) || (inst->op == FR_OP_MATH && inst->imm.i == FR_MATH_SQRT);
+}
+
 static bool should_cut(Cutter *c)
 {
     const FrCounted *loop = c->loop;
@@ -137,6 +144,9 @@ static bool should_cut(Cutter *c)
     c->slopes = fr_new_slopes(c->n, loop);
     c->needs_no_poll = loop->node->flags & FR_UNPOLLED || fr_is_one_pass(c->n, loop);
     c->can_hoist_loads = c->needs_no_poll && !fr_has_guard(c->n, loop);
+    FR_EACH (id, loop->blocks)
+        FR_EACH (ref, fr_block(fn, *id)->insts)
+            c->is_costly |= is_costly(fr_inst(fn, *ref));
     FR_EACH (id, loop->blocks) {
         FR_EACH (ref, fr_block(fn, *id)->insts) {
             classify(c, *ref);
@@ -298,11 +308,21 @@ static void cut(const Cutter *c, FrBuilder *b, FrRef last)
     fr_apply_replacements(&replaced);
 }
 
+/* A function must round in one way, whichever copy of the loop calls it. */
+static void share_math(const FrNests *n, const FrCounted *loop)
+{
+    FR_EACH (id, loop->blocks)
+        FR_EACH (ref, fr_block(n->fn, *id)->insts)
+            if (fr_calls_math(fr_inst(n->fn, *ref)))
+                fr_inst(n->fn, *ref)->flags |= FR_BATCHED;
+}
+
 static bool cut_if_it_pays(FrNests *n, const FrCounted *loop)
 {
     Cutter c = {.n = n, .loop = loop};
     if (!should_cut(&c))
         return false;
+    share_math(n, loop);
     FrBuilder b = {.fn = n->fn, .span = loop->node->span};
     FrOpenBlock entry = fr_open_entry(&b, loop);
     FrRef trips = fr_emit_trips(n, loop, loop, &b);
