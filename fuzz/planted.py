@@ -64,6 +64,18 @@ FAULTS = (
         "is_stored_if_run(p, *ref) && covers_accesses(p, *ref)",
         "is_stored_if_run(p, *ref) && (covers_accesses(p, *ref) || p->loop)",
     ),
+    Fault(
+        "a segment ends one iteration late for `<=`",
+        "src/loops/segments.c",
+        "(inst->op == FR_OP_LE) != is_second",
+        "is_second",
+    ),
+    Fault(
+        "a search tests only the first half of each block that it skips",
+        "src/loops/skips.c",
+        "skipped < BLOCK;",
+        "skipped < BLOCK / 2;",
+    ),
 )
 
 
