@@ -198,3 +198,13 @@ def test_an_item_is_loaded_again_only_after_a_write():
         1,
         2,
     ]
+
+
+@pytest.mark.parametrize("loop", ["_, x in np.ndenumerate(a)", "x in np.nditer(a)"])
+def test_a_loop_that_ignores_its_points_has_no_rows(loop):
+    source = f"def f(a):\n s = 0\n for {loop}:\n  s = s + x.item() * 3\n return s"
+    f, a = njit(function_from(source)), np.arange(210).reshape(5, 6, 7)
+    check(f, a)
+    assert "x i64>" in f._listing("llvm")
+    for other in (a.T, a[:, :0], a[1, 2], a[1, 2, 3, ...]):
+        assert f(other) == other.sum() * 3

@@ -91,7 +91,10 @@ def places(items: tuple[Any, ...]) -> Any:
 
 
 def over_points(name: str, function: Callable[..., Any], shape: Any, context: Any) -> Any:
-    """Give an iterator, of the literal `name`, over `function(point, context)` in C order."""
+    """Give an iterator, of the literal `name`, over `function(point, position, context)`.
+
+    The points are in C order, and `position` counts them.
+    """
     raise _compiled_only()
 
 

@@ -52,8 +52,8 @@ static const char *const options[] = {
 /* The IR arrives inlined, folded and with its ranges proved, so most of -O3 would find nothing.
  * Only function passes may run: a module pass would delete the unused vector forms of math.c. */
 static const char early_passes[] =
-    /* Canonical form. */
-    "sroa," COMBINE "simplifycfg,jump-threading,correlated-propagation,"
+    /* Canonical form, without the branches that choose only among unused values. */
+    "sroa,adce," COMBINE "simplifycfg,jump-threading,correlated-propagation,"
     /* Find bit counts that were written out, and narrow what is computed in 64 bits for nothing. */
     "aggressive-instcombine,"
     /* Test loops at the bottom, and move invariant values and checks out of them. */

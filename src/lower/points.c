@@ -29,7 +29,8 @@ FrRef fr_count_points(FrLowering *l, FrValue points)
     return fr_count_items(l, shape.parts, shape.type->count);
 }
 
-static FrValue item_at_point(FrLowering *l, FrValue points, const FrRef *coordinates)
+static FrValue item_at_point(FrLowering *l, FrValue points, FrRef position,
+                             const FrRef *coordinates)
 {
     FrBuilder *b = &l->b;
     FrValue shape = source(points, SHAPE);
@@ -37,21 +38,22 @@ static FrValue item_at_point(FrLowering *l, FrValue points, const FrRef *coordin
     for (uint32_t axis = 0; axis < shape.type->count; axis++)
         point[axis] = fr_bounded(b, coordinates[axis], fr_i64(b, 0),
                                  fr_exact(b, FR_OP_SUB, shape.parts[axis], fr_i64(b, 1)));
-    FrValue args[] = {fr_int_tuple(l, point, shape.type->count), source(points, CONTEXT)};
-    return fr_call(l, source(points, FUNCTION), (FrCall){.args = args, .nargs = 2});
+    position = fr_bounded(b, position, fr_i64(b, 0), fr_i64(b, INT64_MAX - 1));
+    FrValue args[] = {fr_int_tuple(l, point, shape.type->count), fr_scalar(l, position),
+                      source(points, CONTEXT)};
+    return fr_call(l, source(points, FUNCTION), (FrCall){.args = args, .nargs = FR_COUNT(args)});
 }
 
 FrValue fr_item_at_position(FrLowering *l, FrValue points, FrRef position)
 {
     FrValue shape = source(points, SHAPE);
-    FrRef point[FR_MAX_RANK] = {0};
+    FrRef point[FR_MAX_RANK] = {position};
     for (uint32_t axis = shape.type->count; axis-- > 1;) {
         FrRef extent = fr_binary_int(&l->b, FR_OP_MAX, shape.parts[axis], 1);
-        point[axis] = fr_binary(&l->b, FR_OP_REM, position, extent);
-        position = fr_binary(&l->b, FR_OP_DIV, position, extent);
+        point[axis] = fr_binary(&l->b, FR_OP_REM, point[0], extent);
+        point[0] = fr_binary(&l->b, FR_OP_DIV, point[0], extent);
     }
-    point[0] = position;
-    return item_at_point(l, points, point);
+    return item_at_point(l, points, position, point);
 }
 
 static uint32_t carried_axes(FrValue iterable)
@@ -110,7 +112,7 @@ FrValue fr_item_at_cursor(FrLowering *l, FrValue iterable, FrValue cursor)
 {
     FrBuilder *b = &l->b;
     if (carried_axes(iterable))
-        return item_at_point(l, iterable, cursor.parts + 1);
+        return item_at_point(l, iterable, cursor.parts[0], cursor.parts + 1);
     return fr_item_at(l, iterable,
                       fr_bounded(b, cursor.parts[0], fr_i64(b, 0), fr_i64(b, INT64_MAX - 1)));
 }

@@ -74,6 +74,7 @@ def test_any_item(dtype):
         "w = np.lib.stride_tricks.sliding_window_view; return w(v, 2), w(a, (2, n)), w(a, n, 0)",
         "np.lib.stride_tricks.as_strided(v, (2, n), (8, 8)), np.may_share_memory(v[:2], v[2:]), np.may_share_memory(a, a.T)",
         "[p for p in np.ndindex(2, n)], [p for p in np.ndindex(a[:0].shape)], [p for p in np.ndenumerate(a.T)]",
+        "[p for p in np.ndenumerate(a)], [x.item() for x in np.nditer(a.T)], [x.item() for x in np.nditer(a, order='F')]",
         "[x for x in a.T.flat], [p for p in enumerate(np.ndindex((2, 1, 2)))], a.T.flat[-2], a.T.flat[v], len(a.flat)",
         "[x.item() for x in np.nditer(a.T[::-1])], [x.item() + y.item() for x, y in np.nditer((v, a.T), order='F')]",
         "np.where([True, False], (1, 2), 0.5), np.clip(v, max=2), a.mT, np.rollaxis(a[None], 2, 1), a.tolist()",

@@ -40,28 +40,37 @@ from ferrule.prelude.strided import by_stride, offset_of, unravelled
 
 
 @register_jitable
-def _point(point: Any, nothing: None) -> Any:
+def _point(point: Any, position: int, nothing: None) -> Any:
     return point
 
 
 @register_jitable
-def _item(point: Any, a: Any) -> Any:
+def _item(point: Any, position: int, a: Any) -> Any:
     return a[point]
 
 
-@register_jitable
-def _point_and_item(point: Any, a: Any) -> Any:
-    return point, a[point]
+def _point_and_item(point: Any, position: int, a: Any) -> Any: ...
+def _cell(point: Any, position: int, a: Any) -> Any: ...
+
+
+# Where these go by position, a loop that ignores the point has no rows, and can be vectorised.
+@overload(_point_and_item)
+def _point_and_item_by_layout(point: Any, position: Any, a: Any) -> Impl:
+    if a.layout == "C":
+        return lambda point, position, a: (point, a.ravel()[position])
+    return lambda point, position, a: (point, a[point])
+
+
+@overload(_cell)
+def _cell_by_layout(point: Any, position: Any, a: Any) -> Impl:
+    if a.layout == "C":
+        return lambda point, position, a: _cell_at(a, position)
+    return lambda point, position, a: view(a, offset_of(point, a.strides), (), None, a.dtype, "C")
 
 
 @register_jitable
-def _cell(point: Any, a: Any) -> Any:
-    return view(a, offset_of(point, a.strides), (), None, a.dtype, "C")
-
-
-@register_jitable
-def _cells(point: Any, arrays: Any) -> Any:
-    return each(_cell, (point,), arrays)
+def _cells(point: Any, position: int, arrays: Any) -> Any:
+    return each(_cell, (point, position), arrays)
 
 
 def _define_points(function: Any, name: str) -> None:
@@ -129,11 +138,11 @@ def _cell_at(a: Any, position: Any) -> Any:
 
 
 @overload(_cell_at)
-def _cell_by_layout(a: Any, position: Any) -> Impl:
+def _cell_at_by_layout(a: Any, position: Any) -> Impl:
     if a.layout == "C":
         return lambda a, position: a.ravel()[position, ...]
     return lambda a, position: _cell(
-        unravelled(position + (a.size if position < 0 else 0), a.shape), a
+        unravelled(position + (a.size if position < 0 else 0), a.shape), position, a
     )
 
 
