@@ -366,13 +366,14 @@ static FrRef skip_blocks(const Skipper *s, FrBuilder *b, const Way *way, FrRef f
     return count;
 }
 
-/* The loop reads a new item in every iteration, so its runs need no poll between them. */
 static bool skip_if_it_pays(FrNests *n, const FrCounted *loop)
 {
     Skipper s = {.n = n, .loop = loop};
     const Way *way = find_ways(&s);
     if (!way)
         return false;
+    /* A variable may move the index back, so that the loop reads the same items for ever. */
+    bool is_one_pass = fr_is_bounded_by_memory(n->fn, &n->cfg, loop->node, &loop->counter);
     FrBuilder b = {.fn = n->fn, .span = loop->node->span};
     FrOpenBlock entry = fr_open_entry(&b, loop);
     FrRef last = fr_emit_last_count(n, loop, &b);
@@ -389,7 +390,7 @@ static bool skip_if_it_pays(FrNests *n, const FrCounted *loop)
     FrRef longer = fr_binary_int(&b, FR_OP_MIN, fr_binary(&b, FR_OP_ADD, run, run), LONGEST_RUN);
     fr_add_operand(n->fn, run,
                    fr_select(&b, fr_binary(&b, FR_OP_EQ, next, end), longer, fr_i64(&b, BLOCK)));
-    fr_repeat_strips(&b, outer, FR_UNPOLLED);
+    fr_repeat_strips(&b, outer, is_one_pass ? FR_UNPOLLED : 0);
     return true;
 }
 
