@@ -61,6 +61,7 @@ LONG_LOOPS = [
     "while s < n: s += 1; a[s % 4] = s",
     "for i in range(n):\n        if i < 4: s += a[i]\n        else: s ^= i * i",
     "for i in range(n):\n        if a[i - s] > 1: break\n        if i - s > 2: s = i",
+    "for i in range(n): s = s * s % 7 + a[i * (len(a) & 2)]",
     "for i in range(n): s += np.sort(np.full(50, i))[3]",
     "for i in naturals(n): s += i * i % 7",
     "s += sum(i * i % 7 for i in range(n))",

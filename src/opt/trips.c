@@ -176,9 +176,11 @@ static bool advances(const FrFunc *fn, const FrLoopNode *loop, FrRef ref, unsign
     case FR_OP_OFFSET:
         return advances(fn, loop, inst->args[0], depth + 1) ||
                advances(fn, loop, inst->args[1], depth + 1);
+    case FR_OP_MUL: /* any other factor may be 0 */
+        return fr_inst(fn, inst->args[1])->op == FR_OP_CONST &&
+               !fr_equals_int(fn, inst->args[1], 0) && advances(fn, loop, inst->args[0], depth + 1);
     case FR_OP_ADD:
-    case FR_OP_SUB:
-    case FR_OP_MUL: {
+    case FR_OP_SUB: {
         bool is_second = fr_can_hoist(fn, loop, inst->args[0]);
         return fr_can_hoist(fn, loop, inst->args[!is_second]) &&
                advances(fn, loop, inst->args[is_second], depth + 1);
