@@ -101,7 +101,7 @@ static int64_t first_block_of(const Grid *grid, int64_t chunk)
     return grid->nblocks / grid->nchunks * chunk + (chunk < longer ? chunk : longer);
 }
 
-/* Blocks start in order, so one that waits for an earlier one does not wait for ever. */
+/* The calling thread takes the chunks in order, so a block may wait for an earlier one. */
 static FrFault *run_chunk(const FrSlot *captures, int64_t chunk)
 {
     Grid *grid = captures->pointer;

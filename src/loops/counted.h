@@ -59,9 +59,7 @@ bool fr_is_one_pass(const FrNests *n, const FrCounted *loop);
 bool fr_is_invariant(const FrNests *n, const FrCounted *loop, FrRef ref);
 /* Works out an invariant value in the builder's block. */
 FrRef fr_hoist(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef ref);
-/* The same for any value, given `values` by ref for the phis that it comes of. That keeps each
- * copy.
- */
+/* The same for any value. `values`, by ref, gives the phis that it comes of and keeps each copy. */
 FrRef fr_copy_value(const FrNests *n, const FrCounted *loop, FrBuilder *b, FrRef *values,
                     FrRef ref);
 /* How often `loop` goes round, or 2^62 - 1 if more. Its ends must be invariant in `around`. */

@@ -23,8 +23,7 @@ static void count(Counter *c, FrOp op, FrRef owner)
         fr_emit(&c->b, (FrInst){.op = op, FR_ARGS(owner)});
 }
 
-/* Says whether it was there. Looks from both ends, as the oldest and the newest tend to go first.
- */
+/* Says whether it was there. Looks from both ends, as the oldest and newest tend to go first. */
 static bool take_out(FrRefs *owners, FrRef owner)
 {
     for (uint32_t i = 0; 2 * i < owners->n; i++) {

@@ -149,7 +149,8 @@ static void run_share(Job *job, Share *share)
     }
 }
 
-/* A thread helps with the other shares once its own is done. */
+/* A thread helps with the other shares once its own is done. The caller must begin with the first,
+ * since a chunk may wait for an earlier one whose own thread never comes. */
 static void run_chunks(void *context)
 {
     Job *job = context;
