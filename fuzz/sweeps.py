@@ -79,7 +79,7 @@ class _Sweep:
         return self.rng.choice([*choices, *[[f"if {test}:", *indented(action), *otherwise]] * 6])
 
     def searching(self) -> Lines:
-        body = [f"x = {self.measure()}", *self.event()]
+        body = [f"x = {self.measure()}", *self.event(), *["t = x + i"] * (self.rng.random() < 0.2)]
         return [f"for i in range({self.one_of(*_WHOLE)}):", *indented(body)]
 
     def diffusing(self) -> Lines:

@@ -161,7 +161,7 @@ def test_width_is_that_of_the_code(explain, body):
         (f"s = 0.0\n{EACH}s += a[i]; b[i] = s", "a value from the one before", None),
         (EACH + "a[i] = a[i - 1] * b[i]", "the one before|that another one writes", None),
         (EACH + "if a[i] < 0: break\n    b[i] = a[i]", "it can end early", None),
-        (EACH + "if a[i] == b[i]: return i", "it can end early", None),
+        (EACH + "if a[i] > 0 and b[i] > 0: return i", "it can end early", None),
         (
             "while True:\n    a[0] /= 2\n    if a[0] < 1: break",
             "one before|iterations|same item",

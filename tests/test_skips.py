@@ -74,6 +74,24 @@ def test_a_block_sees_what_an_event_stored():
     assert skips(f)
 
 
+def test_what_the_loop_only_sets_is_right_after_it():
+    @njit
+    def find(a, k):
+        before = -1.0
+        for i, x in enumerate(a):
+            if x > k:
+                break
+            before = x + i
+        return i, x, before
+
+    for place in (*PLACES, 192, 193, 224):
+        check(find, spiked(np.float64, place), 5)
+    for n in range(600, 640):
+        check(find, rng.random(n), 5)
+    assert skips(find)
+    assert "skip iterations that do nothing" in str(find.explain())
+
+
 def test_an_error_is_raised_in_its_turn():
     @njit
     def validate(a):

@@ -151,13 +151,14 @@ static const char *describe_refusal(Verdict *v, const FrLoopFate *fate)
 /* The loops at one place: an array expression's nest and its versions, or a prelude function's. */
 typedef struct {
     const FrLoopFate *vectorised, *refused, *strided, *removed, *outer, *deleted;
-    bool is_batched;
+    bool is_batched, skips;
 } Place;
 
 static void add_loop(Place *place, const FrLoopFate *fate)
 {
     bool is_scalar = fate->node->flags & FR_SCALAR_LOOP;
     place->is_batched |= (fate->node->flags & FR_BATCHED) != 0;
+    place->skips |= (fate->node->flags & FR_SKIPS) != 0;
     if (fate->width > 1 && fate->has_vectors)
         place->vectorised = fate;
     if (fate->has_inner_loop && !is_scalar)
@@ -179,6 +180,8 @@ static const char *describe_place(Verdict *v, const Place *place)
     if (place->is_batched)
         return fr_format(v->arena, "is vectorised across %d iterations of a loop around it",
                          FR_LANES);
+    if (place->skips)
+        return "is vectorised where it can skip iterations that do nothing";
     if (place->vectorised) {
         const char *rest = place->refused ? fr_format(v->arena, ", but only in part: %s",
                                                       describe_refusal(v, refused))

@@ -44,6 +44,7 @@ typedef uint64_t FrFlags;
     X(SHORT_LOOP,     "short_loop")  /* several vectors at a time may be too many */ \
     X(UNPOLLED,       "unpolled")    /* memory is out of date until it ends, so it may not poll */ \
     X(UNROLLED,       "unrolled")    /* its body is to become part of the loop around it */ \
+    X(SKIPS,          "skips")       /* see loops/skips.c */ \
     X(BUILT_IN,       "built_in")    /* the user did not write it */ \
     /* It runs in a batch, or is left for when one cannot; see loops/batch.h. A MATH: it gives the \
      * same bits with lanes and without. */ \

@@ -3,6 +3,9 @@
  * blocks of iterations in vectors with its variables as they are, and skips those that are all
  * quiet. Every other iteration runs in the loop itself, in order.
  *
+ * A variable that the loop sets but never reads, as its own counter does for the code after it, may
+ * change in a quiet iteration. The last iteration that is skipped runs after all, to set those.
+ *
  * A block may reach past where the loop will leave, and so past its array. But its first iteration
  * is sure to run, and it reads only within the pages where that one does. */
 #include "loops/passes.h"
@@ -27,6 +30,7 @@ typedef struct {
     bool is_known;    /* a block can work it out */
     bool reads_state; /* it comes of a variable */
     bool is_tested;
+    bool is_read; /* by the loop */
 } Fact;
 
 typedef struct {
@@ -69,10 +73,11 @@ static void learn(Skipper *s, FrRef ref, bool is_sure)
     Fact *fact = &s->facts[ref];
     FrSlope *slope = &s->slopes.of[ref];
     *slope = fr_derive_slope(&s->slopes, ref);
+    for (uint32_t i = 0; i < inst->nargs; i++)
+        s->facts[inst->args[i]].is_read = true;
     if (inst->op == FR_OP_PHI) {
         fact->is_known = inst->block == s->loop->node->header;
         fact->reads_state = fact->is_known && ref != s->loop->counter.phi;
-        s->nvariables += fact->reads_state;
         *slope = fact->reads_state ? FR_LEVEL : *slope;
         return;
     }
@@ -118,6 +123,10 @@ static bool survey(Skipper *s)
             is_sure &= !has_effect(fr_inst(fn, *ref));
             learn(s, *ref, is_sure);
         }
+    }
+    for (uint32_t i = 0, count = fr_count_phis(fn, node->header); i < count; i++) {
+        const Fact *fact = &s->facts[fr_block(fn, node->header)->insts.at[i]];
+        s->nvariables += fact->reads_state && fact->is_read;
     }
     return true;
 }
@@ -196,8 +205,9 @@ static const Way *keep_variables(Skipper *s, uint32_t position)
     const FrInst *phi = fr_inst(s->n->fn, ref);
     if (phi->op != FR_OP_PHI)
         return &quiet;
-    return ref == s->loop->counter.phi ? keep_variables(s, position + 1)
-                                       : keep_variable(s, position, phi->args[!s->loop->entry]);
+    return ref == s->loop->counter.phi || !s->facts[ref].is_read
+               ? keep_variables(s, position + 1)
+               : keep_variable(s, position, phi->args[!s->loop->entry]);
 }
 
 static const Way *follow_edge(Skipper *s, FrBlockId from, uint32_t side);
@@ -344,7 +354,7 @@ static FrRef is_all_quiet(const Tester *t, const Way *way)
     return fr_binary_int(b, FR_OP_EQ, FR_EMIT(b, LANE_BITS, fr_uint8, FR_ARGS(any)), 0);
 }
 
-/* Gives the counter's phi after the blocks that are skipped. */
+/* Gives the counter's phi after the blocks that are quiet. */
 static FrRef skip_blocks(const Skipper *s, FrBuilder *b, const Way *way, FrRef from, FrRef last)
 {
     FrFunc *fn = b->fn;
@@ -386,10 +396,12 @@ static bool skip_if_it_pays(FrNests *n, const FrCounted *loop)
     fr_close_block(n->fn, &entry, outer);
 
     fr_end_strip(&b, loop, end, last);
-    FrRef next = fr_inst(n->fn, start)->args[1] = skip_blocks(&s, &b, way, end, last);
+    FrRef next = skip_blocks(&s, &b, way, end, last), is_stuck = fr_binary(&b, FR_OP_EQ, next, end);
+    fr_inst(n->fn, start)->args[1] =
+        fr_select(&b, is_stuck, end, fr_binary_int(&b, FR_OP_SUB, next, 1));
+    fr_terminator(n->fn, loop->latch)->flags |= FR_SKIPS;
     FrRef longer = fr_binary_int(&b, FR_OP_MIN, fr_binary(&b, FR_OP_ADD, run, run), LONGEST_RUN);
-    fr_add_operand(n->fn, run,
-                   fr_select(&b, fr_binary(&b, FR_OP_EQ, next, end), longer, fr_i64(&b, BLOCK)));
+    fr_add_operand(n->fn, run, fr_select(&b, is_stuck, longer, fr_i64(&b, BLOCK)));
     fr_repeat_strips(&b, outer, is_one_pass ? FR_UNPOLLED : 0);
     return true;
 }
