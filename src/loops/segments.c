@@ -94,7 +94,7 @@ static void classify(Cutter *c, FrRef ref)
     } else if ((inst->op == FR_OP_WRAP_INDEX && fr_is_sloped(own)) || tests_counter(c, inst)) {
         FR_PUSH(c->n->scratch, c->bends, ref);
     }
-    c->slopes.of[ref] = own;
+    fr_set_slope(&c->slopes, ref, own);
 }
 
 static bool keeps_scalar(const Cutter *c, FrRef ref)
@@ -141,7 +141,6 @@ static bool should_cut(Cutter *c)
         loop->node->flags & (FR_SHORT_LOOP | FR_UNROLLED) ||
         fr_most_trips(fn, loop->node, &loop->counter) < FEWEST_TRIPS)
         return false;
-    c->slopes = fr_new_slopes(c->n, loop);
     c->needs_no_poll = loop->node->flags & FR_UNPOLLED || fr_is_one_pass(c->n, loop);
     c->can_hoist_loads = c->needs_no_poll && !fr_has_guard(c->n, loop);
     FR_EACH (id, loop->blocks)
@@ -319,7 +318,7 @@ static void share_math(const FrNests *n, const FrCounted *loop)
 
 static bool cut_if_it_pays(FrNests *n, const FrCounted *loop)
 {
-    Cutter c = {.n = n, .loop = loop};
+    Cutter c = {.slopes = {.n = n, .loop = loop}, .n = n, .loop = loop};
     if (!should_cut(&c))
         return false;
     share_math(n, loop);

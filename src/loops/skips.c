@@ -37,18 +37,26 @@ typedef struct {
     FrSlopes slopes; /* variables count as level */
     FrNests *n;
     const FrCounted *loop;
-    Fact *facts;          /* by ref */
-    FrBlockId *came_from; /* by block, on the path being followed */
-    FrRefs tested;        /* what differs among a block's iterations */
+    FrMap facts;     /* by ref */
+    FrMap came_from; /* by block, on the path being followed */
+    FrRefs tested;   /* what differs among a block's iterations */
     uint32_t nvariables, nsteps;
     bool can_leave, compares_state, has_failed;
 } Skipper;
 
 /* What a block can work out */
 
-static bool is_known(const Skipper *s, FrRef ref)
+static Fact *fact_of(Skipper *s, FrRef ref)
 {
-    return !fr_loop_defines(s->n, s->loop, ref) || s->facts[ref].is_known;
+    void **fact = &fr_map_slot(s->n->scratch, &s->facts, &ref, sizeof ref)->pointer;
+    if (!*fact)
+        *fact = FR_NEW(s->n->scratch, Fact, 1);
+    return *fact;
+}
+
+static bool is_known(Skipper *s, FrRef ref)
+{
+    return !fr_loop_defines(s->n, s->loop, ref) || fact_of(s, ref)->is_known;
 }
 
 static bool is_level(const Skipper *s, FrRef ref)
@@ -70,28 +78,28 @@ static bool can_load_ahead(const Skipper *s, const FrInst *load)
 static void learn(Skipper *s, FrRef ref, bool is_sure)
 {
     const FrInst *inst = fr_inst(s->n->fn, ref);
-    Fact *fact = &s->facts[ref];
-    FrSlope *slope = &s->slopes.of[ref];
-    *slope = fr_derive_slope(&s->slopes, ref);
+    Fact *fact = fact_of(s, ref);
+    FrSlope slope = fr_derive_slope(&s->slopes, ref);
     for (uint32_t i = 0; i < inst->nargs; i++)
-        s->facts[inst->args[i]].is_read = true;
+        fact_of(s, inst->args[i])->is_read = true;
     if (inst->op == FR_OP_PHI) {
         fact->is_known = inst->block == s->loop->node->header;
         fact->reads_state = fact->is_known && ref != s->loop->counter.phi;
-        *slope = fact->reads_state ? FR_LEVEL : *slope;
+        fr_set_slope(&s->slopes, ref, fact->reads_state ? FR_LEVEL : slope);
         return;
     }
     if (inst->op == FR_OP_LOAD) {
         fact->is_known = is_sure && can_load_ahead(s, inst);
-        *slope = is_level(s, inst->args[1]) ? FR_LEVEL : FR_IRREGULAR;
+        slope = is_level(s, inst->args[1]) ? FR_LEVEL : FR_IRREGULAR;
     } else {
         /* A function may round in another way in vectors. */
         fact->is_known = fr_is_harmless(s->n->fn, inst) && !fr_calls_math(inst) &&
-                         !(inst->op == FR_OP_WRAP_INDEX && *slope == FR_FALLING);
+                         !(inst->op == FR_OP_WRAP_INDEX && slope == FR_FALLING);
     }
+    fr_set_slope(&s->slopes, ref, slope);
     for (uint32_t i = 0; i < inst->nargs; i++) {
         fact->is_known &= is_known(s, inst->args[i]);
-        fact->reads_state |= s->facts[inst->args[i]].reads_state;
+        fact->reads_state |= fact_of(s, inst->args[i])->reads_state;
     }
 }
 
@@ -112,9 +120,6 @@ static bool survey(Skipper *s)
             FR_PUSH(s->n->scratch, blocks, *id);
     if (!fr_is_light_pass(fn, &blocks))
         return false;
-    s->slopes = fr_new_slopes(s->n, s->loop);
-    s->facts = FR_NEW(s->n->scratch, Fact, fn->insts.n);
-    s->came_from = FR_NEW(s->n->scratch, FrBlockId, fn->blocks.n);
     FR_EACH (id, blocks) {
         bool is_sure = *id == fr_block(fn, node->header)->succs[0];
         FR_EACH (ref, fr_block(fn, *id)->insts) {
@@ -125,7 +130,7 @@ static bool survey(Skipper *s)
         }
     }
     for (uint32_t i = 0, count = fr_count_phis(fn, node->header); i < count; i++) {
-        const Fact *fact = &s->facts[fr_block(fn, node->header)->insts.at[i]];
+        const Fact *fact = fact_of(s, fr_block(fn, node->header)->insts.at[i]);
         s->nvariables += fact->reads_state && fact->is_read;
     }
     return true;
@@ -136,7 +141,7 @@ static bool take_into_test(Skipper *s, FrRef ref)
     const FrInst *inst = fr_inst(s->n->fn, ref);
     if (!is_known(s, ref) || !fr_is_real(inst->type))
         return false;
-    if (is_level(s, ref) || s->facts[ref].is_tested)
+    if (is_level(s, ref) || fact_of(s, ref)->is_tested)
         return true;
     if (inst->op == FR_OP_WRAP_INDEX || inst->op == FR_OP_MUL_SATURATE ||
         inst->op == FR_OP_CONCEAL || fr_divides_integers(inst))
@@ -144,7 +149,7 @@ static bool take_into_test(Skipper *s, FrRef ref)
     for (uint32_t i = 0; inst->op != FR_OP_LOAD && inst->op != FR_OP_PHI && i < inst->nargs; i++)
         if (!take_into_test(s, inst->args[i]))
             return false;
-    s->facts[ref].is_tested = true;
+    fact_of(s, ref)->is_tested = true;
     FR_PUSH(s->n->scratch, s->tested, ref);
     return true;
 }
@@ -152,11 +157,11 @@ static bool take_into_test(Skipper *s, FrRef ref)
 /* Which iterations are quiet */
 
 /* LLVM vectorises the extreme of integers, if it is all that the loop finds. */
-static bool is_plain_extreme(const Skipper *s, const FrInst *test)
+static bool is_plain_extreme(Skipper *s, const FrInst *test)
 {
     for (uint32_t i = 0; i < test->nargs && s->nvariables == 1; i++) {
         const FrInst *operand = fr_inst(s->n->fn, test->args[i]);
-        if (operand->op == FR_OP_PHI && s->facts[test->args[i]].reads_state)
+        if (operand->op == FR_OP_PHI && fact_of(s, test->args[i])->reads_state)
             return operand->type->kind == FR_INT;
     }
     return false;
@@ -167,7 +172,7 @@ static const Way *fork_at(Skipper *s, FrRef condition, const Way *if_true, const
     if (if_true == if_false)
         return if_true;
     s->has_failed |= !take_into_test(s, condition);
-    s->compares_state |= s->facts[condition].reads_state && !is_level(s, condition) &&
+    s->compares_state |= fact_of(s, condition)->reads_state && !is_level(s, condition) &&
                          !is_plain_extreme(s, fr_inst(s->n->fn, condition));
     return fr_copy(s->n->scratch, &(Way){condition, if_true, if_false}, sizeof(Way));
 }
@@ -190,9 +195,10 @@ static const Way *keep_variable(Skipper *s, uint32_t position, FrRef next)
         return keep_variables(s, position + 1);
     if (!fr_loop_defines(s->n, s->loop, next) || inst->block == header || !take_step(s))
         return NULL;
-    if (inst->op == FR_OP_PHI)
-        return keep_variable(s, position,
-                             inst->args[fr_pred_index(fn, inst->block, s->came_from[inst->block])]);
+    if (inst->op == FR_OP_PHI) {
+        FrBlockId from = (FrBlockId)fr_map_get(&s->came_from, &inst->block, sizeof from).number;
+        return keep_variable(s, position, inst->args[fr_pred_index(fn, inst->block, from)]);
+    }
     if (inst->op != FR_OP_SELECT)
         return NULL;
     const Way *if_true = keep_variable(s, position, inst->args[1]);
@@ -205,7 +211,7 @@ static const Way *keep_variables(Skipper *s, uint32_t position)
     const FrInst *phi = fr_inst(s->n->fn, ref);
     if (phi->op != FR_OP_PHI)
         return &quiet;
-    return ref == s->loop->counter.phi || !s->facts[ref].is_read
+    return ref == s->loop->counter.phi || !fact_of(s, ref)->is_read
                ? keep_variables(s, position + 1)
                : keep_variable(s, position, phi->args[!s->loop->entry]);
 }
@@ -237,7 +243,7 @@ static const Way *follow_edge(Skipper *s, FrBlockId from, uint32_t side)
     s->can_leave |= !fr_is_in_loop(s->loop->node, to);
     if (!fr_is_in_loop(s->loop->node, to) || !take_step(s))
         return NULL;
-    s->came_from[to] = from;
+    fr_map_slot(s->n->scratch, &s->came_from, &to, sizeof to)->number = from;
     return follow(s, to, 0);
 }
 
@@ -378,7 +384,7 @@ static FrRef skip_blocks(const Skipper *s, FrBuilder *b, const Way *way, FrRef f
 
 static bool skip_if_it_pays(FrNests *n, const FrCounted *loop)
 {
-    Skipper s = {.n = n, .loop = loop};
+    Skipper s = {.slopes = {.n = n, .loop = loop}, .n = n, .loop = loop};
     const Way *way = find_ways(&s);
     if (!way)
         return false;

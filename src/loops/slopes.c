@@ -1,15 +1,15 @@
 #include "loops/slopes.h"
 
-FrSlopes fr_new_slopes(const FrNests *n, const FrCounted *loop)
+void fr_set_slope(FrSlopes *s, FrRef ref, FrSlope slope)
 {
-    FrSlopes s = {n, loop, FR_NEW(n->scratch, FrSlope, n->fn->insts.n)};
-    s.of[loop->counter.phi] = FR_RISING;
-    return s;
+    fr_map_slot(s->n->scratch, &s->of, &ref, sizeof ref)->number = slope;
 }
 
 FrSlope fr_slope(const FrSlopes *s, FrRef ref)
 {
-    return fr_loop_defines(s->n, s->loop, ref) ? s->of[ref] : FR_LEVEL;
+    return fr_loop_defines(s->n, s->loop, ref)
+               ? (FrSlope)fr_map_get(&s->of, &ref, sizeof ref).number
+               : FR_LEVEL;
 }
 
 static FrSlope negated(FrSlope slope)

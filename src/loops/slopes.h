@@ -9,11 +9,11 @@ typedef enum { FR_IRREGULAR, FR_LEVEL, FR_RISING, FR_FALLING } FrSlope;
 typedef struct {
     const FrNests *n;
     const FrCounted *loop;
-    FrSlope *of; /* by ref; the caller fills it, each value after its operands */
+    FrMap of; /* by ref */
 } FrSlopes;
 
-/* Knows only the counter so far. */
-FrSlopes fr_new_slopes(const FrNests *n, const FrCounted *loop);
+/* The caller sets each of the loop's values, after its operands. */
+void fr_set_slope(FrSlopes *s, FrRef ref, FrSlope slope);
 FrSlope fr_slope(const FrSlopes *s, FrRef ref);
 /* From its operands', for harmless arithmetic. An index is taken not to wrap at another place. */
 FrSlope fr_derive_slope(const FrSlopes *s, FrRef ref);
