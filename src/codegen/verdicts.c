@@ -137,6 +137,11 @@ static const char *describe_refusal(Verdict *v, const FrLoopFate *fate)
         const char *exits = describe_exits(v, fate);
         return exits ? exits : "its number of iterations is not known when it starts";
     }
+    /* Such a value is usually what an early exit gives. */
+    const char *exits =
+        strstr(fate->refusal, "used outside the loop") ? describe_exits(v, fate) : NULL;
+    if (exits)
+        return exits;
     if (strstr(fate->refusal, "call "))
         return describe_call(v, fate->culprit);
     for (size_t i = 0; i < FR_COUNT(refusals); i++) {
