@@ -23,7 +23,7 @@ def _parser() -> argparse.ArgumentParser:
         "python -m fuzz", description="Compare random programs with CPython and NumPy."
     )
     add = parser.add_argument
-    add("seeds", nargs="?", type=seed_range, default="0:5000", help="N, or FIRST:STOP (0:5000)")
+    add("seeds", nargs="?", type=seed_range, default="0:10000", help="N, or FIRST:STOP (0:10000)")
     add("--kind", action="append", choices=KINDS, help="only the seeds of this kind")
     add("--skip", action="append", choices=KINDS, default=[], help="no seeds of this kind")
     add("--timeout", type=float, default=120, help="seconds after which a program has hung (120)")
