@@ -191,7 +191,32 @@ static FrFault *run_chunk(const FrSlot *captures, int64_t chunk)
     return fault;
 }
 
-/* `reduce` and `accumulate` read what the step before wrote, and so may a broadcast operand. */
+static intptr_t lowest_byte(const Call *call, int operand)
+{
+    npy_intp reach = call->steps[operand] * (call->dimensions[0] - 1);
+    return (intptr_t)call->data[operand] + (reach < 0 ? reach : 0);
+}
+
+static intptr_t end_of_bytes(const Call *call, int operand)
+{
+    return lowest_byte(call, operand) + labs(call->steps[operand]) * (call->dimensions[0] - 1) +
+           call->loop->items[operand].size;
+}
+
+/* Might one step's item of `x` be another step's of `y`? */
+static bool crosses_steps(const Call *call, int x, int y)
+{
+    if (end_of_bytes(call, x) <= lowest_byte(call, y) ||
+        end_of_bytes(call, y) <= lowest_byte(call, x))
+        return false;
+    /* The same items are safe, and so are two columns of one array. */
+    intptr_t gap = (intptr_t)call->data[y] - (intptr_t)call->data[x], step = labs(call->steps[x]);
+    return call->steps[x] != call->steps[y] || gap + call->loop->items[y].size > step ||
+           call->loop->items[x].size - gap > step;
+}
+
+/* `reduce` and `accumulate` read what the step before wrote. And NumPy makes no copy of an input
+ * that a loop in order would read before overwriting it. */
 static bool must_run_in_order(const Call *call)
 {
     const PyUFuncObject *ufunc = call->loop->settings.ufunc;
@@ -199,8 +224,11 @@ static bool must_run_in_order(const Call *call)
         bool is_written = i >= ufunc->nin || ufunc->op_flags[i] & NPY_ITER_READWRITE;
         if (is_written && call->steps[i] == 0)
             return true;
+        for (int other = 0; is_written && other < ufunc->nargs; other++)
+            if (other != i && crosses_steps(call, i, other))
+                return true;
     }
-    return ufunc->nin == 2 && ufunc->nout == 1 && call->data[0] + call->steps[0] == call->data[2];
+    return false;
 }
 
 static double units_of_work(const Call *call)

@@ -45,6 +45,19 @@ def test_operands_broadcast_whatever_their_strides(f):
     assert_same(f(A.astype(">f8"), A), blend(A, A))
 
 
+def test_threads_do_not_overwrite_an_input_that_is_ahead_of_the_output(f):
+    for to, source in [
+        (np.s_[:-1], np.s_[1:]),
+        (np.s_[:-9], np.s_[9:]),
+        (np.s_[:50_000], np.s_[::2]),
+    ]:
+        for _ in range(5):
+            got, want = np.arange(100_000.0) ** 2, np.arange(100_000.0) ** 2
+            f(got[source], 1.0, out=got[to])
+            want[to] = blend(want[source], 1.0)
+            assert_same(got, want)
+
+
 def test_output_may_be_an_input_or_overlap_one(f):
     for to, source in [(np.s_[:], np.s_[:]), (np.s_[1:], np.s_[:-1]), (np.s_[:-1], np.s_[1:])]:
         got, want = A[0].copy(), A[0].copy()
