@@ -34,7 +34,7 @@ static void select_bits(const FrModule *module, LLVMValueRef select, LLVMValueRe
 }
 
 /* The back end would store only the items that change, under a mask. Without AVX-512, some
- * processors take ten times as long over that. */
+ * processors take several times as long over that. */
 void fr_store_whole_vector(const FrModule *module, LLVMValueRef inst)
 {
     LLVMValueRef value = LLVMIsAStoreInst(inst) ? LLVMGetOperand(inst, 0) : NULL;

@@ -1,7 +1,6 @@
 /* An index that may wrap, a periodic one, and a test of the counter each keep a loop scalar, though
  * they change their behaviour at only one or two iterations. So the loop runs in segments that end
- * at those. Within a segment each such *bend* is a plain sum or a constant, worked out at its
- * start.
+ * at those. Each such *bend* is then a plain sum or a constant, worked out at the segment's start.
  *
  * A segment also ends on both sides of an item that the loop reads throughout and writes once, as
  * Floyd and Warshall's does. LLVM's own test for overlap then passes in the others.
@@ -11,7 +10,6 @@
 #include "loops/passes.h"
 #include "loops/slopes.h"
 #include "opt/passes.h"
-#include "opt/polls.h"
 
 enum { FEWEST_TRIPS = 32, MOST_BENDS = 12, MOST_SIZE = 160 };
 
@@ -77,7 +75,7 @@ static bool tests_counter(const Cutter *c, const FrInst *inst)
     return (fr_is_sloped(x) && y == FR_LEVEL) || (x == FR_LEVEL && fr_is_sloped(y));
 }
 
-/* Bends count as sloped. What else is level is so all through the loop. */
+/* An index that bends counts as sloped. What is level is so all through the loop. */
 static void classify(Cutter *c, FrRef ref)
 {
     const FrInst *inst = fr_inst(c->n->fn, ref);

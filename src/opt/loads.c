@@ -65,8 +65,7 @@ static Epoch epoch_at_entry(const Epochs *e, FrBlockId id)
     return first && !e->loop_changes[id] ? *first : meeting;
 }
 
-/* Takes every loop to change nothing until it is seen to. Says whether another one was. */
-static bool find_epochs(Epochs *e)
+static void find_epochs(Epochs *e)
 {
     FR_EACH (id, e->cfg.order) {
         e->at_exit[*id] = e->at_entry[*id] = epoch_at_entry(e, *id);
@@ -74,6 +73,11 @@ static bool find_epochs(Epochs *e)
             if (may_change(fr_inst(e->fn, *ref), e->memory))
                 e->at_exit[*id] = (Epoch){*ref, false};
     }
+}
+
+/* Every loop is taken to change nothing until it is seen to. Says whether another one was. */
+static bool find_changing_loops(Epochs *e)
+{
     bool has_found = false;
     FR_EACH (id, e->cfg.order) {
         FR_EACH (pred, fr_block(e->fn, *id)->preds) {
@@ -113,8 +117,9 @@ static void merge(FrFunc *fn, Memory memory, FrArena *scratch)
         .at_exit = FR_NEW(scratch, Epoch, fn->blocks.n),
         .loop_changes = FR_NEW(scratch, bool, fn->blocks.n),
     };
-    while (find_epochs(&e) && memory == HEADERS)
-        continue;
+    do
+        find_epochs(&e);
+    while (memory == HEADERS && find_changing_loops(&e));
 
     FrReplacements merged = fr_new_replacements(fn, scratch);
     FrMap latest = {0};
